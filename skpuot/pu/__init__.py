@@ -1,0 +1,1 @@
+"""Positive-unlabeled estimators. Import them from :mod:`skpuot`."""

@@ -1,0 +1,1 @@
+"""Optimal transport solvers: arrays in, frozen results out."""
