@@ -1,0 +1,3 @@
+"""Displays that hold a result's numbers and draw them with matplotlib."""
+
+__all__: list[str] = []
