@@ -1,0 +1,141 @@
+"""What the PU estimators share: labels in, labels out, and the PU score."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from skpuot._labels import read_labels
+from skpuot._validation import BoolArray, FloatArray, check_sample_weight
+
+
+def count_positives(prior: float, n_unlabeled: float) -> int:
+    """Return k, the number of unlabeled rows to select."""
+    return max(1, round(prior * n_unlabeled))
+
+
+class BasePU(ClassifierMixin, BaseEstimator, ABC):
+    """Base of the PU estimators.
+
+    `fit` sets `classes_`, `pos_label_` and `transduction_`; `_margin` scores rows.
+    """
+
+    classes_: NDArray[Any]
+    pos_label_: Any
+    transduction_: NDArray[Any]
+
+    @abstractmethod
+    def fit(self, X: ArrayLike, y: Any, sample_weight: ArrayLike | None = None) -> Self:
+        """Find the positives among the unlabeled rows."""
+
+    @abstractmethod
+    def _margin(self, X: ArrayLike) -> FloatArray:
+        """Validate X and score each row alone: above zero is positive, never zero."""
+
+    def decision_function(self, X: ArrayLike) -> FloatArray:
+        """Score each row, whatever the other rows are.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows to score.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Above zero means ``classes_[1]``, as everywhere in scikit-learn. So where
+            the positive label sorts first, positives have the *low* scores.
+        """
+        check_is_fitted(self)
+        margin = self._margin(X)
+        return margin if self._positive_index == 1 else -margin
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """Label each row, whatever the other rows are.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows to label. For the training rows, `transduction_` is the better answer.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Labels from `classes_`; the unlabeled rows' label stands for negative.
+        """
+        is_second_class = self.decision_function(X) > 0
+        return self.classes_[is_second_class.astype(np.intp)]
+
+    def fit_predict(
+        self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None
+    ) -> NDArray[Any]:
+        """Fit, and return `transduction_`.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            A label for every training row.
+        """
+        return self.fit(X, y, sample_weight=sample_weight).transduction_.copy()
+
+    def score(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """Return sqrt(precision * recall) against `y`.
+
+        On true labels this is the G-measure. On PU labels it ranks models as the
+        criterion of Lee and Liu (2003) does, whereas accuracy would favour the model
+        that finds nothing.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows to label.
+        y : array-like of shape (n_samples,)
+            True or PU labels, with the positive label used in `fit`.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Weight of each row.
+
+        Returns
+        -------
+        float
+            Between 0 and 1; higher is better.
+        """
+        is_found = self.predict(X) == self.pos_label_
+        labels, classes = read_labels(y, len(is_found))
+        seen, known = classes.tolist(), self.classes_.tolist()
+        if self.pos_label_ not in seen and not set(seen) <= {*known, 0, -1}:
+            raise ValueError(
+                f"y holds {seen}, but the positive label in fit was {self.pos_label_!r}."
+            )
+        is_positive = labels == self.pos_label_
+        weights = check_sample_weight(sample_weight, len(labels))
+        hits = weights[is_found & is_positive].sum()
+        if hits == 0:
+            return 0.0
+        return float(
+            hits / np.sqrt(weights[is_found].sum() * weights[is_positive].sum())
+        )
+
+    @property
+    def _positive_index(self) -> int:
+        return self.classes_.tolist().index(self.pos_label_)
+
+    def _to_labels(self, is_positive: BoolArray) -> NDArray[Any]:
+        positive = self._positive_index
+        return self.classes_[np.where(is_positive, positive, 1 - positive)]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.input_tags.sparse = True
+        return tags
