@@ -1,0 +1,137 @@
+"""Find a data set on disk, or download it, check it and keep it as ``<name>.npz``."""
+
+import hashlib
+import os
+import tempfile
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skpuot.datasets._catalog import FINGERPRINTS, SHA256, Dataset
+from skpuot.datasets._parsers import Arrays
+
+DataHome = str | os.PathLike[str] | None
+
+
+def load(dataset: Dataset, data_home: DataHome, download_if_missing: bool) -> Arrays:
+    """Return X and y in their stored dtypes."""
+    folder = data_home or os.environ.get("SKPUOT_DATA") or "~/skpuot_data"
+    path = Path(folder).expanduser() / f"{dataset.name}.npz"
+    if path.exists():
+        return _read(dataset, path)
+    if dataset.parse is None:
+        raise FileNotFoundError(
+            f"{dataset.name} has no public copy. Derive it from the images with "
+            f"datasets/resnet50_features.py in skpuot's repository. "
+            f"{_instructions(dataset, path)}"
+        )
+    if not download_if_missing:
+        raise FileNotFoundError(
+            f"{dataset.name} is not on disk and download_if_missing is False. "
+            f"{_instructions(dataset, path)}"
+        )
+    try:
+        with tempfile.TemporaryDirectory() as scratch:
+            X, y = dataset.parse([_download(url, scratch) for url in dataset.urls])
+        _check_download(dataset, X, y)
+    except Exception as error:  # Each file format fails on bad bytes in its own way.
+        raise OSError(
+            f"Could not get {dataset.name} from {', '.join(dataset.urls)} "
+            f"({type(error).__name__}: {error}). {_instructions(dataset, path)} The "
+            "same call on a machine that can download it writes that file."
+        ) from error
+    _write(path, X, y)
+    return X, y
+
+
+def fingerprint(X: NDArray[Any], y: NDArray[Any]) -> str:
+    """A digest of the values, whatever their dtype, layout or source format."""
+    digest = hashlib.sha256()
+    for row in (*X, y):
+        digest.update(row.astype("<f8").tobytes())
+    return digest.hexdigest()[:16]
+
+
+def _instructions(dataset: Dataset, path: Path) -> str:
+    return (
+        f"Put {path.name}, with arrays X of shape {dataset.shape} and y, in "
+        f"{path.parent}, or name its folder in data_home or $SKPUOT_DATA."
+    )
+
+
+def _download(url: str, folder: str) -> Path:
+    import pooch  # It imports requests, which is slow, and only downloads need it.
+
+    name = url.rpartition("/")[2]
+    return Path(pooch.retrieve(url, SHA256.get(name), name, folder, progressbar=True))
+
+
+def _check_download(dataset: Dataset, X: NDArray[Any], y: NDArray[Any]) -> None:
+    _check_arrays(X, y)
+    if difference := _difference(dataset, X, y):
+        raise ValueError(difference)
+    if dataset.name in FINGERPRINTS and fingerprint(X, y) != FINGERPRINTS[dataset.name]:
+        raise ValueError("the values differ from those of the known data set")
+
+
+def _check_arrays(X: NDArray[Any], y: NDArray[Any]) -> None:
+    if X.ndim != 2 or y.shape != X.shape[:1]:
+        raise ValueError(
+            f"X must be a matrix and y a vector with one label a row, but their "
+            f"shapes are {X.shape} and {y.shape}"
+        )
+    for name, values in (("X", X), ("y", y)):
+        if values.dtype.kind not in "biuf":
+            raise ValueError(f"{name} must hold numbers, not {values.dtype}")
+        if not np.isfinite(values).all():
+            raise ValueError(f"{name} holds NaN or infinity")
+    if (y != y.astype(np.int64)).any():
+        raise ValueError("y must hold whole numbers")
+
+
+def _difference(dataset: Dataset, X: NDArray[Any], y: NDArray[Any]) -> str:
+    """How the arrays differ from the known data set in outline, if they do."""
+    if X.shape != dataset.shape:
+        return f"X has shape {X.shape}, not {dataset.shape}"
+    labels, sizes = np.unique(y.astype(np.int64), return_counts=True)
+    counts = dict(zip(labels.tolist(), sizes.tolist(), strict=True))
+    if counts != dataset.class_counts:
+        return f"the class counts are {counts}, not {dataset.class_counts}"
+    return ""
+
+
+def _read(dataset: Dataset, path: Path) -> Arrays:
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+            X, y = archive["X"], archive["y"]
+        _check_arrays(X, y)
+    except Exception as error:  # zipfile, zlib and NumPy share no narrower base.
+        raise OSError(
+            f"{path} is not a usable archive of arrays X and y "
+            f"({type(error).__name__}: {error}). Replace it, or delete it to "
+            "download it again."
+        ) from error
+    if difference := _difference(dataset, X, y):
+        warnings.warn(
+            f"{path} is not the usual {dataset.name}: {difference}.", stacklevel=5
+        )
+    return X, y
+
+
+def _write(path: Path, X: NDArray[Any], y: NDArray[Any]) -> None:
+    """Write beside the target and rename, so that no reader sees half a file."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+            draft = Path(scratch, path.name)
+            np.savez_compressed(draft, X=X, y=y.astype(np.int64))
+            draft.replace(path)
+    except OSError as error:
+        warnings.warn(
+            f"Could not write {path} ({error}), so the next call will download it "
+            "again. Name a writable folder in data_home or $SKPUOT_DATA.",
+            stacklevel=5,
+        )

@@ -1,0 +1,199 @@
+"""What each data set holds, where it comes from, and how to recognise it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from skpuot.datasets._parsers import (
+    Arrays,
+    parse_idx,
+    parse_libsvm,
+    parse_mat,
+    parse_table,
+)
+
+UCI = "https://archive.ics.uci.edu/ml/machine-learning-databases"
+LIBSVM = "https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets"
+MNIST = "https://ossci-datasets.s3.amazonaws.com/mnist"
+SURF = (
+    "https://raw.githubusercontent.com/jindongwang/transferlearning/"
+    "73cb050b7e8b969b9d0ebb04a9377aa033043eb2/code/BDA/data"
+)
+DECAF = (
+    "https://raw.githubusercontent.com/LeiTian-qj/CMMS/"
+    "1c7c45b858bd400b25c132d178c8e2f603074afc/data/Office-Caltech10"
+)
+
+# Only the files whose exact bytes at the address are known.
+SHA256 = {
+    "shuttle.trn.Z": (
+        "ffd2cbf221d4982ccc77c674621c23291447f3fd9484c00d8078858965e0e7ed"
+    ),
+    "shuttle.tst": ("f776934a628d9b94c482cb058a76ddaa63823e0f74aec065813c9dff3b89d661"),
+    "spambase.data": (
+        "b1ef93de71f97714d3d7d4f58fc9f718da7bbc8ac8a150eff2778616a8097b12"
+    ),
+    "Caltech10_SURF_L10.mat": (
+        "4f9334c8ced489d5054de97a5fd51a61f017f3bcd1f38c9a85c6d78cb9d7bda5"
+    ),
+    "amazon_SURF_L10.mat": (
+        "df32548b994e18d364c99e1f317e1fae100597259f0423a41b90f4f68187bb1f"
+    ),
+    "webcam_SURF_L10.mat": (
+        "a6a9c78b4b7181dfbb58bcfd351d4ebd737f171c31247b8884948aa156d3f700"
+    ),
+    "dslr_SURF_L10.mat": (
+        "44d673c68e1d07b837893aa74dba3b986e4a6cc3fd66f0dd357683bdef059216"
+    ),
+    "webcam_decaf.mat": (
+        "e42207580fb1fadd3adba2504e1d8cff9620f464fca7536f9d7093f84c1459a3"
+    ),
+    "dslr_decaf.mat": (
+        "42443f5e82e98cbe6304cacdba905e24c8430ed977b3d6b7b279f088b76e108f"
+    ),
+}
+
+# For the other files whose values are known: see `_cache.fingerprint`.
+FINGERPRINTS = {
+    "mnist": "8c7aa2ca05405064",
+    "mushrooms": "52e511c65b77b56b",
+    "pageblocks": "a4b50b02e57d9326",
+}
+
+OFFICE_FEATURES = ("surf", "decaf", "resnet50")
+OFFICE_COUNTS = {
+    "caltech": (151, 110, 100, 138, 85, 128, 133, 94, 87, 97),
+    "amazon": (92, 82, 94, 99, 100, 100, 99, 100, 94, 98),
+    "webcam": (29, 21, 31, 27, 27, 30, 43, 30, 27, 30),
+    "dslr": (12, 21, 12, 13, 10, 24, 22, 12, 8, 23),
+}
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """One data set. Without ``parse``, it has no public copy to download."""
+
+    name: str
+    description: str
+    n_features: int
+    class_counts: dict[int, int]
+    positive: int = 1
+    urls: tuple[str, ...] = ()
+    parse: Callable[[list[Path]], Arrays] | None = None
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return sum(self.class_counts.values()), self.n_features
+
+
+def _numbered(counts: tuple[int, ...], start: int) -> dict[int, int]:
+    return dict(enumerate(counts, start))
+
+
+def _datasets() -> Iterator[Dataset]:
+    yield Dataset(
+        "mushrooms",
+        "Mushrooms, one-hot encoded by LIBSVM: 1 poisonous, 2 edible. "
+        "UCI; Jeff Schlimmer (1987).",
+        n_features=112,
+        class_counts={1: 3916, 2: 4208},
+        urls=(f"{LIBSVM}/binary/mushrooms",),
+        parse=partial(parse_libsvm, n_features=112),
+    )
+    yield Dataset(
+        "shuttle",
+        "Statlog Shuttle: 43,500 training rows, then 14,500 test rows. "
+        "UCI; Jason Catlett, NASA.",
+        n_features=9,
+        class_counts=_numbered((45586, 50, 171, 8903, 3267, 10, 13), 1),
+        urls=tuple(f"{UCI}/statlog/shuttle/shuttle.{end}" for end in ("trn.Z", "tst")),
+        parse=parse_table,
+    )
+    yield Dataset(
+        "pageblocks",
+        "Blocks of document pages: 1 is text. UCI; Donato Malerba (1995).",
+        n_features=10,
+        class_counts=_numbered((4913, 329, 28, 88, 115), 1),
+        urls=(f"{UCI}/page-blocks/page-blocks.data.Z",),
+        parse=parse_table,
+    )
+    yield Dataset(
+        "usps",
+        "USPS digits, 16 x 16 pixels in [-1, 1]: 7,291 training rows, then 2,007 "
+        "test rows. U.S. Postal Service; Le Cun et al. (1990).",
+        n_features=256,
+        class_counts=_numbered((1553, 1269, 929, 824, 852, 716, 834, 792, 708, 821), 0),
+        positive=0,
+        urls=(f"{LIBSVM}/multiclass/usps.bz2", f"{LIBSVM}/multiclass/usps.t.bz2"),
+        parse=partial(parse_libsvm, n_features=256, shift=-1),
+    )
+    yield Dataset(
+        "connect4",
+        "Connect-4 positions, one-hot encoded: 1 win, 0 draw, -1 loss. "
+        "UCI; John Tromp (1995).",
+        n_features=126,
+        class_counts={-1: 16635, 0: 6449, 1: 44473},
+        urls=(f"{LIBSVM}/multiclass/connect-4",),
+        parse=partial(parse_libsvm, n_features=126),
+    )
+    yield Dataset(
+        "spambase",
+        "Word and character statistics of e-mails: 1 spam, 0 not. "
+        "UCI; Hopkins, Reeber, Forman and Suermondt (1999).",
+        n_features=57,
+        class_counts={0: 2788, 1: 1813},
+        urls=(f"{UCI}/spambase/spambase.data",),
+        parse=partial(parse_table, delimiter=","),
+    )
+    yield Dataset(
+        "mnist",
+        "MNIST digits, 28 x 28 pixels in [0, 255]: 60,000 training rows, then "
+        "10,000 test rows. LeCun, Cortes and Burges.",
+        n_features=784,
+        class_counts=_numbered(
+            (6903, 7877, 6990, 7141, 6824, 6313, 6876, 7293, 6825, 6958), 0
+        ),
+        urls=tuple(
+            f"{MNIST}/{part}-{kind}-ubyte.gz"
+            for part in ("train", "t10k")
+            for kind in ("images-idx3", "labels-idx1")
+        ),
+        parse=parse_idx,
+    )
+    for domain in OFFICE_COUNTS:
+        yield from _office_caltech(domain)
+
+
+def _office_caltech(domain: str) -> Iterator[Dataset]:
+    images = (
+        f"of the {domain} images of Office-Caltech10 (Saenko et al., 2010; "
+        "Griffin et al., 2007; Gong et al., 2012). Class 1 is backpack."
+    )
+    counts = _numbered(OFFICE_COUNTS[domain], 1)
+    stem = "Caltech10" if domain == "caltech" else domain
+    yield Dataset(
+        f"office_caltech_surf_{domain}",
+        f"Counts of SURF visual words {images}",
+        n_features=800,
+        class_counts=counts,
+        urls=(f"{SURF}/{stem}_SURF_L10.mat",),
+        parse=partial(parse_mat, key="fts"),
+    )
+    yield Dataset(
+        f"office_caltech_decaf_{domain}",
+        f"DeCAF6 features {images}",
+        n_features=4096,
+        class_counts=counts,
+        urls=(f"{DECAF}/{domain}_decaf.mat",),
+        parse=partial(parse_mat, key="feas"),
+    )
+    yield Dataset(
+        f"office_caltech_resnet50_{domain}",
+        f"Pooled ResNet-50 features {images}",
+        n_features=2048,
+        class_counts=counts,
+    )
+
+
+CATALOG = {dataset.name: dataset for dataset in _datasets()}
