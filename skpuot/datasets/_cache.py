@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from skpuot._validation import check_flag
 from skpuot.datasets._catalog import FINGERPRINTS, SHA256, Dataset
 from skpuot.datasets._parsers import Arrays
 
@@ -18,6 +19,7 @@ DataHome = str | os.PathLike[str] | None
 
 def load(dataset: Dataset, data_home: DataHome, download_if_missing: bool) -> Arrays:
     """Return X and y in their stored dtypes."""
+    check_flag(download_if_missing, "download_if_missing")
     folder = data_home or os.environ.get("SKPUOT_DATA") or "~/skpuot_data"
     path = Path(folder).expanduser() / f"{dataset.name}.npz"
     if path.exists():
@@ -25,7 +27,7 @@ def load(dataset: Dataset, data_home: DataHome, download_if_missing: bool) -> Ar
     if dataset.parse is None:
         raise FileNotFoundError(
             f"{dataset.name} has no public copy. Derive it from the images with "
-            f"datasets/resnet50_features.py in skpuot's repository. "
+            "datasets/resnet50_features.py in skpuot's repository. "
             f"{_instructions(dataset, path)}"
         )
     if not download_if_missing:

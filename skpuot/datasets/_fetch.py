@@ -1,12 +1,12 @@
 """The data sets of Chapel, Alaya and Gasso (2020)."""
 
-from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import Bunch, check_random_state
 
+from skpuot._validation import Seed, check_choice, check_real
 from skpuot.datasets._cache import DataHome, load
 from skpuot.datasets._catalog import CATALOG, OFFICE_COUNTS, OFFICE_FEATURES, Dataset
 
@@ -172,7 +172,7 @@ def fetch_mnist(
 def fetch_colored_mnist(
     *,
     green_share: float = 0.1,
-    random_state: int | np.random.RandomState | None = None,
+    random_state: Seed = None,
     data_home: DataHome = None,
     download_if_missing: bool = True,
     return_X_y: bool = False,
@@ -204,14 +204,11 @@ def fetch_colored_mnist(
     >>> digits.data.shape, int(digits.is_green.sum())  # doctest: +SKIP
     ((70000, 392), 7000)
     """
-    if not isinstance(green_share, Real) or not 0 <= green_share <= 1:
-        raise ValueError(
-            f"green_share must be a number in [0, 1]; got {green_share!r}."
-        )
+    green_share = check_real(green_share, "green_share", low=0, high=1)
     rng = check_random_state(random_state)
     images, y = load(CATALOG["mnist"], data_home, download_if_missing)
     n = len(images)
-    is_green = rng.permutation(n) < round(float(green_share) * n)
+    is_green = rng.permutation(n) < round(green_share * n)
     X = np.zeros((n, 2, 14, 14))
     X[np.arange(n), is_green.astype(int)] = images.reshape(n, 28, 28)[:, ::2, ::2]
     bunch = _bunch(CATALOG["mnist"], X.reshape(n, -1), y)
@@ -257,12 +254,8 @@ def fetch_office_caltech(
     >>> fetch_office_caltech("dslr", features="decaf").data.shape  # doctest: +SKIP
     (157, 4096)
     """
-    for name, value, valid in (
-        ("domain", domain, tuple(OFFICE_COUNTS)),
-        ("features", features, OFFICE_FEATURES),
-    ):
-        if value not in valid:
-            raise ValueError(f"{name} must be one of {valid}; got {value!r}.")
+    check_choice(domain, "domain", OFFICE_COUNTS)
+    check_choice(features, "features", OFFICE_FEATURES)
     name = f"office_caltech_{features}_{domain}"
     return _fetch(name, data_home, download_if_missing, return_X_y)
 

@@ -1,6 +1,5 @@
 """Turn a fully labeled data set into a PU problem whose answer is known."""
 
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -9,10 +8,11 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import (
     _safe_indexing,
     check_random_state,
-    check_scalar,
     column_or_1d,
     indexable,
 )
+
+from skpuot._validation import Seed, check_integer, check_real
 
 
 def make_pu(
@@ -23,7 +23,7 @@ def make_pu(
     n_positive: int | None = None,
     n_unlabeled: int | None = None,
     prior: float | None = None,
-    random_state: int | np.random.RandomState | None = None,
+    random_state: Seed = None,
 ) -> tuple[Any, NDArray[np.int64], NDArray[np.int64]]:
     """Draw labeled positives P and an unlabeled set U from labeled data.
 
@@ -76,7 +76,7 @@ def make_pu(
 
     if n_positive is None:
         n_positive = max(len(positives) // 2, 1)
-    check_scalar(n_positive, "n_positive", Integral, min_val=1)
+    n_positive = check_integer(n_positive, "n_positive")
     if n_positive > len(positives):
         raise ValueError(
             f"n_positive={n_positive}, but y holds only {len(positives)} positives."
@@ -90,21 +90,6 @@ def make_pu(
     y_pu = (order < n_positive).astype(np.int64)
     y_true = (order < n_positive + n_hidden).astype(np.int64)
     return _safe_indexing(X, rows[order]), y_pu, y_true
-
-
-def count_hidden(n_unlabeled: int, prior: float) -> int:
-    """Check U's size and prior, and return the number of positives in it."""
-    check_scalar(n_unlabeled, "n_unlabeled", Integral, min_val=1)
-    _check_share(prior)
-    return round(float(prior) * int(n_unlabeled))
-
-
-def _check_share(prior: float) -> None:
-    if not isinstance(prior, Real) or not 0 <= prior <= 1:
-        raise ValueError(
-            "prior is the share of positives in U and must be a number in [0, 1]; "
-            f"got {prior!r}."
-        )
 
 
 def _positive_mask(y: ArrayLike, positive: Any) -> NDArray[np.bool_]:
@@ -134,15 +119,16 @@ def _split_unlabeled(
         raise ValueError("P takes every row, leaving none for U. Lower n_positive.")
     if prior is None:
         prior = spare / (spare + negatives)
-    _check_share(prior)
+    prior = check_real(prior, "prior", low=0, high=1)
     sizes = np.arange(1, spare + negatives + 1)
-    hidden = np.round(float(prior) * sizes)
+    hidden = np.round(prior * sizes)
     largest = int(
         sizes[(hidden <= spare) & (sizes - hidden <= negatives)].max(initial=0)
     )
     if n_unlabeled is None:
         n_unlabeled = max(largest, 1)
-    n_hidden = count_hidden(n_unlabeled, prior)
+    n_unlabeled = check_integer(n_unlabeled, "n_unlabeled")
+    n_hidden = round(prior * n_unlabeled)
     if n_unlabeled > largest:
         raise ValueError(
             f"U with n_unlabeled={n_unlabeled} and prior={prior:.4g} needs {n_hidden} "

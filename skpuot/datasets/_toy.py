@@ -1,15 +1,12 @@
 """Small synthetic PU problems."""
 
-from numbers import Integral, Real
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import ortho_group
-from sklearn.utils import check_random_state, check_scalar
+from sklearn.utils import check_random_state
 
-from skpuot.datasets._sampling import count_hidden
+from skpuot._validation import FloatArray, Seed, check_integer, check_real
 
-Floats = NDArray[np.float64]
 Labels = NDArray[np.int64]
 
 
@@ -20,8 +17,8 @@ def make_pu_blobs(
     prior: float = 0.3,
     n_features: int = 2,
     separation: float = 6.0,
-    random_state: int | np.random.RandomState | None = None,
-) -> tuple[Floats, Labels, Labels]:
+    random_state: Seed = None,
+) -> tuple[FloatArray, Labels, Labels]:
     """Make a PU problem from two unit Gaussians that overlap as much as you ask.
 
     Parameters
@@ -49,8 +46,8 @@ def make_pu_blobs(
     >>> X.shape, int(y_true[y_pu == 0].sum())
     ((120, 2), 40)
     """
-    check_scalar(n_features, "n_features", Integral, min_val=1)
-    _check_length(separation, "separation")
+    n_features = check_integer(n_features, "n_features")
+    separation = check_real(separation, "separation", low=0)
     rng = check_random_state(random_state)
     y_pu, y_true = _shuffled_labels(n_positive, n_unlabeled, prior, rng)
     X = rng.standard_normal((len(y_true), n_features))
@@ -64,8 +61,8 @@ def make_pu_moons(
     *,
     prior: float = 0.3,
     noise: float = 0.1,
-    random_state: int | np.random.RandomState | None = None,
-) -> tuple[Floats, Labels, Labels]:
+    random_state: Seed = None,
+) -> tuple[FloatArray, Labels, Labels]:
     """Make a PU problem from two interleaved half circles, the upper one positive.
 
     Parameters
@@ -91,7 +88,7 @@ def make_pu_moons(
     >>> X.shape, int(y_pu.sum()), int(y_true.sum())
     ((500, 2), 100, 220)
     """
-    _check_length(noise, "noise")
+    noise = check_real(noise, "noise", low=0)
     rng = check_random_state(random_state)
     y_pu, y_true = _shuffled_labels(n_positive, n_unlabeled, prior, rng)
     X = _half_circle(len(y_true), noise, rng)
@@ -107,8 +104,8 @@ def make_pu_two_spaces(
     n_features: int = 3,
     scale: float = 1.0,
     noise: float = 0.05,
-    random_state: int | np.random.RandomState | None = None,
-) -> tuple[Floats, Floats, Labels]:
+    random_state: Seed = None,
+) -> tuple[FloatArray, FloatArray, Labels]:
     """Make a PU problem in which P and U have no feature in common.
 
     U lies in the plane: its positives form a half circle and its negatives a round
@@ -146,9 +143,9 @@ def make_pu_two_spaces(
     >>> P.shape, U.shape, int(y_true.sum())
     ((100, 5), (400, 2), 120)
     """
-    check_scalar(n_features, "n_features", Integral, min_val=2)
-    _check_length(scale, "scale")
-    _check_length(noise, "noise")
+    n_features = check_integer(n_features, "n_features", low=2)
+    scale = check_real(scale, "scale", low=0)
+    noise = check_real(noise, "noise", low=0)
     rng = check_random_state(random_state)
     y_pu, y_true = _shuffled_labels(n_positive, n_unlabeled, prior, rng)
     X = _half_circle(len(y_true), noise, rng)
@@ -160,18 +157,14 @@ def make_pu_two_spaces(
 def _shuffled_labels(
     n_positive: int, n_unlabeled: int, prior: float, rng: np.random.RandomState
 ) -> tuple[Labels, Labels]:
-    check_scalar(n_positive, "n_positive", Integral, min_val=1)
-    n_hidden = count_hidden(n_unlabeled, prior)
+    n_positive = check_integer(n_positive, "n_positive")
+    n_unlabeled = check_integer(n_unlabeled, "n_unlabeled")
+    n_hidden = round(check_real(prior, "prior", low=0, high=1) * n_unlabeled)
     order = rng.permutation(n_positive + n_unlabeled)
     y_pu, y_true = order < n_positive, order < n_positive + n_hidden
     return y_pu.astype(np.int64), y_true.astype(np.int64)
 
 
-def _half_circle(n: int, noise: float, rng: np.random.RandomState) -> Floats:
+def _half_circle(n: int, noise: float, rng: np.random.RandomState) -> FloatArray:
     angle = rng.uniform(0, np.pi, n)
     return rng.normal(np.column_stack([np.cos(angle), np.sin(angle)]), noise)
-
-
-def _check_length(value: float, name: str) -> None:
-    if not isinstance(value, Real) or not 0 <= value < np.inf:
-        raise ValueError(f"{name} must be a finite number >= 0; got {value!r}.")
