@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skpuot._labels import read_labels
 from skpuot._validation import BoolArray, FloatArray, check_sample_weight
+from skpuot.pu._calibration import positive_probability
 
 
 def count_positives(prior: float, n_unlabeled: float) -> int:
@@ -21,12 +22,14 @@ def count_positives(prior: float, n_unlabeled: float) -> int:
 class BasePU(ClassifierMixin, BaseEstimator, ABC):
     """Base of the PU estimators.
 
-    `fit` sets `classes_`, `pos_label_` and `transduction_`; `_margin` scores rows.
+    `fit` sets the attributes below, `calibration_` by `fit_calibration`; `_margin`
+    scores rows.
     """
 
     classes_: NDArray[Any]
     pos_label_: Any
     transduction_: NDArray[Any]
+    calibration_: FloatArray
 
     @abstractmethod
     def fit(self, X: ArrayLike, y: Any, sample_weight: ArrayLike | None = None) -> Self:
@@ -69,6 +72,27 @@ class BasePU(ClassifierMixin, BaseEstimator, ABC):
         """
         is_second_class = self.decision_function(X) > 0
         return self.classes_[is_second_class.astype(np.intp)]
+
+    def predict_proba(self, X: ArrayLike) -> FloatArray:
+        """Return each row's chance of being negative and of being positive.
+
+        This is not the chance of being labeled. It is calibrated from the PU labels
+        and `prior_` alone, for rows drawn like the unlabeled ones.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows to score.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, 2)
+            Columns in the order of `classes_`. The larger one is `predict`'s label.
+        """
+        check_is_fitted(self)
+        chance = positive_probability(self._margin(X), self.calibration_)
+        columns = [1 - chance, chance]
+        return np.column_stack(columns if self._positive_index else columns[::-1])
 
     def fit_predict(
         self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None
@@ -115,7 +139,7 @@ class BasePU(ClassifierMixin, BaseEstimator, ABC):
         seen, known = classes.tolist(), self.classes_.tolist()
         if self.pos_label_ not in seen and not set(seen) <= {*known, 0, -1}:
             raise ValueError(
-                f"y holds {seen}, but the positive label in fit was {self.pos_label_!r}."
+                f"y holds {seen}, but fit's positive label was {self.pos_label_!r}."
             )
         is_positive = labels == self.pos_label_
         weights = check_sample_weight(sample_weight, len(labels))
