@@ -1,0 +1,405 @@
+"""Judge a classifier with no labeled negatives.
+
+Every function takes PU labels. They all assume that the labeled positives are a
+random sample of the positives, and rows that the model did not see in training.
+`prior` is the share of positives among the unlabeled rows.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.metrics import roc_auc_score
+
+from skpuot._labels import parse_labels, read_labels
+from skpuot._validation import check_choice, check_real, check_sample_weight
+
+__all__ = [
+    "lee_liu_score",
+    "make_pu_scorer",
+    "pu_accuracy_score",
+    "pu_f1_score",
+    "pu_g_score",
+    "pu_precision_score",
+    "pu_recall_score",
+    "pu_roc_auc_score",
+]
+
+
+def pu_g_score(
+    y: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    pos_label: object = None,
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Return sqrt(precision * recall) against the labels as given.
+
+    This is the estimators' `score`. It needs no prior, and on PU labels it ranks
+    models as the G-measure on the true labels would.
+
+    Parameters
+    ----------
+    y : array-like of shape (n_samples,)
+        PU labels.
+    y_pred : array-like of shape (n_samples,)
+        Predicted labels.
+    pos_label : label, default=None
+        The label of the positives, where `y` does not make it plain.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Weight of each row.
+
+    Returns
+    -------
+    float
+        Between 0 and 1; higher is better.
+
+    Examples
+    --------
+    >>> from skpuot.metrics import pu_g_score
+    >>> pu_g_score([1, 1, 0, 0, 0, 0], [1, 1, 1, 1, 0, 0])
+    0.707...
+    """
+    found = _found_shares(y, y_pred, pos_label, sample_weight)
+    return float(np.sqrt(found.lee_liu * found.labeled_share))
+
+
+def lee_liu_score(
+    y: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    pos_label: object = None,
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Return recall ** 2 / (share of all rows found), after Lee and Liu (2003).
+
+    It needs no prior, and is proportional to the true precision times recall.
+
+    Parameters
+    ----------
+    y : array-like of shape (n_samples,)
+        PU labels.
+    y_pred : array-like of shape (n_samples,)
+        Predicted labels.
+    pos_label : label, default=None
+        The label of the positives, where `y` does not make it plain.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Weight of each row.
+
+    Returns
+    -------
+    float
+        At least 0; calling every row positive scores 1.
+
+    Examples
+    --------
+    >>> from skpuot.metrics import lee_liu_score
+    >>> lee_liu_score([1, 1, 0, 0, 0, 0], [1, 1, 1, 1, 0, 0])
+    1.5
+    """
+    return _found_shares(y, y_pred, pos_label, sample_weight).lee_liu
+
+
+def pu_recall_score(
+    y: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    pos_label: object = None,
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Estimate recall as the share of labeled positives found.
+
+    Parameters
+    ----------
+    y : array-like of shape (n_samples,)
+        PU labels.
+    y_pred : array-like of shape (n_samples,)
+        Predicted labels.
+    pos_label : label, default=None
+        The label of the positives, where `y` does not make it plain.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Weight of each row.
+
+    Returns
+    -------
+    float
+        Between 0 and 1.
+
+    Examples
+    --------
+    >>> from skpuot.metrics import pu_recall_score
+    >>> pu_recall_score([1, 1, 0, 0, 0, 0], [1, 0, 1, 0, 0, 0])
+    0.5
+    """
+    return _found_shares(y, y_pred, pos_label, sample_weight).of_positives
+
+
+def pu_precision_score(
+    y: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    prior: float,
+    pos_label: object = None,
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Estimate the share of true positives among the unlabeled rows found.
+
+    Parameters
+    ----------
+    y : array-like of shape (n_samples,)
+        PU labels.
+    y_pred : array-like of shape (n_samples,)
+        Predicted labels.
+    prior : float in (0, 1]
+        Share of positives among the unlabeled rows.
+    pos_label : label, default=None
+        The label of the positives, where `y` does not make it plain.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Weight of each row.
+
+    Returns
+    -------
+    float
+        Between 0 and 1; 0 if no unlabeled row is found.
+
+    Examples
+    --------
+    >>> from skpuot.metrics import pu_precision_score
+    >>> pu_precision_score([1, 1, 0, 0, 0, 0], [1, 1, 1, 1, 0, 0], prior=0.25)
+    0.5
+    """
+    found = _found_shares(y, y_pred, pos_label, sample_weight)
+    return found.hits(prior) / (found.of_unlabeled or 1.0)
+
+
+def pu_f1_score(
+    y: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    prior: float,
+    pos_label: object = None,
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Estimate the F1 score on the unlabeled rows.
+
+    Parameters
+    ----------
+    y : array-like of shape (n_samples,)
+        PU labels.
+    y_pred : array-like of shape (n_samples,)
+        Predicted labels.
+    prior : float in (0, 1]
+        Share of positives among the unlabeled rows.
+    pos_label : label, default=None
+        The label of the positives, where `y` does not make it plain.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Weight of each row.
+
+    Returns
+    -------
+    float
+        Between 0 and 1.
+
+    Examples
+    --------
+    >>> from skpuot.metrics import pu_f1_score
+    >>> pu_f1_score([1, 1, 0, 0, 0, 0], [1, 1, 1, 1, 0, 0], prior=0.25)
+    0.666...
+    """
+    found = _found_shares(y, y_pred, pos_label, sample_weight)
+    return 2 * found.hits(prior) / (prior + found.of_unlabeled)
+
+
+def pu_accuracy_score(
+    y: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    prior: float,
+    pos_label: object = None,
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Estimate the accuracy on the unlabeled rows.
+
+    Parameters
+    ----------
+    y : array-like of shape (n_samples,)
+        PU labels.
+    y_pred : array-like of shape (n_samples,)
+        Predicted labels.
+    prior : float in (0, 1]
+        Share of positives among the unlabeled rows.
+    pos_label : label, default=None
+        The label of the positives, where `y` does not make it plain.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Weight of each row.
+
+    Returns
+    -------
+    float
+        Between 0 and 1.
+
+    Examples
+    --------
+    >>> from skpuot.metrics import pu_accuracy_score
+    >>> pu_accuracy_score([1, 1, 0, 0, 0, 0], [1, 1, 1, 1, 0, 0], prior=0.25)
+    0.75
+    """
+    found = _found_shares(y, y_pred, pos_label, sample_weight)
+    return 2 * found.hits(prior) + 1 - prior - found.of_unlabeled
+
+
+def pu_roc_auc_score(
+    y: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    prior: float,
+    pos_label: object = None,
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Estimate the area under the ROC curve of positives against negatives.
+
+    The positives hidden in U pull the area of P against U towards one half; this
+    undoes that.
+
+    Parameters
+    ----------
+    y : array-like of shape (n_samples,)
+        PU labels.
+    y_score : array-like of shape (n_samples,)
+        Scores, higher for positives.
+    prior : float in (0, 1)
+        Share of positives among the unlabeled rows.
+    pos_label : label, default=None
+        The label of the positives, where `y` does not make it plain.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Weight of each row.
+
+    Returns
+    -------
+    float
+        Between 0 and 1.
+
+    Examples
+    --------
+    >>> from skpuot.metrics import pu_roc_auc_score
+    >>> pu_roc_auc_score([1, 1, 0, 0, 0, 0], [5, 3, 4, 2, 1, 0], prior=0.25)
+    1.0
+    """
+    prior = check_real(prior, "prior", low=0, high=1, closed="neither")
+    weights = check_sample_weight(sample_weight, len(read_labels(y)[0]))
+    is_labeled = parse_labels(y, pos_label, sample_weight=weights).is_positive
+    area = roc_auc_score(is_labeled, y_score, sample_weight=weights)
+    return float(np.clip((area - prior / 2) / (1 - prior), 0, 1))
+
+
+_WITHOUT_PRIOR = {"g": pu_g_score, "lee_liu": lee_liu_score, "recall": pu_recall_score}
+_WITH_PRIOR = {
+    "accuracy": pu_accuracy_score,
+    "f1": pu_f1_score,
+    "precision": pu_precision_score,
+    "roc_auc": pu_roc_auc_score,
+}
+
+
+def make_pu_scorer(
+    name: str = "g", *, prior: float | None = None, pos_label: object = None
+) -> Callable[..., float]:
+    """Make a `scoring` argument for any classifier that is fitted on PU labels.
+
+    Parameters
+    ----------
+    name : {"g", "lee_liu", "recall", "precision", "f1", "accuracy", "roc_auc"}
+        The metric of this module.
+    prior : float, default=None
+        Share of positives among the unlabeled rows; the last four metrics need it.
+        It is fixed here, not read from the model, so that scores can be compared.
+    pos_label : label, default=None
+        The label of the positives, where `y` does not make it plain.
+
+    Returns
+    -------
+    callable
+        ``scorer(estimator, X, y, sample_weight=None)``; higher is better.
+
+    Examples
+    --------
+    >>> from sklearn.model_selection import cross_val_score
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from skpuot.datasets import make_pu_blobs
+    >>> from skpuot.metrics import make_pu_scorer
+    >>> X, y, _ = make_pu_blobs(prior=0.3, random_state=0)
+    >>> scorer = make_pu_scorer("roc_auc", prior=0.3)
+    >>> bool(cross_val_score(GaussianNB(), X, y, scoring=scorer).mean() > 0.95)
+    True
+    """
+    if check_choice(name, "name", _WITHOUT_PRIOR | _WITH_PRIOR) in _WITH_PRIOR:
+        check_real(prior, f"For {name!r}, prior", low=0, high=1, closed="right")
+    return partial(_score, name=name, prior=prior, pos_label=pos_label)
+
+
+def _score(
+    estimator: Any,
+    X: ArrayLike,
+    y: ArrayLike,
+    sample_weight: ArrayLike | None = None,
+    *,
+    name: str,
+    prior: Any,
+    pos_label: object,
+) -> float:
+    positive = parse_labels(y, pos_label).pos_label
+    options: dict[str, Any] = {"pos_label": positive, "sample_weight": sample_weight}
+    if name in _WITHOUT_PRIOR:
+        return _WITHOUT_PRIOR[name](y, estimator.predict(X), **options)
+    if name != "roc_auc":
+        return _WITH_PRIOR[name](y, estimator.predict(X), prior=prior, **options)
+    # scikit-learn's own scorer would take the last class for the positive one.
+    if hasattr(estimator, "decision_function"):
+        scores = estimator.decision_function(X)
+    else:
+        scores = estimator.predict_proba(X)[:, 1]
+    sign = 1 if estimator.classes_[1] == positive else -1
+    return pu_roc_auc_score(y, sign * scores, prior=prior, **options)
+
+
+class _Found(NamedTuple):
+    """The shares of P and of U that are called positive, and P's share of all rows."""
+
+    of_positives: float
+    of_unlabeled: float
+    labeled_share: float
+
+    @property
+    def lee_liu(self) -> float:
+        share = self.labeled_share
+        of_all = share * self.of_positives + (1 - share) * self.of_unlabeled
+        return self.of_positives**2 / of_all if of_all else 0.0
+
+    def hits(self, prior: float) -> float:
+        """Return the share of U that is positive and found, within what can be."""
+        prior = check_real(prior, "prior", low=0, high=1, closed="right")
+        fewest = prior + self.of_unlabeled - 1
+        return min(max(prior * self.of_positives, fewest), self.of_unlabeled)
+
+
+def _found_shares(
+    y: ArrayLike, y_pred: ArrayLike, pos_label: object, sample_weight: ArrayLike | None
+) -> _Found:
+    weights = check_sample_weight(sample_weight, len(read_labels(y)[0]))
+    classes, positive, in_p = parse_labels(y, pos_label, sample_weight=weights)
+    predicted, seen = read_labels(y_pred)
+    if len(predicted) != len(in_p):
+        raise ValueError(f"y has {len(in_p)} labels, but y_pred has {len(predicted)}.")
+    others = set(seen.tolist()) - {positive}
+    if len(others) > 1 or not others <= {*classes.tolist(), 0, -1}:
+        raise ValueError(
+            f"y_pred holds {seen.tolist()}, but y's labels are {classes.tolist()}."
+        )
+    is_found = predicted == positive
+    return _Found(
+        float(np.average(is_found[in_p], weights=weights[in_p])),
+        float(np.average(is_found[~in_p], weights=weights[~in_p])),
+        float(np.average(in_p, weights=weights)),
+    )
