@@ -1,0 +1,138 @@
+"""The summary as Markdown tables, for the terminal and for the docs."""
+
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+
+from experiments import tasks
+from experiments.paper.fits import METHODS, PAPER_TASKS, PRIOR_FACTORS
+from experiments.paper.summary import HINDSIGHT, MAJORITY, RANDOM
+
+# A column's heading, and the method and prior factor under it.
+Columns = dict[str, tuple[str, float]]
+Rows = list[list[str]]
+
+NOT_RUN, NOT_APPLICABLE = "not run", "-"
+TRIVIAL = {name: (name, 1.0) for name in (MAJORITY, RANDOM)}
+ACCURACY = TRIVIAL | {name: (name, 1.0) for name in (*METHODS, HINDSIGHT)}
+LEGEND = f"""\
+Accuracy on U in %, as mean ± deviation over the draws. W and GW are followed by alpha.
+{MAJORITY} calls every row negative, or positive where the prior is above 0.5.
+{RANDOM} picks as many rows as the prior says.
+{HINDSIGHT} is not a result: it picks GW 0's start by the hidden labels."""
+
+
+def render(summary: pd.DataFrame) -> dict[str, str]:
+    """Every table that has a row, by its title."""
+    cells = summary.set_index(["task", "method", "prior_factor"]).sort_index()
+    present = set(summary["task"])
+
+    def names(group: Sequence[tasks.Task]) -> list[str]:
+        return [task.name for task in group if task.name in present]
+
+    tables = {
+        "UCI and MNIST": _accuracy(cells, names(tasks.UCI_AND_MNIST), with_mean=True),
+        "Office-Caltech": _accuracy(cells, names(tasks.OFFICE_CALTECH)),
+        "ResNet-50 features": _accuracy(cells, names(tasks.OFFICE_RESNET)),
+        "Without the PCA": _accuracy(cells, names(tasks.OFFICE_NO_PCA)),
+        "Partial W with a wrong prior": _sweep(cells, names(PAPER_TASKS), "W 0"),
+        "Partial GW with a wrong prior": _sweep(cells, names(PAPER_TASKS), "GW 0"),
+        "Seconds for one fit": _timings(cells, names(PAPER_TASKS)),
+    }
+    return {title: markdown(rows) for title, rows in tables.items() if rows[1:]}
+
+
+def markdown(rows: Rows) -> str:
+    """A table whose first row is the heading, padded so that it reads as text."""
+    widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [rows[0], ["-" * width for width in widths], *rows[1:]]
+    return "\n".join(
+        "| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in lines
+    )
+
+
+def update_page(page: str, tables: dict[str, str]) -> str:
+    """Replace the table that follows each ``<!-- table: TITLE -->`` line."""
+    for title, table in tables.items():
+        marker = f"<!-- table: {title} -->\n"
+        before, found, after = page.partition(marker)
+        if not found:
+            raise ValueError(f"The page has no line {marker.strip()}")
+        rest = re.sub(r"\A(\|.*\n)*", "", after)
+        page = f"{before}{marker}{table}\n{rest}"
+    return page
+
+
+def _accuracy(cells: pd.DataFrame, names: list[str], with_mean: bool = False) -> Rows:
+    rows = [["Task", "", *ACCURACY, "Warned"]]
+    blocks = [_select(cells, name, ACCURACY) for name in names]
+    for name, block in zip(names, blocks, strict=True):
+        ours, *others = _lines(name, block)
+        gw = block.loc["GW 0"]
+        warned = f"{gw.ambiguous:.0f} of {gw.draws:.0f}" if gw.draws > 0 else ""
+        rows += [[*ours, warned], *([*line, ""] for line in others)]
+    if with_mean and len(blocks) > 1:
+        # Unlike `mean`, a sum of frames leaves a gap if any of its tasks has one.
+        mean = (sum(blocks) / len(blocks)).assign(
+            deviation=float("nan"), published_deviation=float("nan")
+        )
+        rows += [[*line, ""] for line in _lines("Mean", mean)]
+    return rows
+
+
+def _sweep(cells: pd.DataFrame, names: list[str], method: str) -> Rows:
+    columns = TRIVIAL | {f"{x:g} x prior": (method, x) for x in PRIOR_FACTORS}
+    rows = [["Task", "", *columns]]
+    for name in names:
+        if (name, method, 1.0) in cells.index:
+            block = _select(cells, name, columns)
+            block[["deviation", "published_deviation"]] = float("nan")
+            rows += _lines(name, block)
+    return rows
+
+
+def _timings(cells: pd.DataFrame, names: list[str]) -> Rows:
+    columns = {method: (method, 1.0) for method in ("PU", "W 0", "GW 0")}
+    rows = [["Task", "PU", "W 0", "W 0, published", "GW 0", "GW 0, published"]]
+    for name in names:
+        row = [name]
+        for method, cell in _select(cells, name, columns).iterrows():
+            row.append(_number(cell.seconds, ".3f") or _why_empty(cell))
+            if method != "PU":
+                row.append(_number(cell.published_seconds, ".1f"))
+        rows.append(row)
+    return rows
+
+
+def _select(cells: pd.DataFrame, name: str, columns: Columns) -> pd.DataFrame:
+    block = cells.reindex([(name, *cell) for cell in columns.values()])
+    return block.set_axis(list(columns)).astype(float)
+
+
+def _lines(name: str, block: pd.DataFrame) -> Rows:
+    """A task's accuracy, and under it the published one and F1, if there are any."""
+    ours, published, f1 = [], [], []
+    for _, cell in block.iterrows():
+        ours.append(_percent(cell.accuracy, cell.deviation) or _why_empty(cell))
+        published.append(_percent(cell.published_accuracy, cell.published_deviation))
+        f1.append(_number(cell.f1, ".2f"))
+    lines = [[name, "accuracy", *ours]]
+    if any(published):
+        lines.append(["", "published", *published])
+    if (block["draws"] > 0).any():
+        lines.append(["", "F1", *f1])
+    return lines
+
+
+def _percent(mean: float, deviation: float) -> str:
+    text = _number(100 * mean, ".1f")
+    return text if pd.isna(deviation) else f"{text} ± {100 * deviation:.1f}".strip()
+
+
+def _number(value: float, spec: str) -> str:
+    return "" if pd.isna(value) else format(value, spec)
+
+
+def _why_empty(cell: pd.Series) -> str:
+    return NOT_APPLICABLE if pd.isna(cell.draws) else NOT_RUN
