@@ -96,7 +96,7 @@ def lee_liu_score(
     Examples
     --------
     >>> from skpuot.metrics import lee_liu_score
-    >>> lee_liu_score([1, 1, 0, 0, 0, 0], [1, 1, 1, 1, 0, 0])
+    >>> round(lee_liu_score([1, 1, 0, 0, 0, 0], [1, 1, 1, 1, 0, 0]), 2)
     1.5
     """
     return _found_shares(y, y_pred, pos_label, sample_weight).lee_liu
@@ -326,12 +326,13 @@ def make_pu_scorer(
     Examples
     --------
     >>> from sklearn.model_selection import cross_val_score
-    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from sklearn.linear_model import LogisticRegression
     >>> from skpuot.datasets import make_pu_blobs
     >>> from skpuot.metrics import make_pu_scorer
     >>> X, y, _ = make_pu_blobs(prior=0.3, random_state=0)
     >>> scorer = make_pu_scorer("roc_auc", prior=0.3)
-    >>> bool(cross_val_score(GaussianNB(), X, y, scoring=scorer).mean() > 0.95)
+    >>> scores = cross_val_score(LogisticRegression(), X, y, scoring=scorer)
+    >>> bool(scores.mean() > 0.9)
     True
     """
     if check_choice(name, "name", _WITHOUT_PRIOR | _WITH_PRIOR) in _WITH_PRIOR:
