@@ -1,0 +1,177 @@
+"""Ground costs that are read a block of rows at a time, and never stored whole."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.metrics import pairwise_distances
+from sklearn.utils.extmath import row_norms, safe_sparse_dot
+
+from skpuot._validation import FloatArray, IndexArray, Matrix
+from skpuot.solvers import _scan_kernels as kernels
+from skpuot.solvers._scan_kernels import Floats
+
+Metric = str | Callable[..., float]
+ExactCosts = Callable[[IndexArray, IndexArray], FloatArray]
+# Past this, float32's error bound is too loose to rule columns out.
+_MAX_FLOAT32_FEATURES = 10_000
+
+
+class Cost(ABC):
+    """The cost from any rows to `n_columns` fixed columns."""
+
+    n_columns: int
+    n_features: int = 0
+    unit: float = 1.0
+
+    @abstractmethod
+    def evaluate(self, rows: IndexArray) -> tuple[Floats, ExactCosts]:
+        """Return lower bounds on a block in `unit`s, and a function for exact entries."""
+
+
+def make_cost(
+    X: Matrix, points: Matrix, metric: Metric = "euclidean", **params: Any
+) -> Cost:
+    """Return the cost from the rows of `X`, which is not copied, to `points`."""
+    points = points.astype(np.float64)
+    if metric in ("euclidean", "l2", "sqeuclidean") and not params:
+        kind = _SparseEuclidean if sparse.issparse(points) else _DenseEuclidean
+        return kind(X, points, squared=metric == "sqeuclidean")
+    return _MetricCost(X, points, metric, params)
+
+
+class MatrixCost(Cost):
+    """A given dense matrix of finite costs, or some of its `columns`."""
+
+    def __init__(self, matrix: Matrix, columns: IndexArray | None = None) -> None:
+        self.matrix, self.columns = matrix, columns
+        self.n_columns = matrix.shape[1] if columns is None else len(columns)
+
+    def evaluate(self, rows: IndexArray) -> tuple[Floats, ExactCosts]:
+        index = rows if self.columns is None else np.ix_(rows, self.columns)
+        block = np.ascontiguousarray(self.matrix[index], dtype=np.float64)
+        return block, lambda i, j: block[i, j]
+
+
+class _MetricCost(Cost):
+    def __init__(
+        self, X: Matrix, points: Matrix, metric: Metric, params: dict[str, Any]
+    ) -> None:
+        self.X, self.points, self.metric, self.params = X, points, metric, params
+        self.n_columns, self.n_features = points.shape[0], _row_size(X)
+
+    def evaluate(self, rows: IndexArray) -> tuple[Floats, ExactCosts]:
+        X = _load_like(self.X, rows, self.points)
+        block = pairwise_distances(X, self.points, metric=self.metric, **self.params)
+        block = np.ascontiguousarray(block, dtype=np.float64)
+        is_finite = np.isfinite(block).all(axis=1)
+        if not is_finite.all():
+            raise ValueError(
+                f"metric={self.metric!r} gives NaN or infinity between row "
+                f"{rows[is_finite.argmin()]} of X and a labeled positive."
+            )
+        return block, lambda i, j: block[i, j]
+
+
+class _Euclidean(Cost):
+    """Bounds from one matrix product less its rounding error; exact ones by differences."""
+
+    def __init__(self, X: Matrix, points: Matrix, *, squared: bool) -> None:
+        self.X, self.points, self.squared = X, points, squared
+        self.n_columns, self.n_features = points.shape[0], _row_size(X)
+
+    @abstractmethod
+    def _bound_squares(self, block: Matrix) -> Floats: ...
+
+    @abstractmethod
+    def _exact_squares(
+        self, block: Matrix, i: IndexArray, j: IndexArray, out: FloatArray
+    ) -> None: ...
+
+    def evaluate(self, rows: IndexArray) -> tuple[Floats, ExactCosts]:
+        block = _load_like(self.X, rows, self.points)
+
+        def exact(i: IndexArray, j: IndexArray) -> FloatArray:
+            squares = np.empty(len(i))
+            self._exact_squares(block, i, j, squares)
+            if not np.isfinite(squares).all():
+                raise ValueError("The squared distances overflow float64: rescale X.")
+            return squares if self.squared else np.sqrt(squares)
+
+        bounds = self._bound_squares(block)
+        if not self.squared:
+            kernels.take_roots(bounds.reshape(-1))
+        return bounds, exact
+
+
+class _DenseEuclidean(_Euclidean):
+    def __init__(self, X: Matrix, points: Matrix, *, squared: bool) -> None:
+        super().__init__(X, np.ascontiguousarray(points), squared=squared)
+        n_features = points.shape[1]
+        self.dtype = np.float32 if n_features <= _MAX_FLOAT32_FEATURES else np.float64
+        self.shrink = _shrink_factor(n_features, self.dtype)
+        # Medians, so that a far positive spoils no bound but its own.
+        sample = points[:: 1 + len(points) // 32]
+        self.centre = np.median(sample, axis=0)
+        spread = np.median(np.abs(sample - self.centre).max(axis=1))
+        self.length = float(spread or np.abs(self.centre).max() or 1)
+        self.unit = self.length**2 if squared else self.length
+        if not 1e-140 < self.length < 1e140:
+            raise ValueError("The squared distances do not fit float64: rescale X.")
+        self.factors = self._augment(self.points)
+        self.factors[:, :-2] *= -2
+        self.factors[:, [-2, -1]] = self.factors[:, [-1, -2]]
+
+    def _augment(self, block: FloatArray) -> Floats:
+        out = np.empty((len(block), len(self.centre) + 2), self.dtype)
+        kernels.centre_rows(block, self.centre, 1 / self.length, self.shrink, out)
+        return out
+
+    def _bound_squares(self, block: Matrix) -> Floats:
+        return self._augment(block) @ self.factors.T
+
+    def _exact_squares(
+        self, block: Matrix, i: IndexArray, j: IndexArray, out: FloatArray
+    ) -> None:
+        kernels.dense_squared_distances(block, self.points, i, j, out)
+
+
+class _SparseEuclidean(_Euclidean):
+    def __init__(self, X: Matrix, points: Matrix, *, squared: bool) -> None:
+        super().__init__(X, sparse.csr_array(points).sorted_indices(), squared=squared)
+        self.shrink = _shrink_factor(points.shape[1], np.float64)
+        self.factors = sparse.csr_array(-2 * self.points.T)
+        self.norms = self.shrink * row_norms(self.points, squared=True)
+
+    def _bound_squares(self, block: Matrix) -> Floats:
+        squares = safe_sparse_dot(block, self.factors, dense_output=True)
+        squares += self.norms
+        squares += self.shrink * row_norms(block, squared=True)[:, None]
+        return np.ascontiguousarray(squares)
+
+    def _exact_squares(
+        self, block: Matrix, i: IndexArray, j: IndexArray, out: FloatArray
+    ) -> None:
+        rows, points = ((m.data, m.indices, m.indptr) for m in (block, self.points))
+        kernels.sparse_squared_distances(rows, points, i, j, out)
+
+
+def _shrink_factor(n_features: int, dtype: type) -> float:
+    """Scaling both squared norms by this outweighs the product's worst rounding error."""
+    return 1 - 2 * (n_features + 8) * float(np.finfo(dtype).eps)
+
+
+def _row_size(X: Matrix) -> int:
+    return 2 * X.nnz // X.shape[0] if sparse.issparse(X) else X.shape[1]
+
+
+def _load_like(X: Matrix, rows: IndexArray, points: Matrix) -> Matrix:
+    """Return some rows in float64, sparse if `points` is."""
+    block = X[rows]
+    if sparse.issparse(points):
+        return sparse.csr_array(block, dtype=np.float64).sorted_indices()
+    if sparse.issparse(block):
+        block = block.toarray()
+    return np.ascontiguousarray(block, dtype=np.float64)

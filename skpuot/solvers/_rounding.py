@@ -1,0 +1,88 @@
+"""Group constraints: from the linear program's plan to one that moves whole rows."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from skpuot._validation import FloatArray, IndexArray
+from skpuot.solvers._sparse_partial import SparsePartialSolver, SparsePlan
+
+_TOLERANCE = 1e-7
+_POOL_SIZE = 32
+# A trial costs a pass over the rows, and one exchange matters less the more there are.
+_TRIAL_ROWS, _MIN_TRIALS, _MAX_TRIALS = 8000, 2, 200
+
+
+def move_whole_rows(solver: SparsePartialSolver) -> SparsePlan:
+    """Round the solver's last optimum, so that each row moves whole or not at all.
+
+    The rows that moved most are kept, and then exchanged with others while the cost
+    falls. With unequal weights, one row may have to be split to meet the mass.
+    """
+    relaxed = solver.current_plan()
+    shares = _moved_shares(solver, relaxed)
+    if np.all(np.minimum(shares, 1 - shares) < _TOLERANCE):
+        return relaxed
+
+    ranking = np.argsort(-shares, kind="stable")
+    last = np.searchsorted(solver.a[ranking].cumsum(), solver.mass * (1 - 1e-12))
+    # 1 must move and -1 must stay. One row, 0, is free, and keeps the potentials in place.
+    roles = np.full(len(shares), -1.0)
+    roles[ranking[:last]], roles[ranking[min(last, len(shares) - 1)]] = 1, 0
+    best = _solve_with_roles(solver, roles)
+
+    all_rows = np.arange(len(roles))
+    distance = np.abs(_margins(solver, all_rows, relaxed.potentials))
+    pool = np.lexsort((-np.minimum(shares, 1 - shares), distance))[: 2 * _POOL_SIZE]
+    n_trials = np.clip(_TRIAL_ROWS // len(roles), _MIN_TRIALS, _MAX_TRIALS)
+    exchanges = _promising_exchanges(solver, pool, roles, best)
+    for _ in range(n_trials):
+        pair = next(exchanges, None)
+        if pair is None:
+            break
+        trial_roles = roles.copy()
+        trial_roles[pair] = roles[pair[::-1]]
+        trial = _solve_with_roles(solver, trial_roles)
+        if trial.cost < best.cost - 1e-12 * abs(best.cost):
+            roles, best = trial_roles, trial
+            exchanges = _promising_exchanges(solver, pool, roles, best)
+    return best
+
+
+def _moved_shares(solver: SparsePartialSolver, solution: SparsePlan) -> FloatArray:
+    moved = solution.plan.sum(axis=1)[solver.order]
+    return moved / np.where(solver.a > 0, solver.a, 1)
+
+
+def _margins(
+    solver: SparsePartialSolver, rows: IndexArray, potentials: FloatArray
+) -> FloatArray:
+    return solver.shortlists.margins(rows, potentials) + solver.stay[rows]
+
+
+def _solve_with_roles(solver: SparsePartialSolver, roles: FloatArray) -> SparsePlan:
+    """Enforce the roles by a penalty, raised until no row would rather pay it."""
+    network = solver.network
+    penalty = 1e4 * (np.ptp(network.potentials) + network.radius)
+    while True:
+        network.set_stay(solver.stay + penalty * roles)
+        solver.converge()
+        solution = solver.current_plan()
+        misplaced = np.abs(_moved_shares(solver, solution) - (roles > 0)) * solver.a
+        if misplaced[roles != 0].max(initial=0) < _TOLERANCE * solver.a.max():
+            return solution
+        penalty *= 1e4
+
+
+def _promising_exchanges(
+    solver: SparsePartialSolver, pool: IndexArray, roles: FloatArray, best: SparsePlan
+) -> Iterator[IndexArray]:
+    """Yield pairs of a moved and a kept row, by the most that the duals say they save."""
+    moved, kept = pool[roles[pool] >= 0], pool[roles[pool] < 0]
+    savings = (
+        _margins(solver, kept, best.potentials)
+        - _margins(solver, moved, best.potentials)[:, None]
+    )
+    i, j = np.nonzero((savings > 0) & (solver.a[moved, None] == solver.a[kept]))
+    for index in np.argsort(-savings[i, j], kind="stable"):
+        yield np.array([moved[i[index]], kept[j[index]]])

@@ -1,0 +1,138 @@
+"""A pass over the cost that finds each row's cheapest columns under given potentials."""
+
+from typing import NamedTuple
+
+import numpy as np
+from joblib import effective_n_jobs
+from joblib.parallel import get_active_backend
+from sklearn.utils import gen_even_slices
+from sklearn.utils.parallel import Parallel, delayed
+
+from skpuot._blocks import row_blocks
+from skpuot._validation import FloatArray, IndexArray
+from skpuot.solvers._costs import Cost, ExactCosts
+from skpuot.solvers._scan_kernels import Floats, select_cheapest
+from skpuot.solvers._tree_kernels import EDGE, Records
+
+_BLOCK_MIB = 4
+_TASKS_PER_WORKER = 4
+
+
+class Scan(NamedTuple):
+    """Edges grouped by row, and for each row what ``cost - potential`` comes to."""
+
+    counts: IndexArray
+    edges: Records
+    lowest_listed: FloatArray
+    bound_on_others: FloatArray
+
+
+class Scanner:
+    """Scans a cost through joblib, on whichever backend is active."""
+
+    def __init__(self, cost: Cost, n_jobs: int | None = None) -> None:
+        self.cost, self._shared_cost = cost, cost
+        self._n_workers = effective_n_jobs(n_jobs)
+        self._n_jobs = n_jobs
+        # joblib would send the data to a Dask cluster anew in every round.
+        client = getattr(get_active_backend()[0], "client", None)
+        if client is not None and self._n_workers > 1:
+            self._shared_cost = client.scatter(cost, broadcast=True, hash=False)
+
+    def scan(
+        self,
+        rows: IndexArray,
+        stay: FloatArray,
+        potentials: FloatArray,
+        reach: float,
+        width: int,
+    ) -> Scan:
+        """List up to `width` edges a row, within `reach` of its best choice.
+
+        A row's cheapest edge is sure to be listed if it beats the cost to `stay`.
+        """
+        bytes_per_row = 8 * self.cost.n_columns + 12 * self.cost.n_features
+        blocks = row_blocks(len(rows), bytes_per_row, max_mib=_BLOCK_MIB)
+        work = [(rows[block], stay[block]) for block in blocks]
+        settings = potentials, reach, min(width, self.cost.n_columns)
+        if self._n_workers == 1 or len(work) == 1:
+            return _scan_blocks(self.cost, work, *settings)
+        n_tasks = min(len(work), _TASKS_PER_WORKER * self._n_workers)
+        scans = Parallel(self._n_jobs, prefer="threads")(
+            delayed(_scan_blocks)(self._shared_cost, work[task], *settings)
+            for task in gen_even_slices(len(work), n_tasks)
+        )
+        return _join(scans)
+
+    def margins(self, rows: IndexArray, potentials: FloatArray) -> FloatArray:
+        """Return each row's exact ``max(potentials - cost)``."""
+        never = np.full(len(rows), np.inf)
+        return -self.scan(rows, never, potentials, np.inf, 1).lowest_listed
+
+
+def _join(scans: list[Scan]) -> Scan:
+    if len(scans) == 1:
+        return scans[0]
+    return Scan(*(np.concatenate(field) for field in zip(*scans, strict=True)))
+
+
+def _scan_blocks(
+    cost: Cost,
+    work: list[tuple[IndexArray, FloatArray]],
+    potentials: FloatArray,
+    reach: float,
+    width: int,
+) -> Scan:
+    return _join(
+        [_scan_block(cost, *block, potentials, reach, width) for block in work]
+    )
+
+
+def _scan_block(
+    cost: Cost,
+    rows: IndexArray,
+    stay: FloatArray,
+    potentials: FloatArray,
+    reach: float,
+    width: int,
+) -> Scan:
+    block, exact = cost.evaluate(rows)
+    unit, rounded = cost.unit, potentials / cost.unit
+    if block.dtype == np.float32:
+        with np.errstate(over="ignore"):
+            rounded = (rounded + 5e-7 * np.abs(rounded)).astype(np.float32)
+    i, j, bounds = select_cheapest(block, rounded, stay / unit, reach / unit, width)
+    costs, bounds = exact(i, j), bounds * unit
+    lowest = np.full(len(rows), np.inf)
+    np.minimum.at(lowest, i, costs - potentials[j])
+
+    target = np.minimum(lowest, stay)
+    is_unsure = bounds < target
+    if is_unsure.any():
+        # Ties or loose bounds could hide a cheaper edge, so choose on exact costs.
+        unsure, is_kept = np.flatnonzero(is_unsure), ~is_unsure[i]
+        refined = _refine(block, unit, exact, unsure, potentials + target[unsure, None])
+        new_i, new_j, bounds[unsure] = select_cheapest(
+            refined, potentials, stay[unsure], reach, width
+        )
+        new_i = unsure[new_i]
+        new_costs = exact(new_i, new_j)
+        np.minimum.at(lowest, new_i, new_costs - potentials[new_j])
+        i = np.concatenate([i[is_kept], new_i])
+        order = np.argsort(i, kind="stable")
+        j = np.concatenate([j[is_kept], new_j])[order]
+        costs = np.concatenate([costs[is_kept], new_costs])[order]
+
+    edges = np.empty(len(j), EDGE)
+    edges["column"], edges["cost"] = j, costs
+    return Scan(np.bincount(i, minlength=len(rows)), edges, lowest, bounds)
+
+
+def _refine(
+    block: Floats, unit: float, exact: ExactCosts, rows: IndexArray, limits: FloatArray
+) -> FloatArray:
+    """Return some rows of the block, exact wherever they are within `limits`."""
+    refined = np.multiply(block[rows], unit, dtype=np.float64)
+    i, j = np.divmod(np.flatnonzero(refined <= limits), refined.shape[1])
+    refined[i, j] = exact(rows[i], j)
+    return refined

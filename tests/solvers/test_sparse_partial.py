@@ -1,0 +1,164 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+from scipy.optimize import Bounds, LinearConstraint, linprog, milp
+from scipy.spatial.distance import cdist
+
+from skpuot.solvers import partial_wasserstein
+from skpuot.solvers._costs import MatrixCost, make_cost
+from skpuot.solvers._rounding import move_whole_rows
+from skpuot.solvers._sparse_partial import SparsePartialSolver
+
+
+def marginals(n, m):
+    return np.kron(np.eye(n), np.ones(m)), np.kron(np.ones(n), np.eye(m))
+
+
+def random_problem(seed):
+    rng = np.random.default_rng(seed)
+    n, m = rng.integers(1, 30, size=2)
+    cost = rng.integers(-2, 3, (n, m)) if seed % 2 else rng.normal(size=(n, m))
+    a, b = rng.random(n), rng.random(m)
+    if seed % 3 == 0:
+        a, b = rng.integers(0, 3, n) * 1.0, rng.integers(0, 3, m) * 1.0
+        a[0] = b[0] = 1
+    mass = min(a.sum(), b.sum()) * rng.choice([1, 0.5, rng.random()])
+    return a, b, cost, mass
+
+
+def assert_certified(solution, a, b, cost, mass):
+    """Feasible, and as cheap as the bound that its own potentials give."""
+    plan, v = solution.plan.toarray(), solution.potentials
+    assert_allclose(plan.sum(), mass, rtol=1e-9)
+    assert np.all(plan.sum(axis=1) <= a * (1 + 1e-9))
+    assert np.all(plan.sum(axis=0) <= b * (1 + 1e-9))
+    gains = np.maximum((v - cost).max(axis=1), 0)
+    bound = b @ (v - v.max()) + mass * v.max() - a @ gains
+    tolerance = 1e-9 * mass * np.abs(cost).max()
+    assert_allclose([solution.cost, bound], (plan * cost).sum(), atol=tolerance)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_matches_linprog(seed):
+    a, b, cost, mass = random_problem(seed)
+    reward = np.random.default_rng(seed).normal(size=len(a)) * (seed % 4 == 0)
+    solution = SparsePartialSolver(MatrixCost(cost), a, reward=reward).solve(b, mass)
+    net = cost - reward[:, None]
+    expected = linprog(
+        net.ravel(),
+        A_ub=np.vstack(marginals(*cost.shape)),
+        b_ub=np.concatenate([a, b]),
+        A_eq=np.ones((1, cost.size)),
+        b_eq=[mass],
+    )
+    assert_allclose(solution.cost, expected.fun, atol=1e-7)
+    assert_certified(solution, a, b, net, mass)
+
+
+def cloud(kind, n, rng):
+    if kind == "ties":
+        return rng.integers(0, 2, (n, 6)).astype(float)
+    if kind == "far clusters":
+        return rng.normal(size=(n, 3)) + 1e5 * rng.integers(0, 3, (n, 1))
+    if kind == "heavy tails":
+        return rng.standard_cauchy((n, 2))
+    return rng.normal(size=(n, {"line": 1, "wide": 60}[kind]))
+
+
+@pytest.mark.parametrize(
+    "kind", ["ties", "far clusters", "heavy tails", "line", "wide"]
+)
+@pytest.mark.parametrize(
+    ("n", "m", "mass", "slack"),
+    [(900, 70, 400, 1), (900, 70, 333, 1.3), (150, 300, 7, 1), (200, 90, 200, 1)],
+)
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cityblock"])
+def test_matches_pot_on_point_clouds(kind, n, m, mass, slack, metric):
+    rng = np.random.default_rng(n + m)
+    U, P = cloud(kind, n, rng), cloud(kind, m, rng)
+    a, b, cost = np.ones(n), np.full(m, slack * mass / m), cdist(U, P, metric)
+    solution = SparsePartialSolver(make_cost(U, P, metric), a).solve(b, mass)
+    expected = partial_wasserstein(a, b, cost, mass=mass).cost
+    assert_allclose(solution.cost, expected, rtol=1e-8, atol=1e-9)
+    assert_certified(solution, a, b, cost, mass)
+
+
+def test_sparse_rows_give_the_dense_result():
+    rng = np.random.default_rng(0)
+    U, P = (rng.random((n, 40)) * (rng.random((n, 40)) < 0.1) for n in (400, 50))
+    a, b = np.ones(400), np.full(50, 3.3)
+    cost = make_cost(sparse.csr_array(U), sparse.csr_array(P))
+    assert_certified(SparsePartialSolver(cost, a).solve(b, 165), a, b, cdist(U, P), 165)
+
+
+def test_warm_solves_match_cold_ones():
+    rng = np.random.default_rng(0)
+    U, P, a = rng.normal(size=(700, 4)), rng.normal(size=(60, 4)), np.ones(700)
+    solver = SparsePartialSolver(make_cost(U, P), a)
+    for mass in (100, 131, 700, 5):
+        b = np.full(60, mass / 60)
+        assert_certified(solver.solve(b, mass), a, b, cdist(U, P), mass)
+        move_whole_rows(solver)
+    start = rng.normal(size=60) * 100
+    solution = SparsePartialSolver(make_cost(U, P), a).solve(b, 5, potentials=start)
+    assert_certified(solution, a, b, cdist(U, P), 5)
+
+
+@pytest.mark.parametrize("slack", [1, 1.5])
+@pytest.mark.parametrize("kind", ["ties", "wide"])
+def test_potentials_do_not_depend_on_the_order(kind, slack):
+    rng = np.random.default_rng(0)
+    cost, b = make_cost(cloud(kind, 100, rng), cloud(kind, 30, rng)), np.full(30, slack)
+    found = [
+        SparsePartialSolver(cost, np.ones(100), random_state=seed)
+        .solve(b, 30)
+        .potentials
+        for seed in range(5)
+    ]
+    assert_allclose(found, [found[0]] * 5, atol=1e-9)
+
+
+def best_whole_rows(cost, b, k):
+    n, m = cost.shape
+    row_sums, column_sums = marginals(n, m)
+    is_choice = np.repeat([0, 1], [n * m, n])
+    return milp(
+        np.append(cost, np.zeros(n)),
+        constraints=[
+            LinearConstraint(np.hstack([row_sums, -np.eye(n)]), 0, 0),
+            LinearConstraint(np.hstack([column_sums, np.zeros((m, n))]), 0, b),
+            LinearConstraint(is_choice, k, k),
+        ],
+        integrality=is_choice,
+        bounds=Bounds(0, 1),
+        options={"mip_rel_gap": 0},
+    ).fun
+
+
+def test_whole_rows_against_milp():
+    excess = []
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        n, m = rng.integers(6, 20), rng.integers(2, 13)
+        k = rng.integers(1, n)
+        cost = cdist(rng.normal(size=(n, 2)), rng.normal(size=(m, 2)))
+        b = np.full(m, k / m * (1.2 if seed % 3 == 0 else 1))
+        solver = SparsePartialSolver(MatrixCost(cost), np.ones(n))
+        solver.solve(b, k)
+        solution = move_whole_rows(solver)
+        plan = solution.plan.toarray()
+        assert_allclose(np.sort(plan.sum(axis=1)), np.arange(n) >= n - k, atol=1e-9)
+        assert np.all(plan.sum(axis=0) <= b + 1e-9)
+        assert_allclose(solution.cost, (plan * cost).sum())
+        excess.append(solution.cost / best_whole_rows(cost, b, k) - 1)
+    assert min(excess) > -1e-6
+    assert max(excess) < 0.02
+    assert np.mean(np.array(excess) < 1e-6) >= 0.95
+
+
+def test_whole_rows_are_not_those_of_lowest_mean_cost():
+    cost = cdist([[-1], [1], [-0.1], [0.1]], [[-1], [1]], "sqeuclidean")
+    solver = SparsePartialSolver(MatrixCost(cost), np.ones(4))
+    solver.solve(np.ones(2), 2)
+    assert_allclose(move_whole_rows(solver).plan.sum(axis=1), [1, 1, 0, 0])
