@@ -1,7 +1,7 @@
 """Finished fits on disk, so that an interrupted run resumes.
 
 A journal is a file of JSON objects, one a line, that is only ever appended to. Each
-holds ``format``, ``stamp`` and the fields of `FIELDS`. A later format may add fields;
+holds ``format`` and `FIELDS`, or `GW_FIELDS` for GW. A later format may add fields;
 one that changes the meaning of a field must take the next number.
 """
 
@@ -15,7 +15,7 @@ from pathlib import Path
 import joblib
 
 import skpuot
-from experiments.paper.fits import Record
+from experiments.paper.fits import PARTIAL_GW, Record
 from experiments.tasks import Task, load
 
 FORMAT = 1
@@ -27,6 +27,7 @@ FIELDS = KEY | {
     "seconds": float,
     "warnings": list,
 }
+GW_FIELDS = FIELDS | {"hindsight_accuracy": float, "hindsight_f1": float}
 
 
 def read(path: Path) -> dict[tuple[object, ...], Record]:
@@ -73,10 +74,9 @@ def _parse(line: bytes) -> Record | None:
         record = json.loads(line)
     except ValueError:
         return None
-    is_usable = (
-        isinstance(record, dict)
-        and record.get("format") == FORMAT
-        and all(isinstance(record.get(name), kind) for name, kind in FIELDS.items())
-        and all(math.isfinite(x) for x in record.values() if isinstance(x, float))
-    )
-    return record if is_usable else None
+    if not isinstance(record, dict) or record.get("format") != FORMAT:
+        return None
+    fields = GW_FIELDS if str(record.get("method")) in PARTIAL_GW else FIELDS
+    is_complete = all(isinstance(record.get(x), kind) for x, kind in fields.items())
+    is_finite = all(math.isfinite(x) for x in record.values() if isinstance(x, float))
+    return record if is_complete and is_finite else None

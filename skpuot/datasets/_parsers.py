@@ -18,7 +18,8 @@ def parse_table(paths: list[Path], *, delimiter: str | None = None) -> Arrays:
     tables = []
     for path in paths:
         content = unlzw(path) if path.suffix == ".Z" else path.read_bytes()
-        tables.append(np.loadtxt(content.splitlines(), delimiter=delimiter, ndmin=2))
+        lines = content.splitlines()
+        tables.append(np.loadtxt(lines, delimiter=delimiter, comments=None, ndmin=2))
     table = np.vstack(tables)
     return table[:, :-1], table[:, -1]
 

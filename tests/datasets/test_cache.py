@@ -171,3 +171,9 @@ def test_colored_mnist_puts_each_image_in_one_channel(tmp_path):
 def test_bad_arguments_are_named(fetch, argument, value, cache):
     with pytest.raises(ValueError, match=f"{argument} must be"):
         fetch(data_home=cache, **{argument: value})
+
+
+def test_a_spreadsheet_error_in_a_table_is_not_skipped_as_a_comment(tmp_path):
+    (tmp_path / "table").write_text("1,2,0\n#N/A,4,1\n")
+    with pytest.raises(ValueError, match="#N/A"):
+        CATALOG["spambase"].parse([tmp_path / "table"])
