@@ -38,10 +38,10 @@ class HistogramDecomposition(
             )
         return coordinates
 
-    def _warn_unconverged(self, what: str) -> None:
+    def _warn_unconverged(self, what: str, remedy: str = "max_iter or tol") -> None:
         warnings.warn(
             f"{what} did not converge in max_iter={self.max_iter} iterations. "
-            "Raise max_iter or tol.",
+            f"Raise {remedy}.",
             ConvergenceWarning,
             stacklevel=3,
         )
