@@ -116,7 +116,7 @@ def barycenter(
     rows = check_histograms(X)
     n_rows, n_bins = rows.shape
     bins = check_support(support, n_bins)
-    p, tol = check_real(p, "p", low=1), check_real(tol, "tol", low=0)
+    p, tol = bins.check_power(p), check_real(tol, "tol", low=0)
     debias, max_iter = check_flag(debias, "debias"), check_integer(max_iter, "max_iter")
     if check_choice(method, "method", _BYTES_PER_BIN) == "dual" and debias:
         raise ValueError('debias=True needs method="bregman".')

@@ -97,7 +97,7 @@ def sinkhorn_divergence(
 
 
 def _smooth_duals(backend: Backend, result: SinkhornResult, cost: Any) -> list[Array]:
-    """Return each dual less ``reg * log(weights)``, a term that the debiasing cancels."""
+    """Return each dual less ``reg * log(weights)``, which the debiasing cancels."""
     xp, reg = backend.xp, result.reg
     kernel = GibbsKernel(backend.factors(cost)[0], reg)
     f, g = result.duals

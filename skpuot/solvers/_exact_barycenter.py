@@ -19,7 +19,17 @@ def exact_barycenter(
         return table.toarray()[0]
     if support.n_dims == 1 and p == 2:
         return _average_quantiles(table, shares, support.points[:, 0])
-    return _solve_program(table, shares, support, p)
+    candidates = _candidate_bins(table, support)
+    check_program_size(
+        table.nnz * len(candidates),
+        advice="Set reg, with debias=True for a sharp result; the square of the bins' "
+        "spacing is a good start.",
+    )
+    owner = np.repeat(np.arange(len(shares)), np.diff(table.indptr))
+    cost = shares[owner, None] * support.cost(p, table.indices, candidates)
+    histogram = np.zeros(support.n_bins)
+    histogram[candidates] = best_masses(table.data, owner, cost)
+    return histogram
 
 
 def _average_quantiles(
@@ -42,20 +52,23 @@ def _average_quantiles(
     return np.bincount(order[nearest], masses, len(line)).astype(np.float64)
 
 
-def _solve_program(
-    table: Matrix, shares: FloatArray, support: Support, p: float
-) -> FloatArray:
-    """Solve for one plan from each row, all with the same second marginal."""
-    candidates = _candidate_bins(table, support)
-    n_rows, n_sources, n_targets = len(shares), table.nnz, len(candidates)
-    if n_sources * n_targets > MAX_VARIABLES:
+def check_program_size(n_variables: int, *, advice: str) -> None:
+    """Refuse a linear program that would take many minutes."""
+    if n_variables > MAX_VARIABLES:
         raise ValueError(
-            f"The exact barycenter is a linear program of {n_sources * n_targets:,} "
-            f"variables, and the limit is {MAX_VARIABLES:,}. Set reg, with debias=True "
-            "for a sharp result; the square of the bins' spacing is a good start."
+            f"The exact barycenter is a linear program of {n_variables:,} variables, "
+            f"and the limit is {MAX_VARIABLES:,}. {advice}"
         )
-    owner = np.repeat(np.arange(n_rows), np.diff(table.indptr))
-    cost = shares[owner, None] * support.cost(p, table.indices, candidates)
+
+
+def best_masses(masses: FloatArray, owner: IndexArray, cost: FloatArray) -> FloatArray:
+    """Return the second marginal, common to several plans, that costs least.
+
+    The plans' sources are stacked; `owner` tells the plan of each, in rising order.
+    """
+    n_rows, (n_sources, n_targets) = owner[-1] + 1, cost.shape
+    if n_rows == 1:
+        return np.bincount(cost.argmin(axis=1), masses, n_targets).astype(np.float64)
     membership = sparse.coo_array((np.ones(n_sources), (owner, np.arange(n_sources))))
     each_target = sparse.eye_array(n_targets)
     sent = sparse.kron(sparse.eye_array(n_sources), np.ones((1, n_targets)))
@@ -66,15 +79,14 @@ def _solve_program(
     solution = optimize.linprog(
         np.append(cost.ravel() / unit, np.zeros(n_targets)),
         A_eq=sparse.block_array([[sent, None], [received, -center]]),
-        b_eq=np.append(table.data * n_targets, np.zeros(n_rows * n_targets)),
+        b_eq=np.append(masses * n_targets, np.zeros(n_rows * n_targets)),
         method="highs-ipm",
         options={"presolve": False},  # It calls tiny masses infeasible.
     )
     if not solution.success:
         raise RuntimeError(f"The barycenter's program failed: {solution.message}")
-    histogram = np.zeros(support.n_bins)
-    histogram[candidates] = solution.x[-n_targets:].clip(min=0)
-    return histogram / histogram.sum()
+    marginal = solution.x[-n_targets:].clip(min=0)
+    return marginal / marginal.sum()
 
 
 def _candidate_bins(table: Matrix, support: Support) -> IndexArray:

@@ -32,7 +32,11 @@ def check_histograms(
             f"Negative values in data: row {(rows < 0).nonzero()[0][0]} of {name} is "
             "not a histogram. Shift or clip it, and do not centre it beforehand."
         )
-    is_empty = rows.sum(axis=1) == 0
+    with np.errstate(over="ignore"):
+        totals = rows.sum(axis=1)
+    if np.isinf(totals).any():
+        raise ValueError(f"The sum of row {totals.argmax()} of {name} overflows.")
+    is_empty = totals == 0
     if is_empty.any():
         if on_empty == "raise":
             raise ValueError(
@@ -70,6 +74,11 @@ def nonzero_bins(X: Matrix, row: int) -> tuple[IndexArray, FloatArray]:
         return X.indices[stored], X.data[stored]
     bins = np.flatnonzero(X[row])
     return bins, X[row, bins]
+
+
+def bin_counts(X: Matrix) -> IndexArray:
+    """Return the number of non-empty bins in each checked histogram."""
+    return np.diff(X.indptr) if sparse.issparse(X) else np.count_nonzero(X, axis=1)
 
 
 def occupied_bins(X: Matrix) -> IndexArray:

@@ -8,7 +8,7 @@ Each has its own step size and its own stop, so that its neighbours do not affec
 
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -36,6 +36,14 @@ class Solution(NamedTuple):
     error: Array
     n_iter: Array
 
+    def objective(self, a: Array, b: Array) -> Array:
+        """Return the dual's value over `reg`; its error is about `error` squared."""
+        xp = array_namespace(a)
+        value = self.log_w - (self.mass - 1)
+        for weights, log in (a, self.log_u), (b, self.log_v):
+            value = value + xp.sum(weights * xp.where(xp.isinf(log), 0.0, log), axis=1)
+        return value
+
 
 class _State(NamedTuple):
     a: Array
@@ -50,6 +58,9 @@ class _State(NamedTuple):
 class _Numbers:
     """Arithmetic on the scalings themselves."""
 
+    forward: Callable[[Array], Array]
+    backward: Callable[[Array], Array]
+    apply_cost: Callable[[Array], list[Array]]
     one = 1.0
     times = staticmethod(operator.mul)
 
@@ -296,6 +307,7 @@ def solve_entropic(
         iteration = _Iteration(_Logarithms(GibbsKernel(factors, 1.0)), is_partial)
         return iteration.run(a, b, log_v, tol, max_iter)
 
+    attempts: list[Callable[..., Solution]]
     attempts = [partial(with_numbers, a.dtype), with_logarithms]
     if tol >= _FLOAT32_TOL and len(factors) > 1 and a.dtype != xp.float32:
         attempts.insert(0, partial(with_numbers, xp.float32))

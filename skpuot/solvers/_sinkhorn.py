@@ -207,8 +207,7 @@ def sinkhorn(
 
     offset = reg * (solution.log_w + safe_log(moved)) + shift
     f, g = reg * solution.log_u, reg * solution.log_v
-    # The dual's value, whose error is of second order in that of the marginals.
-    objective = _dot(a, f) + _dot(b, g) + offset - reg * (solution.mass - 1)
+    objective = reg * (solution.objective(a, b) + safe_log(moved)) + shift
     if mass is None:
         f, offset = f + offset[:, None], xp.zeros_like(offset)
     return SinkhornResult(
@@ -243,11 +242,6 @@ def _check_totals(total_a: Array, total_b: Array, mass: float | None) -> float |
     mass = check_real(mass, "mass", low=0, high=high, closed="right")
     is_everything = float(xp.max(larger)) <= mass * (1 + _TOTAL_RTOL)
     return None if is_everything else min(mass, available)
-
-
-def _dot(weights: Array, potential: Array) -> Array:
-    xp = array_namespace(weights)
-    return xp.sum(weights * xp.where(xp.isinf(potential), 0.0, potential), axis=1)
 
 
 def warn_if_unconverged(error: Array, tol: float, max_iter: int) -> bool:

@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 from sklearn.utils import check_array
 
 from skpuot._blocks import check_memory
-from skpuot._validation import FloatArray, IndexArray
+from skpuot._validation import FloatArray, IndexArray, check_real
 
 SupportLike = tuple[int, ...] | ArrayLike | None
 # The cost, the kernel, their product and one temporary.
@@ -49,6 +49,17 @@ class Support:
             self.points if columns is None else self.points[columns],
             p,
         )
+
+    def check_power(self, p: object) -> float:
+        """Return `p` if it is at least one and the costs stay within float64."""
+        p = check_real(p, "p", low=1)
+        extent = math.hypot(*np.ptp(self.points, axis=0))
+        if extent and abs(math.log10(extent)) * max(p, 2) > 250:
+            raise ValueError(
+                f"The bins span {extent:g}, so with p={p:g} the costs overflow or "
+                "underflow. Rescale support, or lower p."
+            )
+        return p
 
     def cost_factors(self, p: float) -> tuple[FloatArray, ...]:
         """Return the cost as one matrix for each axis, or else as a single matrix."""

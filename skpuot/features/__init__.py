@@ -1,0 +1,13 @@
+"""Transformers that describe histograms, documents and rows by optimal transport."""
+
+from skpuot.features._linear_ot import LinearOTEmbedding
+from skpuot.features._wasserstein import WassersteinFeatures
+from skpuot.features._word_movers import WordMoversFeatures
+from skpuot.features._word_neighbors import WordMoversNeighbors
+
+__all__ = [
+    "LinearOTEmbedding",
+    "WassersteinFeatures",
+    "WordMoversFeatures",
+    "WordMoversNeighbors",
+]
