@@ -16,7 +16,7 @@ SIZE, PRIOR = 10, 0.6
 def toy_draw(seed: int) -> Draw:
     """Ten positives and ten unlabeled rows, of which six are positive."""
     X, y, y_true = make_pu_blobs(
-        SIZE, SIZE, prior=PRIOR, separation=3.0, random_state=seed
+        SIZE, SIZE, prior=PRIOR, separation=4.0, random_state=seed
     )
     return Draw(X[y == 1], X[y == 0], y_true[y == 0], PRIOR)
 
