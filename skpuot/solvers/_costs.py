@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -25,17 +26,26 @@ class Cost(ABC):
     n_columns: int
     n_features: int = 0
     unit: float = 1.0
+    _per_column: tuple[str, ...] = ("points",)
 
     @abstractmethod
     def evaluate(self, rows: IndexArray) -> tuple[Floats, ExactCosts]:
         """Return lower bounds on a block in `unit`s, and a function for exact entries."""
+
+    def restrict(self, columns: IndexArray) -> Self:
+        """Return the cost to some of the columns."""
+        restricted = copy(self)
+        restricted.n_columns = len(columns)
+        for name in self._per_column:
+            setattr(restricted, name, getattr(self, name)[columns])
+        return restricted
 
 
 def make_cost(
     X: Matrix, points: Matrix, metric: Metric = "euclidean", **params: Any
 ) -> Cost:
     """Return the cost from the rows of `X`, which is not copied, to `points`."""
-    points = points.astype(np.float64)
+    points = _as_floats(points, is_sparse=sparse.issparse(points))
     if metric in ("euclidean", "l2", "sqeuclidean") and not params:
         kind = _SparseEuclidean if sparse.issparse(points) else _DenseEuclidean
         return kind(X, points, squared=metric == "sqeuclidean")
@@ -45,12 +55,16 @@ def make_cost(
 class MatrixCost(Cost):
     """A given dense matrix of finite costs, or some of its `columns`."""
 
+    _per_column = ("columns",)
+
     def __init__(self, matrix: Matrix, columns: IndexArray | None = None) -> None:
-        self.matrix, self.columns = matrix, columns
-        self.n_columns = matrix.shape[1] if columns is None else len(columns)
+        self.matrix = matrix
+        self.columns = np.arange(matrix.shape[1]) if columns is None else columns
+        self.n_columns = len(self.columns)
 
     def evaluate(self, rows: IndexArray) -> tuple[Floats, ExactCosts]:
-        index = rows if self.columns is None else np.ix_(rows, self.columns)
+        is_whole = np.array_equal(self.columns, np.arange(self.matrix.shape[1]))
+        index = rows if is_whole else np.ix_(rows, self.columns)
         block = np.ascontiguousarray(self.matrix[index], dtype=np.float64)
         return block, lambda i, j: block[i, j]
 
@@ -63,7 +77,7 @@ class _MetricCost(Cost):
         self.n_columns, self.n_features = points.shape[0], _row_size(X)
 
     def evaluate(self, rows: IndexArray) -> tuple[Floats, ExactCosts]:
-        X = _load_like(self.X, rows, self.points)
+        X = _as_floats(self.X[rows], is_sparse=sparse.issparse(self.points))
         block = pairwise_distances(X, self.points, metric=self.metric, **self.params)
         block = np.ascontiguousarray(block, dtype=np.float64)
         is_finite = np.isfinite(block).all(axis=1)
@@ -91,7 +105,7 @@ class _Euclidean(Cost):
     ) -> None: ...
 
     def evaluate(self, rows: IndexArray) -> tuple[Floats, ExactCosts]:
-        block = _load_like(self.X, rows, self.points)
+        block = _as_floats(self.X[rows], is_sparse=sparse.issparse(self.points))
 
         def exact(i: IndexArray, j: IndexArray) -> FloatArray:
             squares = np.empty(len(i))
@@ -107,8 +121,10 @@ class _Euclidean(Cost):
 
 
 class _DenseEuclidean(_Euclidean):
+    _per_column = ("points", "factors")
+
     def __init__(self, X: Matrix, points: Matrix, *, squared: bool) -> None:
-        super().__init__(X, np.ascontiguousarray(points), squared=squared)
+        super().__init__(X, points, squared=squared)
         n_features = points.shape[1]
         self.dtype = np.float32 if n_features <= _MAX_FLOAT32_FEATURES else np.float64
         self.shrink = _shrink_factor(n_features, self.dtype)
@@ -139,14 +155,16 @@ class _DenseEuclidean(_Euclidean):
 
 
 class _SparseEuclidean(_Euclidean):
+    _per_column = ("points", "factors", "norms")
+
     def __init__(self, X: Matrix, points: Matrix, *, squared: bool) -> None:
-        super().__init__(X, sparse.csr_array(points).sorted_indices(), squared=squared)
+        super().__init__(X, points, squared=squared)
         self.shrink = _shrink_factor(points.shape[1], np.float64)
-        self.factors = sparse.csr_array(-2 * self.points.T)
+        self.factors = sparse.csc_array(-2 * self.points)
         self.norms = self.shrink * row_norms(self.points, squared=True)
 
     def _bound_squares(self, block: Matrix) -> Floats:
-        squares = safe_sparse_dot(block, self.factors, dense_output=True)
+        squares = safe_sparse_dot(block, self.factors.T, dense_output=True)
         squares += self.norms
         squares += self.shrink * row_norms(block, squared=True)[:, None]
         return np.ascontiguousarray(squares)
@@ -167,11 +185,11 @@ def _row_size(X: Matrix) -> int:
     return 2 * X.nnz // X.shape[0] if sparse.issparse(X) else X.shape[1]
 
 
-def _load_like(X: Matrix, rows: IndexArray, points: Matrix) -> Matrix:
-    """Return some rows in float64, sparse if `points` is."""
-    block = X[rows]
-    if sparse.issparse(points):
-        return sparse.csr_array(block, dtype=np.float64).sorted_indices()
-    if sparse.issparse(block):
-        block = block.toarray()
-    return np.ascontiguousarray(block, dtype=np.float64)
+def _as_floats(rows: Matrix, *, is_sparse: bool) -> Matrix:
+    if is_sparse:
+        rows = sparse.csr_matrix(rows, dtype=np.float64).sorted_indices()
+        # Built from its parts it gets 32-bit indices, which some metrics need.
+        return sparse.csr_matrix((rows.data, rows.indices, rows.indptr), rows.shape)
+    if sparse.issparse(rows):
+        rows = rows.toarray()
+    return np.ascontiguousarray(rows, dtype=np.float64)

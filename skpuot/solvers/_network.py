@@ -9,7 +9,7 @@ and the root make any shortlist feasible, and hold the column's potential within
 import numpy as np
 from numpy.typing import NDArray
 
-from skpuot._validation import FloatArray, IndexArray
+from skpuot._validation import BoolArray, FloatArray, IndexArray
 from skpuot.solvers import _tree_kernels as kernels
 from skpuot.solvers._shortlists import Shortlists
 from skpuot.solvers._tree_kernels import ARC, NODE, NONE
@@ -17,7 +17,20 @@ from skpuot.solvers._tree_kernels import ARC, NODE, NONE
 # Python sees Ctrl-C only between compiled calls.
 _PIVOTS_PER_CALL = 20_000
 _PERTURBATION = 2.0**-48
-PARAMS = dict(block=64, reach=0.5)
+PARAMS = dict(
+    block=64,
+    reach=0.5,
+    K=16,
+    F=4,
+    low=0.5,
+    rr=2.0,
+    d0=1.0,
+    grow=2.0,
+    gall=1.0,
+    eager=0,
+    log=0,
+    coarse=0,
+)
 
 
 class Network:
@@ -61,7 +74,7 @@ class Network:
         self._fixed_arcs["tail"][1], self._fixed_arcs["head"][1] = index, root
         self._arcs = np.empty(0, ARC)
         self.n_pivots = self.n_gathers = 0
-        self.move_box(potentials, radius)
+        self.move_box(potentials, np.full(root, radius))
 
     def _to_integers(
         self, a: FloatArray, b: FloatArray, mass: float
@@ -93,12 +106,11 @@ class Network:
         return self.rows["cost"] - self.nodes["potential"][self.rows["parent"]]
 
     @property
-    def n_held(self) -> int:
-        """The number of columns that the box holds back."""
-        is_held = (self.columns["parent"] == self.root) & (self.columns["flow"] > 0)
-        return int(is_held.sum())
+    def is_held(self) -> BoolArray:
+        """The columns that the box holds back."""
+        return (self.columns["parent"] == self.root) & (self.columns["flow"] > 0)
 
-    def move_box(self, centre: FloatArray, radius: float) -> None:
+    def move_box(self, centre: FloatArray, radius: FloatArray) -> None:
         """Let each potential move up to `radius` from `centre`."""
         self.radius = radius
         margin = radius + 1e-9 * np.abs(centre)
@@ -126,7 +138,7 @@ class Network:
         if len(self._arcs) < size:
             self._arcs = np.empty(size, ARC)
         self._arcs[:n_fixed] = self._fixed_arcs.ravel()
-        total, reach = 0, self.radius * PARAMS["reach"]
+        total, reach = 0, float(self.radius.min()) * PARAMS["reach"]
         while True:
             before = self.potentials
             n_arcs = n_fixed + kernels.gather_contested(

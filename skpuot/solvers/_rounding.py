@@ -63,7 +63,7 @@ def _margins(
 def _solve_with_roles(solver: SparsePartialSolver, roles: FloatArray) -> SparsePlan:
     """Enforce the roles by a penalty, raised until no row would rather pay it."""
     network = solver.network
-    penalty = 1e4 * (np.ptp(network.potentials) + network.radius)
+    penalty = 1e4 * (np.ptp(network.potentials) + network.radius.max())
     while True:
         network.set_stay(solver.stay + penalty * roles)
         solver.converge()

@@ -46,15 +46,17 @@ class Scanner:
         potentials: FloatArray,
         reach: float,
         width: int,
+        columns: IndexArray | None = None,
     ) -> Scan:
         """List up to `width` edges a row, within `reach` of its best choice.
 
         A row's cheapest edge is sure to be listed if it beats the cost to `stay`.
         """
-        bytes_per_row = 8 * self.cost.n_columns + 12 * self.cost.n_features
+        n_columns = self.cost.n_columns if columns is None else len(columns)
+        bytes_per_row = 8 * n_columns + 12 * self.cost.n_features
         blocks = row_blocks(len(rows), bytes_per_row, max_mib=_BLOCK_MIB)
         work = [(rows[block], stay[block]) for block in blocks]
-        settings = potentials, reach, min(width, self.cost.n_columns)
+        settings = potentials, reach, min(width, n_columns), columns
         if self._n_workers == 1 or len(work) == 1:
             return _scan_blocks(self.cost, work, *settings)
         n_tasks = min(len(work), _TASKS_PER_WORKER * self._n_workers)
@@ -69,6 +71,23 @@ class Scanner:
         never = np.full(len(rows), np.inf)
         return -self.scan(rows, never, potentials, np.inf, 1).lowest_listed
 
+    def best_columns(
+        self, rows: IndexArray, potentials: FloatArray, n_best: int
+    ) -> tuple[FloatArray, IndexArray]:
+        """Return each row's `n_best` largest ``potentials - cost``, and their columns."""
+        # Bounds choose the list and exact costs rank it, so list a few to spare.
+        width = min(n_best + 2, self.cost.n_columns)
+        scan = self.scan(rows, np.full(len(rows), np.inf), potentials, np.inf, width)
+        is_listed = np.arange(width) < scan.counts[:, None]
+        gains, columns = (
+            np.full(is_listed.shape, -np.inf),
+            np.zeros_like(is_listed, np.intp),
+        )
+        columns[is_listed] = scan.edges["column"]
+        gains[is_listed] = potentials[scan.edges["column"]] - scan.edges["cost"]
+        best = np.argsort(-gains, axis=1)[:, :n_best]
+        return np.take_along_axis(gains, best, 1), np.take_along_axis(columns, best, 1)
+
 
 def _join(scans: list[Scan]) -> Scan:
     if len(scans) == 1:
@@ -82,10 +101,14 @@ def _scan_blocks(
     potentials: FloatArray,
     reach: float,
     width: int,
+    columns: IndexArray | None,
 ) -> Scan:
-    return _join(
-        [_scan_block(cost, *block, potentials, reach, width) for block in work]
-    )
+    if columns is not None:
+        cost, potentials = cost.restrict(columns), potentials[columns]
+    scan = _join([_scan_block(cost, *rows, potentials, reach, width) for rows in work])
+    if columns is not None:
+        scan.edges["column"] = columns[scan.edges["column"]]
+    return scan
 
 
 def _scan_block(

@@ -144,3 +144,30 @@ def take_roots(squares: Floats) -> None:
     for index in range(len(squares)):
         square = squares[index]
         squares[index] = np.sqrt(square if square > 0 else square - square)
+
+
+@_kernel
+def merge_edges(
+    old_spans: IndexArray,
+    new_counts: IndexArray,
+    new_edges: NDArray[np.void],
+    n_columns: int,
+    edges: NDArray[np.void],
+    end: int,
+) -> IndexArray:
+    """Append to ``edges[:end]`` each row's union of old and new; return the spans."""
+    spans, seen_by = np.empty_like(old_spans), np.full(n_columns, NONE)
+    position = 0
+    for row in range(len(old_spans)):
+        spans[row, 0] = end
+        for _ in range(new_counts[row]):
+            edges[end], seen_by[new_edges[position]["column"]] = (
+                new_edges[position],
+                row,
+            )
+            end, position = end + 1, position + 1
+        for slot in range(old_spans[row, 0], old_spans[row, 1]):
+            edges[end] = edges[slot]
+            end += seen_by[edges[slot]["column"]] != row
+        spans[row, 1] = end
+    return spans

@@ -4,11 +4,20 @@ import numpy as np
 
 from skpuot._validation import FloatArray, IndexArray
 from skpuot.solvers._scan import Scan
+from skpuot.solvers._scan_kernels import merge_edges
 from skpuot.solvers._tree_kernels import EDGE
+
+# Reading a row takes about as long as scanning it against this many columns.
+_ROW_OVERHEAD = 100
+_MIN_PAIRS_SAVED = 50_000
 
 
 class Shortlists:
-    """Row i's candidates are ``edges[spans[i, 0]:spans[i, 1]]``."""
+    """Row i's candidates are ``edges[spans[i, 0]:spans[i, 1]]``.
+
+    A scan leaves a bound on ``cost - potential`` over the row's other edges. Later, the
+    bound still holds if it is lowered by the largest rise of a potential since.
+    """
 
     def __init__(self, n_rows: int) -> None:
         self.spans = np.zeros((n_rows, 2), dtype=np.intp)
@@ -17,19 +26,47 @@ class Shortlists:
         self._bounds = np.full(n_rows, -np.inf)
         self._scan_of_row = np.zeros(n_rows, dtype=np.intp)
         self._potentials_of_scan: list[FloatArray] = []
+        self._is_full_scan: list[bool] = []
+        self._first_fresh_scan = 0
 
-    def replace(self, rows: IndexArray, scan: Scan, potentials: FloatArray) -> None:
-        """Take the result of scanning `rows` under `potentials`."""
-        self.spans[rows] = 0
-        if self.n_stored + len(scan.edges) > len(self.edges):
-            self._make_room(len(scan.edges))
-        stops = self.n_stored + np.cumsum(scan.counts)
-        self.edges[self.n_stored : stops[-1]] = scan.edges
-        self.spans[rows] = np.column_stack([stops - scan.counts, stops])
-        self.n_stored = int(stops[-1])
-        self._bounds[rows] = scan.bound_on_others
-        self._scan_of_row[rows] = len(self._potentials_of_scan)
+    def expire(self) -> None:
+        """Let a row's next full scan replace its list, where it would add to it."""
+        self._first_fresh_scan = len(self._is_full_scan)
+
+    def add(
+        self,
+        rows: IndexArray,
+        scan: Scan,
+        potentials: FloatArray,
+        columns: IndexArray | None = None,
+    ) -> None:
+        """Take the result of scanning `rows` against all or some `columns`."""
+        bounds, scans = scan.bound_on_others, self._scan_of_row[rows]
+        if columns is None:
+            self.spans[rows[scans < self._first_fresh_scan]] = 0
+        else:
+            rise = np.delete(self._changes(potentials), columns, axis=1).max(axis=1)
+            bounds = np.minimum(bounds, self._bounds[rows] - rise[scans])
+        self._bounds[rows], self._scan_of_row[rows] = bounds, len(self._is_full_scan)
         self._potentials_of_scan.append(potentials)
+        self._is_full_scan.append(columns is None)
+
+        if columns is not None:
+            rows, counts = rows[scan.counts > 0], scan.counts[scan.counts > 0]
+        else:
+            counts = scan.counts
+        n_needed = len(scan.edges) + int(np.diff(self.spans[rows]).sum()) + 1
+        if self.n_stored + n_needed > len(self.edges):
+            self._make_room(n_needed)
+        self.spans[rows] = spans = merge_edges(
+            self.spans[rows],
+            counts,
+            scan.edges,
+            len(potentials),
+            self.edges,
+            self.n_stored,
+        )
+        self.n_stored = int(spans[:, 1].max(initial=self.n_stored))
 
     def _make_room(self, n_new: int) -> None:
         slots, counts = _expand(self.spans)
@@ -46,16 +83,38 @@ class Shortlists:
         np.maximum.at(margins, owners, potentials[edges["column"]] - edges["cost"])
         return margins
 
-    def doubtful_rows(self, potentials: FloatArray, paid: FloatArray) -> IndexArray:
-        """Return the rows for which an unlisted edge might cost less than they pay.
+    def doubtful_rows(
+        self, potentials: FloatArray, paid: FloatArray
+    ) -> tuple[IndexArray, IndexArray, IndexArray]:
+        """Find the rows for which an unlisted edge might cost less than they pay.
 
-        Since a row's scan, ``cost - potential`` fell by at most the largest rise of a
-        potential. With no change at all, the scan itself is the proof.
+        Return those that need a full scan, those for which a few columns that rose
+        most are the only doubt, and these columns.
         """
-        change = potentials - np.array(self._potentials_of_scan)
-        rise = np.where(change.any(axis=1), change.max(axis=1), -np.inf)
-        rows = slice(len(paid))
-        return np.flatnonzero(self._bounds[rows] < paid + rise[self._scan_of_row[rows]])
+        changes, n_rows = self._changes(potentials), len(paid)
+        # A full scan under these very potentials has listed the best edge.
+        changes[~changes.any(axis=1) & self._is_full_scan] = -np.inf
+        scans, slack = self._scan_of_row[:n_rows], self._bounds[:n_rows] - paid
+        rows = np.flatnonzero(slack < changes.max(axis=1)[scans])
+        scans, slack, n_columns = scans[rows], slack[rows], len(potentials)
+        choice, most_saved = (rows, rows[:0], rows[:0]), _MIN_PAIRS_SAVED
+        if len(rows) * (n_columns - _ROW_OVERHEAD) <= most_saved:
+            return choice
+
+        sample = slice(None, None, 1 + len(rows) // 64)
+        suspects = np.argsort(
+            -(changes[scans[sample]] - slack[sample, None]).clip(0).sum(0)
+        )
+        for n_suspects in n_columns // np.array([64, 16, 8, 4]):
+            is_cleared = slack >= changes[:, suspects[n_suspects:]].max(axis=1)[scans]
+            saved = is_cleared.sum() * (n_columns - n_suspects - _ROW_OVERHEAD)
+            if saved > most_saved:
+                choice = rows[~is_cleared], rows[is_cleared], suspects[:n_suspects]
+                most_saved = saved
+        return choice
+
+    def _changes(self, potentials: FloatArray) -> FloatArray:
+        return potentials - np.array(self._potentials_of_scan)
 
 
 def _expand(spans: IndexArray) -> tuple[IndexArray, IndexArray]:

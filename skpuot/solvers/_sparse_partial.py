@@ -14,7 +14,7 @@ from tqdm.auto import tqdm
 
 from skpuot._validation import FloatArray, IndexArray, Seed
 from skpuot.solvers._costs import Cost
-from skpuot.solvers._network import Network
+from skpuot.solvers._network import PARAMS, Network
 from skpuot.solvers._scan import Scanner
 from skpuot.solvers._shortlists import Shortlists
 
@@ -80,8 +80,8 @@ class SparsePartialSolver:
         if potentials is None:
             potentials = self._potentials
         if potentials is None:
-            while sizes[0] * share >= _SAMPLE_GROWTH * len(b) / 2:
-                sizes.insert(0, sizes[0] // _SAMPLE_GROWTH)
+            while sizes[0] * share >= PARAMS["F"] * len(b) * PARAMS["low"]:
+                sizes.insert(0, sizes[0] // PARAMS["F"])
         if self._potentials is None:
             guess, self._drift = self._probe(share)
             potentials = guess if potentials is None else potentials
@@ -90,18 +90,25 @@ class SparsePartialSolver:
             if not a.any():
                 continue
             self._width = int(
-                _WIDTH * np.clip(len(b) / (n_rows * share), 1, 1e4) ** 0.5
+                PARAMS["K"] * np.clip(len(b) / (n_rows * share), 1, 1e4) ** 0.5
             )
             self._scan(np.arange(self._n_listed, n_rows), self.stay, potentials)
             self._n_listed = max(self._n_listed, n_rows)
             a = a * (self.a.sum() / a.sum())
+            self.shortlists.expire()
             self.network = Network(
-                a, b, mass, self.stay[:n_rows], self.shortlists, potentials, self._drift
+                a,
+                b,
+                mass,
+                self.stay[:n_rows],
+                self.shortlists,
+                potentials,
+                PARAMS["d0"] * self._drift,
             )
             self.converge()
             change = self.network.potentials - potentials
             potentials = self.network.potentials
-            self._drift = float(np.std(change)) / 2 or self._drift
+            self._drift = float(np.std(change)) / PARAMS["F"] ** 0.5 or self._drift
         self._potentials = potentials
         return self.current_plan()
 
@@ -117,26 +124,64 @@ class SparsePartialSolver:
         drift = np.median(gaps) if len(gaps) else abs(level) or self.scanner.cost.unit
         return np.full(n_columns, level), float(drift)
 
-    def _scan(self, rows: IndexArray, stay: FloatArray, potentials: FloatArray) -> None:
+    def _scan(
+        self,
+        rows: IndexArray,
+        stay: FloatArray,
+        potentials: FloatArray,
+        columns: IndexArray | None = None,
+    ) -> None:
         if len(rows):
             # In storage order, for the sake of memory-mapped data.
             rows = rows[np.argsort(self._rows[rows])]
+            self.n_scanned = getattr(self, "n_scanned", 0) + len(rows) * (
+                len(potentials) if columns is None else len(columns)
+            ) / len(potentials) / len(self.a)
             scan = self.scanner.scan(
-                self._rows[rows], stay[rows], potentials, 2 * self._drift, self._width
+                self._rows[rows],
+                stay[rows],
+                potentials,
+                PARAMS["rr"] * self._drift,
+                self._width,
+                columns,
             )
-            self.shortlists.replace(rows, scan, potentials)
+            self.shortlists.add(rows, scan, potentials, columns)
 
     def converge(self) -> None:
         """Pivot and scan until the network's plan is proved optimal."""
         network = self.network
+        n_free = 0
         while True:
-            network.optimise()
-            potentials, n_held = network.potentials, network.n_held
-            doubtful = self.shortlists.doubtful_rows(potentials, network.paid)
-            if not n_held and not len(doubtful):
+            p = network.optimise()
+            potentials, is_held = network.potentials, network.is_held
+            if is_held.any():
+                network.move_box(
+                    potentials,
+                    network.radius * np.where(is_held, PARAMS["grow"], PARAMS["gall"]),
+                )
+                if n_free < PARAMS["eager"]:
+                    n_free += 1
+                    continue
+            paid = network.paid if not is_held.any() else self._paid(potentials)
+            full, partly, columns = self.shortlists.doubtful_rows(potentials, paid)
+            if PARAMS["log"]:
+                print(
+                    f"  n={len(paid)} piv={p} held={is_held.sum()} rad={network.radius.min():.3g}/{network.radius.max():.3g} full={len(full)} part={len(partly)}x{len(columns)} stored={self.shortlists.n_stored} g={network.n_gathers}"
+                )
+            if not (is_held.any() or len(full) or len(partly)):
                 return
-            self._scan(doubtful, network.stay, potentials)
-            network.move_box(potentials, network.radius * (2 if n_held else 1))
+            if (
+                len(paid) < len(self.a)
+                and not is_held.any()
+                and p < PARAMS["coarse"] * len(potentials)
+            ):
+                return
+            self._scan(partly, paid, potentials, columns)
+            self._scan(full, network.stay, potentials)
+
+    def _paid(self, potentials):
+        r = self.network.rows
+        return r["cost"] - np.append(potentials, 0)[r["parent"]]
 
     def current_plan(self) -> SparsePlan:
         """Return the network's plan, with the rows in the caller's order."""

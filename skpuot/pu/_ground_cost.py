@@ -1,0 +1,62 @@
+"""From a user's `metric` to the cost between rows and the labeled positives."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import sparse
+
+from skpuot._validation import IndexArray, Matrix
+
+if TYPE_CHECKING:
+    from skpuot.solvers._costs import Cost
+
+_MAX_SAMPLE = 10_000
+
+
+def check_metric(metric: object, X: Matrix) -> None:
+    """Refuse a metric that cannot suit the training data `X`."""
+    if not (isinstance(metric, str) or callable(metric)):
+        raise ValueError(f"metric must be a name or a callable; got {metric!r}.")
+    if metric == "precomputed" and X.shape[0] != X.shape[1]:
+        raise ValueError(
+            "With metric='precomputed', X must be the square matrix of distances "
+            f"between all the training rows; got shape {X.shape}."
+        )
+
+
+def fit_metric_params(
+    metric: object, given: dict[str, Any] | None, X: Matrix
+) -> dict[str, Any]:
+    """Fix now what SciPy would otherwise estimate anew from every block of rows."""
+    if given is not None and not isinstance(given, dict):
+        raise ValueError(f"metric_params must be a dict or None; got {given!r}.")
+    params = dict(given or {})
+    if params or sparse.issparse(X) or metric not in ("seuclidean", "mahalanobis"):
+        return params
+    sample = X[:: 1 + len(X) // _MAX_SAMPLE].astype(np.float64)
+    if metric == "seuclidean":
+        variances = sample.var(axis=0, ddof=1)
+        return {"V": np.where(variances > 0, variances, 1)}
+    return {"VI": np.linalg.pinv(np.atleast_2d(np.cov(sample.T)), hermitian=True)}
+
+
+def ground_cost(
+    X: Matrix,
+    positives: Matrix,
+    positive_indices: IndexArray,
+    metric: Any,
+    params: dict[str, Any],
+) -> "Cost":
+    """Return the cost from the rows of `X`; a precomputed `X` holds it already."""
+    from skpuot.solvers._costs import MatrixCost, make_cost
+
+    if metric != "precomputed":
+        return make_cost(X, positives, metric, **params)
+    if sparse.issparse(X):
+        raise TypeError(
+            "With metric='precomputed', X must be dense: the gaps of a sparse matrix "
+            "would count as distances of zero."
+        )
+    if X.min() < 0:
+        raise ValueError("Negative values in data: a precomputed X holds distances.")
+    return MatrixCost(X, positive_indices)
