@@ -1,0 +1,260 @@
+"""Margins of partial transport onto the labeled positives, as features."""
+
+import hashlib
+import warnings
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from sklearn.utils import ClassifierTags, Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from skpuot._blocks import row_blocks
+from skpuot._labels import parse_labels
+from skpuot._validation import (
+    BoolArray,
+    FloatArray,
+    IndexArray,
+    Matrix,
+    Seed,
+    check_integer,
+    check_real,
+    check_rows,
+)
+from skpuot.features._base import BaseFeatures
+
+if TYPE_CHECKING:
+    from skpuot.solvers._costs import Cost
+
+_NO_FOLD = -1
+# These would measure each block of rows in its own way.
+_BATCH_METRICS = "precomputed", "seuclidean", "mahalanobis"
+
+
+class PartialTransportFeatures(BaseFeatures):
+    """Describe ordinary rows by how readily they move onto the labeled positives.
+
+    For each prior, that share of the unlabeled rows U is transported onto the labeled
+    positives P. A row's feature is its margin ``max(potentials - cost)``, in the units
+    of the metric: above zero, it would be among the rows moved.
+
+    A labeled positive would match itself at no cost and give its label away, so the
+    features are cross-fitted. A training row is scored by the fold that left it out,
+    in `fit_transform` and `transform` alike, and any other row by the folds' mean.
+
+    Parameters
+    ----------
+    priors : sequence of float, default=(0.1, 0.3, 0.5, 0.7, 0.9)
+        Shares of U to move, each in (0, 1]; one output column each.
+    alpha : float, default=0.0
+        Slack for wrong labels in P, in [0, 1], as in `PartialWPU`.
+    metric : str or callable, default="euclidean"
+        A metric of :func:`sklearn.metrics.pairwise_distances` that depends on the two
+        rows alone.
+    cv : int, default=5
+        Number of folds.
+    pos_label : int, str or bool, default=None
+        The label that marks P in `y`. Usual spellings are recognised without it.
+    n_jobs : int, default=None
+        Number of joblib workers that scan the costs.
+    random_state : int or RandomState, default=None
+        Seeds the folds.
+
+    Attributes
+    ----------
+    positives_ : {ndarray, sparse matrix} of shape (n_positive, n_features)
+        The rows of P.
+    potentials_ : ndarray of shape (n_folds, n_priors, n_positive)
+        Their dual potentials; minus infinity in the fold that leaves them out.
+    row_digests_ : ndarray of shape (n_distinct,)
+        Sorted hashes of the training rows.
+    row_folds_ : ndarray of shape (n_distinct,)
+        The fold that left out each.
+    n_features_in_ : int
+        Number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if X had text column names.
+
+    Examples
+    --------
+    >>> from skpuot.features import PartialTransportFeatures
+    >>> X = [[0.0], [0.4], [0.2], [0.1], [0.3], [5.0], [6.0], [7.0]]
+    >>> y = [1, 1, 1, 0, 0, 0, 0, 0]
+    >>> features = PartialTransportFeatures([0.6], random_state=0).fit(X, y)
+    >>> features.transform([[0.25], [9.0]]) > 0
+    array([[ True],
+           [False]])
+    """
+
+    def __init__(
+        self,
+        priors: Sequence[float] = (0.1, 0.3, 0.5, 0.7, 0.9),
+        *,
+        alpha: float = 0.0,
+        metric: str | Callable[..., float] = "euclidean",
+        cv: int = 5,
+        pos_label: object = None,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.priors = priors
+        self.alpha = alpha
+        self.metric = metric
+        self.cv = cv
+        self.pos_label = pos_label
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Solve the transport for each fold and prior.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            P and U together, in any order.
+        y : array-like of shape (n_samples,)
+            One label for the rows of P and another for those of U.
+
+        Returns
+        -------
+        self
+        """
+        from skpuot.solvers._sparse_partial import SparsePartialSolver  # Loads numba.
+
+        priors = self._check_priors()
+        alpha = check_real(self.alpha, "alpha", low=0, high=1)
+        n_folds = check_integer(self.cv, "cv", low=2)
+        if self.metric in _BATCH_METRICS:
+            raise ValueError(
+                f"metric={self.metric!r} is not supported. Pass the rows themselves, "
+                "after StandardScaler or PCA(whiten=True) if need be."
+            )
+        rows = check_rows(self, X, reset=True)
+        is_labeled = parse_labels(y, self.pos_label, n_samples=rows.shape[0])[2]
+        folds = _draw_folds(is_labeled, n_folds, self.random_state)
+        self.positives_ = rows[np.flatnonzero(is_labeled)]
+
+        cost = self._cost(rows)
+        shape = max(folds.max() + 1, 1), len(priors), cost.n_columns
+        self.potentials_ = np.full(shape, -np.inf)
+        for fold, potentials in enumerate(self.potentials_):
+            columns = np.flatnonzero(folds[is_labeled] != fold)
+            unlabeled = np.flatnonzero(~is_labeled & (folds != fold))
+            total = len(unlabeled)
+            solver = SparsePartialSolver(
+                cost.restrict(columns),
+                np.ones(total),
+                rows=unlabeled,
+                n_jobs=self.n_jobs,
+            )
+            for index in priors.argsort():  # Each solve warms up the next.
+                room = np.full(len(columns), (priors[index] + alpha) / len(columns))
+                solution = solver.solve(room * total, priors[index] * total)
+                potentials[index, columns] = solution.potentials
+
+        # Equal rows must get equal features. They follow a labeled copy, if any.
+        order = np.argsort(~is_labeled, kind="stable")
+        self.row_digests_, first = np.unique(_digests(rows)[order], return_index=True)
+        self.row_folds_ = folds[order[first]]
+        return self
+
+    def transform(self, X: ArrayLike) -> FloatArray:
+        """Measure each row's margins, whatever the other rows are.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Training rows or new ones.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_priors)
+        """
+        from skpuot.solvers._scan import Scanner
+
+        check_is_fitted(self)
+        rows = check_rows(self, X, reset=False)
+        digests = _digests(rows)
+        found = np.searchsorted(self.row_digests_[:-1], digests)
+        is_known = self.row_digests_[found] == digests
+        folds = np.where(is_known, self.row_folds_[found], _NO_FOLD)
+
+        cost = self._cost(rows)
+        margins = np.zeros((rows.shape[0], self._n_features_out))
+        for fold, potentials in enumerate(self.potentials_):
+            scored = np.flatnonzero((folds == fold) | (folds == _NO_FOLD))
+            if len(scored):
+                columns = np.flatnonzero(np.isfinite(potentials[0]))
+                scanner = Scanner(cost.restrict(columns), self.n_jobs)
+                for index, reach in enumerate(potentials):
+                    margins[scored, index] += scanner.margins(scored, reach[columns])
+        margins[folds == _NO_FOLD] /= len(self.potentials_)
+        return margins
+
+    def _check_priors(self) -> FloatArray:
+        priors = np.asarray(self.priors, dtype=object)
+        if priors.ndim > 1 or not priors.size:
+            raise ValueError(
+                f"priors must be a list of numbers in (0, 1]; got {self.priors!r}."
+            )
+        return np.array(
+            [
+                check_real(prior, "Each of priors", low=0, high=1, closed="right")
+                for prior in priors.ravel()
+            ]
+        )
+
+    def _cost(self, rows: Matrix) -> "Cost":
+        from skpuot.solvers._costs import make_cost
+
+        return make_cost(rows, self.positives_, self.metric)
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.potentials_.shape[1]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.target_tags.required = True
+        # The only way that scikit-learn has to say that y holds two classes.
+        tags.classifier_tags = ClassifierTags(multi_class=False)
+        return tags
+
+
+def _draw_folds(is_labeled: BoolArray, n_folds: int, random_state: Seed) -> IndexArray:
+    """Deal P and U into folds. A side with a single row cannot spare it."""
+    rng = check_random_state(random_state)
+    folds = np.full(len(is_labeled), _NO_FOLD)
+    for side in np.flatnonzero(is_labeled), np.flatnonzero(~is_labeled):
+        if len(side) > 1:
+            folds[side] = rng.permutation(len(side)) % n_folds
+    if is_labeled.sum() == 1:
+        warnings.warn(
+            "There is only one labeled positive, so it is matched with itself and its "
+            "features are higher than those of a new positive.",
+            UserWarning,
+            stacklevel=3,
+        )
+    return folds
+
+
+def _digests(rows: Matrix) -> NDArray[np.uint64]:
+    """Hash each row's values, whatever their container, to float32's precision.
+
+    The rounding hides the noise by which an earlier step's output varies between calls.
+    """
+    n_rows = rows.shape[0]
+    row_size = rows.nnz / n_rows if sparse.issparse(rows) else rows.shape[1]
+    digests = bytearray()
+    for block in row_blocks(n_rows, 64 * row_size):
+        table = sparse.csr_array(rows[block].astype(np.float64))
+        table.eliminate_zeros()
+        fractions, exponents = np.frexp(table.data)
+        rounded = np.ldexp(fractions.astype(np.float32).astype(np.float64), exponents)
+        entries = np.column_stack([table.indices, rounded]).astype("<f8")
+        for row in np.split(entries, table.indptr[1:-1]):
+            digests += hashlib.blake2b(row.tobytes(), digest_size=8).digest()
+    return np.frombuffer(digests, dtype="<u8")
