@@ -2,7 +2,6 @@
 
 import psutil
 from sklearn import get_config
-from sklearn.utils import gen_batches
 
 _MIB = 2**20
 
@@ -19,10 +18,9 @@ def row_blocks(
 
     Blocks also stay under `max_mib`: past the processor's cache, larger is slower.
     """
-    if n_rows == 0:
-        return []
     budget = min(working_bytes(), max_mib * _MIB)
-    return list(gen_batches(n_rows, max(1, int(budget // max(bytes_per_row, 1)))))
+    size = max(1, int(budget // max(bytes_per_row, 1)))
+    return [slice(row, min(row + size, n_rows)) for row in range(0, n_rows, size)]
 
 
 def check_memory(n_bytes: float, *, what: str, advice: str) -> None:

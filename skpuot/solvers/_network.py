@@ -9,7 +9,7 @@ and the root make any shortlist feasible, and hold the column's potential within
 import numpy as np
 from numpy.typing import NDArray
 
-from skpuot._validation import BoolArray, FloatArray, IndexArray
+from skpuot._validation import FloatArray, IndexArray
 from skpuot.solvers import _tree_kernels as kernels
 from skpuot.solvers._shortlists import Shortlists
 from skpuot.solvers._tree_kernels import ARC, NODE, NONE
@@ -17,20 +17,7 @@ from skpuot.solvers._tree_kernels import ARC, NODE, NONE
 # Python sees Ctrl-C only between compiled calls.
 _PIVOTS_PER_CALL = 20_000
 _PERTURBATION = 2.0**-48
-PARAMS = dict(
-    block=64,
-    reach=0.5,
-    K=16,
-    F=4,
-    low=0.5,
-    rr=2.0,
-    d0=1.0,
-    grow=2.0,
-    gall=1.0,
-    eager=0,
-    log=0,
-    coarse=0,
-)
+_ARCS_PER_PRICING = 64
 
 
 class Network:
@@ -73,8 +60,8 @@ class Network:
         self._fixed_arcs["tail"][0] = root
         self._fixed_arcs["tail"][1], self._fixed_arcs["head"][1] = index, root
         self._arcs = np.empty(0, ARC)
-        self.n_pivots = self.n_gathers = 0
-        self.move_box(potentials, np.full(root, radius))
+        self._reach = radius / 2
+        self.move_box(potentials, radius)
 
     def _to_integers(
         self, a: FloatArray, b: FloatArray, mass: float
@@ -106,11 +93,11 @@ class Network:
         return self.rows["cost"] - self.nodes["potential"][self.rows["parent"]]
 
     @property
-    def is_held(self) -> BoolArray:
-        """The columns that the box holds back."""
-        return (self.columns["parent"] == self.root) & (self.columns["flow"] > 0)
+    def is_held(self) -> bool:
+        """Whether the box holds a potential back, so that artificial arcs carry mass."""
+        return bool(self.columns["flow"][self.columns["parent"] == self.root].any())
 
-    def move_box(self, centre: FloatArray, radius: FloatArray) -> None:
+    def move_box(self, centre: FloatArray, radius: float) -> None:
         """Let each potential move up to `radius` from `centre`."""
         self.radius = radius
         margin = radius + 1e-9 * np.abs(centre)
@@ -125,11 +112,12 @@ class Network:
     def set_stay(self, stay: FloatArray) -> None:
         """Change what it costs each row to keep its weight."""
         self.stay = stay
+        self.shortlists.doubt_all()
         np.copyto(self.rows["cost"], stay, where=self.rows["parent"] == self.root)
         kernels.refresh_tree(self.nodes, self.root)
 
-    def optimise(self) -> int:
-        """Pivot until no listed arc helps; return the number of pivots.
+    def optimise(self) -> None:
+        """Pivot until no listed arc helps.
 
         Pivots look only at the nearly tight arcs, which are gathered anew as needed.
         """
@@ -138,30 +126,25 @@ class Network:
         if len(self._arcs) < size:
             self._arcs = np.empty(size, ARC)
         self._arcs[:n_fixed] = self._fixed_arcs.ravel()
-        total, reach = 0, float(self.radius.min()) * PARAMS["reach"]
         while True:
-            before = self.potentials
             n_arcs = n_fixed + kernels.gather_contested(
                 self.nodes,
                 lists.spans,
                 lists.edges,
                 self.stay,
-                before,
-                reach,
+                self.potentials,
+                self._reach,
                 self._arcs[n_fixed:],
             )
-            self.n_gathers += 1
             n_pivots = kernels.pivot_on(
                 self.nodes,
                 self.root,
                 self._arcs[:n_arcs],
-                PARAMS["block"],
+                _ARCS_PER_PRICING,
                 _PIVOTS_PER_CALL,
             )
-            total += n_pivots
-            self.n_pivots += n_pivots
             if n_pivots == 0:
-                return total
+                return
 
     def edges(self) -> tuple[IndexArray, IndexArray, FloatArray, FloatArray]:
         """Return the plan's rows, columns, masses and costs."""

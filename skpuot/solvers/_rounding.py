@@ -8,9 +8,9 @@ from skpuot._validation import FloatArray, IndexArray
 from skpuot.solvers._sparse_partial import SparsePartialSolver, SparsePlan
 
 _TOLERANCE = 1e-7
-_POOL_SIZE = 32
+_POOL_SIZE = 64
 # A trial costs a pass over the rows, and one exchange matters less the more there are.
-_TRIAL_ROWS, _MIN_TRIALS, _MAX_TRIALS = 8000, 2, 200
+_TRIAL_ROWS, _MIN_TRIALS, _MAX_TRIALS = 4000, 2, 200
 
 
 def move_whole_rows(solver: SparsePartialSolver) -> SparsePlan:
@@ -29,24 +29,42 @@ def move_whole_rows(solver: SparsePartialSolver) -> SparsePlan:
     # 1 must move and -1 must stay. One row, 0, is free, and keeps the potentials in place.
     roles = np.full(len(shares), -1.0)
     roles[ranking[:last]], roles[ranking[min(last, len(shares) - 1)]] = 1, 0
-    best = _solve_with_roles(solver, roles)
+    rounded, penalty = _enforce_roles(solver, roles)
 
-    all_rows = np.arange(len(roles))
-    distance = np.abs(_margins(solver, all_rows, relaxed.potentials))
-    pool = np.lexsort((-np.minimum(shares, 1 - shares), distance))[: 2 * _POOL_SIZE]
-    n_trials = np.clip(_TRIAL_ROWS // len(roles), _MIN_TRIALS, _MAX_TRIALS)
-    exchanges = _promising_exchanges(solver, pool, roles, best)
-    for _ in range(n_trials):
+    distance = np.abs(_margins(solver, np.arange(len(roles)), relaxed.potentials))
+    pool = np.lexsort((-np.minimum(shares, 1 - shares), distance))[:_POOL_SIZE]
+    if not _exchange_rows(solver, roles, pool, penalty):
+        return rounded
+    return _enforce_roles(solver, roles)[0]
+
+
+def _exchange_rows(
+    solver: SparsePartialSolver, roles: FloatArray, pool: IndexArray, penalty: float
+) -> bool:
+    """Swap roles in place while the cost on the listed edges falls; say if any were."""
+    network, has_changed = solver.network, False
+    # Trials scan nothing, so the pool gets long lists and the potentials a wide box.
+    solver.scan(pool, network.stay.clip(solver.stay), network.potentials, widening=4)
+    radius = network.radius
+    network.move_box(network.potentials, penalty / 100)
+    network.optimise()
+    best_cost, best_tree = solver.current_cost(), network.nodes.copy()
+    exchanges = _promising_exchanges(solver, pool, roles)
+    for _ in range(np.clip(_TRIAL_ROWS // len(roles), _MIN_TRIALS, _MAX_TRIALS)):
         pair = next(exchanges, None)
         if pair is None:
             break
-        trial_roles = roles.copy()
-        trial_roles[pair] = roles[pair[::-1]]
-        trial = _solve_with_roles(solver, trial_roles)
-        if trial.cost < best.cost - 1e-12 * abs(best.cost):
-            roles, best = trial_roles, trial
-            exchanges = _promising_exchanges(solver, pool, roles, best)
-    return best
+        roles[pair] = roles[pair[::-1]]
+        network.set_stay(solver.stay + penalty * roles)
+        network.optimise()
+        cost = np.inf if network.is_held else solver.current_cost()
+        if cost < best_cost - 1e-12 * abs(best_cost):
+            best_cost, best_tree, has_changed = cost, network.nodes.copy(), True
+            exchanges = _promising_exchanges(solver, pool, roles)
+        else:
+            roles[pair], network.nodes[:] = roles[pair[::-1]], best_tree
+    network.move_box(network.potentials, radius)
+    return has_changed
 
 
 def _moved_shares(solver: SparsePartialSolver, solution: SparsePlan) -> FloatArray:
@@ -60,28 +78,31 @@ def _margins(
     return solver.shortlists.margins(rows, potentials) + solver.stay[rows]
 
 
-def _solve_with_roles(solver: SparsePartialSolver, roles: FloatArray) -> SparsePlan:
+def _enforce_roles(
+    solver: SparsePartialSolver, roles: FloatArray
+) -> tuple[SparsePlan, float]:
     """Enforce the roles by a penalty, raised until no row would rather pay it."""
     network = solver.network
-    penalty = 1e4 * (np.ptp(network.potentials) + network.radius.max())
+    penalty = 1e4 * (np.ptp(network.potentials) + network.radius)
     while True:
         network.set_stay(solver.stay + penalty * roles)
         solver.converge()
         solution = solver.current_plan()
         misplaced = np.abs(_moved_shares(solver, solution) - (roles > 0)) * solver.a
         if misplaced[roles != 0].max(initial=0) < _TOLERANCE * solver.a.max():
-            return solution
+            return solution, penalty
         penalty *= 1e4
 
 
 def _promising_exchanges(
-    solver: SparsePartialSolver, pool: IndexArray, roles: FloatArray, best: SparsePlan
+    solver: SparsePartialSolver, pool: IndexArray, roles: FloatArray
 ) -> Iterator[IndexArray]:
     """Yield pairs of a moved and a kept row, by the most that the duals say they save."""
     moved, kept = pool[roles[pool] >= 0], pool[roles[pool] < 0]
+    potentials = solver.network.potentials
     savings = (
-        _margins(solver, kept, best.potentials)
-        - _margins(solver, moved, best.potentials)[:, None]
+        _margins(solver, kept, potentials)
+        - _margins(solver, moved, potentials)[:, None]
     )
     i, j = np.nonzero((savings > 0) & (solver.a[moved, None] == solver.a[kept]))
     for index in np.argsort(-savings[i, j], kind="stable"):

@@ -33,6 +33,10 @@ class Shortlists:
         """Let a row's next full scan replace its list, where it would add to it."""
         self._first_fresh_scan = len(self._is_full_scan)
 
+    def doubt_all(self) -> None:
+        """Trust past scans for their bounds only, since the costs to stay have changed."""
+        self._is_full_scan = [False] * len(self._is_full_scan)
+
     def add(
         self,
         rows: IndexArray,
@@ -83,6 +87,14 @@ class Shortlists:
         np.maximum.at(margins, owners, potentials[edges["column"]] - edges["cost"])
         return margins
 
+    def shortfalls(self, potentials: FloatArray, paid: FloatArray) -> FloatArray:
+        """Return the most that an unlisted edge could save each of the first rows."""
+        changes, rows = self._changes(potentials), slice(len(paid))
+        rise = changes.max(axis=1)
+        # A full scan under these very potentials has listed the best edge.
+        rise[~changes.any(axis=1) & self._is_full_scan] = -np.inf
+        return np.maximum(paid + rise[self._scan_of_row[rows]] - self._bounds[rows], 0)
+
     def doubtful_rows(
         self, potentials: FloatArray, paid: FloatArray
     ) -> tuple[IndexArray, IndexArray, IndexArray]:
@@ -91,12 +103,9 @@ class Shortlists:
         Return those that need a full scan, those for which a few columns that rose
         most are the only doubt, and these columns.
         """
-        changes, n_rows = self._changes(potentials), len(paid)
-        # A full scan under these very potentials has listed the best edge.
-        changes[~changes.any(axis=1) & self._is_full_scan] = -np.inf
-        scans, slack = self._scan_of_row[:n_rows], self._bounds[:n_rows] - paid
-        rows = np.flatnonzero(slack < changes.max(axis=1)[scans])
-        scans, slack, n_columns = scans[rows], slack[rows], len(potentials)
+        rows = np.flatnonzero(self.shortfalls(potentials, paid))
+        scans, slack = self._scan_of_row[rows], self._bounds[rows] - paid[rows]
+        changes, n_columns = self._changes(potentials), len(potentials)
         choice, most_saved = (rows, rows[:0], rows[:0]), _MIN_PAIRS_SAVED
         if len(rows) * (n_columns - _ROW_OVERHEAD) <= most_saved:
             return choice

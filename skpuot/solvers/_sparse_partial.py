@@ -2,24 +2,28 @@
 
 The simplex works on a shortlist of edges for each row. Rows whose shortlist cannot be
 proved sufficient are scanned again, until none is left: that proves the plan optimal.
-The first potentials come from the same problem on ever larger samples of the rows.
+The potentials to start from come from ever larger samples of the rows.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import check_random_state
 from tqdm.auto import tqdm
 
+from skpuot._blocks import check_memory, working_bytes
 from skpuot._validation import FloatArray, IndexArray, Seed
 from skpuot.solvers._costs import Cost
-from skpuot.solvers._network import PARAMS, Network
+from skpuot.solvers._guess import guess_potentials, typical_gap
+from skpuot.solvers._network import Network
 from skpuot.solvers._scan import Scanner
 from skpuot.solvers._shortlists import Shortlists
 
-_WIDTH = 16
+_BYTES_PER_POINT = 800
 _SAMPLE_GROWTH = 4
+_GUESS_PAIRS = 2**19
+# Edges listed per row at first. Each further round widens the lists, within a budget.
+_WIDTH, _WIDENING, _WIDE_SCAN_EDGES = 16, 1.5, 2**21
 
 
 @dataclass(frozen=True)
@@ -53,18 +57,24 @@ class SparsePartialSolver:
         random_state: Seed = None,
         verbose: int = 0,
     ) -> None:
-        # Shuffled, so that any prefix is a fair sample and ties ignore the given order.
+        check_memory(
+            _BYTES_PER_POINT * (len(a) + cost.n_columns),
+            what=f"Exact transport of {len(a):,} rows to {cost.n_columns:,} positives",
+            advice="Fit on a sample of the unlabeled rows, and predict the rest.",
+        )
         if isinstance(random_state, np.random.RandomState):
             random_state = random_state.randint(2**31 - 1)
+        # Shuffled, so that any prefix is a fair sample and ties ignore the given order.
         self.order = np.random.default_rng(random_state or 0).permutation(len(a))
         self.a = np.asarray(a, dtype=np.float64)[self.order]
-        self.stay = (
-            np.zeros(len(a)) if reward is None else np.float64(reward)[self.order]
-        )
+        self.stay = np.zeros(len(a))
+        if reward is not None:
+            self.stay[:] = reward[self.order]
         self.scanner = Scanner(cost, n_jobs)
         self.shortlists = Shortlists(len(a))
         self._rows = self.order if rows is None else rows[self.order]
         self._verbose = verbose
+        self._bar: tqdm | None = None
         self._n_listed = 0
         self._potentials: FloatArray | None = None
 
@@ -75,113 +85,130 @@ class SparsePartialSolver:
 
         The potentials returned are the lowest optimal ones, which are unique.
         """
-        self.mass, share = mass, mass / self.a.sum()
-        sizes = [len(self.a)]
+        self.mass, sizes = mass, [len(self.a)]
+        moved_per_column = mass / self.a.sum() / len(b)
         if potentials is None:
             potentials = self._potentials
         if potentials is None:
-            while sizes[0] * share >= PARAMS["F"] * len(b) * PARAMS["low"]:
-                sizes.insert(0, sizes[0] // PARAMS["F"])
-        if self._potentials is None:
-            guess, self._drift = self._probe(share)
-            potentials = guess if potentials is None else potentials
-        for n_rows in sizes:
-            a = self.a[:n_rows]
-            if not a.any():
-                continue
-            self._width = int(
-                PARAMS["K"] * np.clip(len(b) / (n_rows * share), 1, 1e4) ** 0.5
-            )
-            self._scan(np.arange(self._n_listed, n_rows), self.stay, potentials)
-            self._n_listed = max(self._n_listed, n_rows)
-            a = a * (self.a.sum() / a.sum())
-            self.shortlists.expire()
-            self.network = Network(
-                a,
-                b,
-                mass,
-                self.stay[:n_rows],
-                self.shortlists,
-                potentials,
-                PARAMS["d0"] * self._drift,
-            )
-            self.converge()
-            change = self.network.potentials - potentials
-            potentials = self.network.potentials
-            self._drift = float(np.std(change)) / PARAMS["F"] ** 0.5 or self._drift
+            while sizes[0] * moved_per_column >= _SAMPLE_GROWTH / 2:
+                sizes.insert(0, sizes[0] // _SAMPLE_GROWTH)
+        if self._potentials is None or potentials is None:
+            potentials, self._reach = self._guess(b, mass, potentials)
+
+        if self._verbose:
+            self._bar = tqdm(total=len(self.a), desc="Rows proved optimal", unit="row")
+        try:
+            for n_rows in sizes:
+                if self.a[:n_rows].any():
+                    # A row that is spread over many columns needs a longer list.
+                    spread = np.clip(1 / (n_rows * moved_per_column), 1, 1e4)
+                    self._width = int(_WIDTH * spread**0.5)
+                    potentials = self._solve_sample(n_rows, b, potentials)
+        finally:
+            if self._bar is not None:
+                self._bar.close()
+            self._bar = None
         self._potentials = potentials
         return self.current_plan()
 
-    def _probe(self, share: float) -> tuple[FloatArray, float]:
-        """Guess one potential for all columns, and how far off it will be."""
-        rows, n_columns = self._rows[:128], self.scanner.cost.n_columns
-        never = np.full(len(rows), np.inf)
-        scan = self.scanner.scan(rows, never, np.zeros(n_columns), np.inf, 8)
-        nearest = scan.lowest_listed - self.stay[: len(rows)]
-        level = np.quantile(nearest, min(share, 1), method="lower")
-        gaps = scan.edges["cost"] - np.repeat(scan.lowest_listed, scan.counts)
-        gaps = gaps[gaps > 0]
-        drift = np.median(gaps) if len(gaps) else abs(level) or self.scanner.cost.unit
-        return np.full(n_columns, level), float(drift)
+    def _guess(
+        self, b: FloatArray, mass: float, given: FloatArray | None
+    ) -> tuple[FloatArray, float]:
+        """Return potentials to start from, and how far they may have to move."""
+        cost = self.scanner.cost
+        n_rows = min(_GUESS_PAIRS, working_bytes() // 32) // (len(b) + cost.n_features)
+        rows = np.flatnonzero(self.a)[: max(n_rows, 8) if given is None else 32]
+        block = cost.evaluate(self._rows[rows])[0] * np.float64(cost.unit)
+        block -= self.stay[rows, None]
+        a = self.a[rows] * (self.a.sum() / self.a[rows].sum())
+        potentials = guess_potentials(block, a, b, mass) if given is None else given
+        return potentials, 3 * typical_gap(block, potentials)
 
-    def _scan(
+    def _solve_sample(
+        self, n_rows: int, b: FloatArray, start: FloatArray
+    ) -> FloatArray:
+        """Solve on the first rows, scaled to the whole weight; return the potentials."""
+        self.shortlists.expire()
+        self.shortlists.doubt_all()
+        self.scan(np.arange(self._n_listed, n_rows), self.stay, start)
+        self._n_listed = max(self._n_listed, n_rows)
+        a = self.a[:n_rows] * (self.a.sum() / self.a[:n_rows].sum())
+        self.network = Network(
+            a, b, self.mass, self.stay[:n_rows], self.shortlists, start, self._reach
+        )
+        self.converge()
+        potentials = self.network.potentials
+        # The next change should be half of this one; allow for three deviations.
+        change = float(np.diff(np.quantile(potentials - start, [0.1, 0.9]))[0]) / 2.5
+        self._reach = max(1.5 * change, self._reach / 4)
+        return potentials
+
+    def scan(
         self,
         rows: IndexArray,
         stay: FloatArray,
         potentials: FloatArray,
+        *,
         columns: IndexArray | None = None,
+        widening: float = 1,
     ) -> None:
-        if len(rows):
-            # In storage order, for the sake of memory-mapped data.
-            rows = rows[np.argsort(self._rows[rows])]
-            self.n_scanned = getattr(self, "n_scanned", 0) + len(rows) * (
-                len(potentials) if columns is None else len(columns)
-            ) / len(potentials) / len(self.a)
-            scan = self.scanner.scan(
-                self._rows[rows],
-                stay[rows],
-                potentials,
-                PARAMS["rr"] * self._drift,
-                self._width,
-                columns,
-            )
-            self.shortlists.add(rows, scan, potentials, columns)
+        """Add the rows' cheapest edges to their shortlists."""
+        if not len(rows):
+            return
+        # In storage order, for the sake of memory-mapped data.
+        rows = rows[np.argsort(self._rows[rows])]
+        width = max(
+            self._width, min(self._width * widening, _WIDE_SCAN_EDGES // len(rows))
+        )
+        scan = self.scanner.scan(
+            self._rows[rows],
+            stay[rows],
+            potentials,
+            self._reach * widening,
+            int(width),
+            columns,
+        )
+        self.shortlists.add(rows, scan, potentials, columns)
 
     def converge(self) -> None:
         """Pivot and scan until the network's plan is proved optimal."""
-        network = self.network
-        n_free = 0
+        network, widening = self.network, 1.0
         while True:
-            p = network.optimise()
-            potentials, is_held = network.potentials, network.is_held
-            if is_held.any():
-                network.move_box(
-                    potentials,
-                    network.radius * np.where(is_held, PARAMS["grow"], PARAMS["gall"]),
-                )
-                if n_free < PARAMS["eager"]:
-                    n_free += 1
-                    continue
-            paid = network.paid if not is_held.any() else self._paid(potentials)
+            network.optimise()
+            potentials, paid, is_held = (
+                network.potentials,
+                network.paid,
+                network.is_held,
+            )
             full, partly, columns = self.shortlists.doubtful_rows(potentials, paid)
-            if PARAMS["log"]:
-                print(
-                    f"  n={len(paid)} piv={p} held={is_held.sum()} rad={network.radius.min():.3g}/{network.radius.max():.3g} full={len(full)} part={len(partly)}x{len(columns)} stored={self.shortlists.n_stored} g={network.n_gathers}"
-                )
-            if not (is_held.any() or len(full) or len(partly)):
+            if self._bar is not None:
+                self._show_progress(self._bar, len(paid) - len(full) - len(partly))
+            if is_held:
+                network.move_box(potentials, 2 * network.radius)
+            elif not (len(full) or len(partly)):
                 return
-            if (
-                len(paid) < len(self.a)
-                and not is_held.any()
-                and p < PARAMS["coarse"] * len(potentials)
-            ):
-                return
-            self._scan(partly, paid, potentials, columns)
-            self._scan(full, network.stay, potentials)
+            widening = min(widening * _WIDENING, 1e6)
+            self.scan(partly, paid, potentials, columns=columns, widening=widening)
+            self.scan(full, network.stay, potentials, widening=widening)
 
-    def _paid(self, potentials):
-        r = self.network.rows
-        return r["cost"] - np.append(potentials, 0)[r["parent"]]
+    def _show_progress(self, bar: tqdm, n_proved: int) -> None:
+        """Show the most that unlisted edges could still save, as a share of the cost."""
+        network = self.network
+        shortfalls = self.shortlists.shortfalls(network.potentials, network.paid)
+        _, _, masses, costs = network.edges()
+        scale = self.a.sum() / self.a[: len(shortfalls)].sum()
+        gap = (
+            scale
+            * (self.a[: len(shortfalls)] @ shortfalls)
+            / (masses @ abs(costs) or 1)
+        )
+        bar.n = n_proved
+        bar.set_postfix(gap="infeasible" if network.is_held else f"{gap:.1e}")
+
+    def current_cost(self) -> float:
+        """Return the cost of the network's plan, less the rewards."""
+        rows, _, masses, costs = self.network.edges()
+        return float(masses @ (costs - self.stay[rows]))
 
     def current_plan(self) -> SparsePlan:
         """Return the network's plan, with the rows in the caller's order."""
