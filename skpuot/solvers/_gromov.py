@@ -113,10 +113,10 @@ def partial_gromov_wasserstein(
     return result
 
 
-def check_gromov_memory(n: int, m: int, *, advice: str) -> None:
+def check_gromov_memory(n: int, m: int, *, advice: str, copies: int = 1) -> None:
     """Refuse spaces whose distances, their squares and the plans would not fit."""
     check_memory(
-        24 * (n**2 + m**2) + 80 * n * m,
+        copies * (24 * (n**2 + m**2) + 80 * n * m),
         what=f"Gromov-Wasserstein between {n:,} and {m:,} points",
         advice=advice,
     )

@@ -138,6 +138,11 @@ class GromovProblem:
             return quadratic
         return quadratic + self.fuse * _inner(plan, self.cost)
 
+    def objective(self, plan: Matrix) -> float:
+        """Return the objective of a dense or CSR plan."""
+        parts = self.contract(plan)
+        return self.loss(plan, parts, self.best_scale(plan, parts))
+
 
 def _inner(plan: Matrix, matrix: FloatArray) -> float:
     if not sparse.issparse(plan):

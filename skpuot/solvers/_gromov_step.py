@@ -1,17 +1,44 @@
 """The linear step of Frank-Wolfe: partial transport under a changing cost."""
 
+import numpy as np
 from scipy import sparse
 
 from skpuot._validation import FloatArray, Matrix
 from skpuot.solvers._partial import solve_partial
 
+# A cold, dense solve is quicker on small problems, and while the cost changes fast.
+_MIN_WARM_PAIRS = 15_000
+_COLD_STEPS = 2
+
 
 class LinearStep:
-    """Solves a sequence of partial transport problems that differ in their cost."""
+    """Solves partial transport for one cost after another, each from the last duals."""
 
     def __init__(self, a: FloatArray, b: FloatArray, mass: float) -> None:
-        self._a, self._b, self._mass = a, b, mass
+        # Both solvers are at their best with the larger side in the rows.
+        self._is_transposed = len(a) < len(b)
+        self._a, self._b = (b, a) if self._is_transposed else (a, b)
+        self._mass = mass
+        self._n_steps = 0
 
     def __call__(self, cost: FloatArray) -> Matrix:
         """Return an optimal plan in CSR form."""
-        return sparse.csr_array(solve_partial(self._a, self._b, cost, self._mass).plan)
+        cost = np.ascontiguousarray(cost.T if self._is_transposed else cost)
+        is_cold = self._n_steps < _COLD_STEPS or cost.size < _MIN_WARM_PAIRS
+        self._n_steps += 1
+        plan = self._solve_cold(cost) if is_cold else self._solve_warm(cost)
+        return sparse.csr_array(plan.T if self._is_transposed else plan)
+
+    def _solve_cold(self, cost: FloatArray) -> Matrix:
+        solution = solve_partial(self._a, self._b, cost, self._mass)
+        self._potentials = solution.duals[1] + solution.mass_dual
+        return solution.plan
+
+    def _solve_warm(self, cost: FloatArray) -> Matrix:
+        from skpuot.solvers._costs import MatrixCost
+        from skpuot.solvers._sparse_partial import SparsePartialSolver
+
+        solver = SparsePartialSolver(MatrixCost(cost), self._a)
+        solution = solver.solve(self._b, self._mass, potentials=self._potentials)
+        self._potentials = solution.potentials
+        return solution.plan

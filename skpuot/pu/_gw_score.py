@@ -1,0 +1,41 @@
+"""The score of `PartialGWPU` when there are no labels to compare with."""
+
+import numpy as np
+
+from skpuot._validation import BoolArray, FloatArray
+from skpuot.pu._gw_search import Search
+from skpuot.pu._gw_space import Space, draw_group, resample
+
+
+def score_shape(
+    space: Space,
+    is_found: BoolArray,
+    counts: FloatArray,
+    positive_distances: FloatArray,
+    *,
+    rescale: bool,
+    max_samples: int,
+) -> float:
+    """Return a number in [0, 1] that falls as the found rows' criterion rises."""
+    rows = resample(counts, max_samples, np.random.default_rng(0))
+    if space.metric == "precomputed":
+        # Distances are given to training rows only, so each row's nearest stands in.
+        nearest = space.X[rows].argmin(axis=1)
+        space = Space(space.between(rows, nearest), space.metric, space.params)
+        is_found, rows = is_found[rows], np.arange(len(rows))
+    rng = np.random.RandomState(0)
+    share = float(is_found[rows].mean())
+    group = draw_group(space, rows, np.ones(len(rows)), share, max_samples, rng)
+    selection = is_found[rows[group.sample]].astype(np.float64)
+    size = int(selection.sum())
+    if size < 2:
+        return 0.0
+    unit = float(np.median(positive_distances)) or group.unit
+    search = Search(
+        group.distances * (group.unit / unit),
+        positive_distances / unit,
+        None,
+        size,
+        rescale=rescale,
+    )
+    return float(1 / (1 + np.exp(search.shape_criterion(selection) + 3.5)))

@@ -1,0 +1,457 @@
+"""PU learning across domains and feature spaces, by partial Gromov-Wasserstein."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import Tags, check_array, check_random_state
+from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import check_is_fitted
+
+from skpuot._blocks import row_blocks
+from skpuot._labels import parse_labels
+from skpuot._validation import (
+    BoolArray,
+    FloatArray,
+    IndexArray,
+    Matrix,
+    Seed,
+    check_choice,
+    check_flag,
+    check_integer,
+    check_real,
+    check_rows,
+    check_sample_weight,
+)
+from skpuot.pu._base import BasePU, count_positives
+from skpuot.pu._calibration import fit_calibration
+from skpuot.pu._ground_cost import check_metric, fit_metric_params
+from skpuot.pu._gw_neighbors import fit_nearness, nearness, place_threshold
+from skpuot.pu._gw_plan import finish
+from skpuot.pu._gw_score import score_shape
+from skpuot.pu._gw_search import START_KINDS, Outcome, Start, agreement
+from skpuot.pu._gw_space import Space, draw_group
+from skpuot.pu._gw_task import Task
+from skpuot.pu._sample import as_counts, row_bytes
+from skpuot.solvers._gromov import check_gromov_memory, warn_unconverged
+
+_MIN_AGREEMENT = 0.6
+_SCORE_POSITIVES = 400
+
+
+class AmbiguousMatchWarning(UserWarning):
+    """Different groups of unlabeled rows match the positives about equally well.
+
+    Look at ``starts_`` of the fitted :class:`PartialGWPU`: labeling a few rows of each
+    rival group settles it.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> from skpuot import AmbiguousMatchWarning
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("ignore", AmbiguousMatchWarning)
+    """
+
+
+class PartialGWPU(BasePU):
+    """Find the hidden positives by their shape, when P and U cannot be compared.
+
+    Selects ``k = round(prior * n_unlabeled)`` rows of U whose distances to each other
+    are like those within the labeled positives P (partial Gromov-Wasserstein; Chapel,
+    Alaya and Gasso, 2020). P may lie in another domain, or have other features.
+
+    Parameters
+    ----------
+    prior : float, default=0.2
+        Share of positives among the unlabeled rows, in (0, 1]. Set it: it cannot be
+        estimated across domains.
+    positives : {array-like, sparse matrix} of shape (n_positive, n_other), default=None
+        P in its own feature space. X is then U alone, and labels are 0 and 1.
+    alpha : float, default=0.0
+        Slack for wrong labels in P, in [0, 1]. Each positive may take a mass of up to
+        ``(k / n_unlabeled + alpha) / n_positive``, so that some can stay unmatched.
+    group_constraints : bool, default=True
+        Move each unlabeled row whole or not at all. Rows can be split only if this is
+        false, ``selection="loss"``, and all rows are searched with equal weights.
+    metric : str or callable, default="euclidean"
+        Any metric of :func:`sklearn.metrics.pairwise_distances`. With "precomputed",
+        X holds the distances to all the training rows, and `positives` those within P.
+    metric_params : dict, default=None
+        Keyword arguments of the metric.
+    init : str or {array-like, sparse matrix}, default="auto"
+        The starts: "partial_w" (in a shared space), "outer", "barycenter", "clusters",
+        all of these with "auto", or a plan of shape (n_unlabeled, n_positive).
+    n_init : int, default=32
+        Seeds for the clusters, and for the barycenters (a quarter with "auto").
+    selection : {"auto", "loss"}, default="auto"
+        "loss" finishes the start of lowest loss. "auto" smooths each start's rows over
+        U's neighbour graph, and keeps the group whose shape is most like P's.
+    fuse : float, default=0.0
+        Weight in [0, 1] of the squared distance between matched rows (fused
+        Gromov-Wasserstein). It needs a shared space.
+    rescale : bool, default=False
+        Match shapes up to an unknown unit of length.
+    max_samples : int, default=2000
+        Most rows of U, and of P, that are searched. The result is extended to the rest.
+    max_iter : int, default=300
+        Most Frank-Wolfe steps for the best start.
+    tol : float, default=1e-3
+        Stop when the Frank-Wolfe gap is at most this share of the loss.
+    pos_label : int, str or bool, default=None
+        The label that marks P in `y`, if it is not a usual one such as 1 or True.
+    n_jobs : int, default=None
+        Number of joblib workers for the starts and for scoring rows.
+    random_state : int or RandomState, default=None
+        Draws the samples and the seeds. The default is a fixed seed.
+    verbose : int, default=0
+        Above zero, show a progress bar over the starts.
+
+    Attributes
+    ----------
+    transduction_ : ndarray of shape (n_samples,)
+        A label for every training row: all of P and k rows of U are positive.
+    prior_ : float
+        The prior used.
+    plan_ : scipy.sparse.csr_array of shape (n_unlabeled, n_positive)
+        Mass matched between the rows of U and P. It sums to ``k / n_unlabeled``.
+    cost_ : float
+        The objective of `plan_`; the sample's, if it joins over `max_samples` rows.
+    scale_ : float
+        The factor that takes U's distances to P's unit; 1 unless `rescale` is set.
+    starts_ : dict of ndarrays
+        For each start its "name", its "loss" after a few steps, its "criterion" (lower
+        is better), and its "selection" of shape (n_starts, n_unlabeled), which marks
+        searched rows only.
+    best_start_ : int
+        The position of the chosen start in `starts_`.
+    agreement_ : float
+        How far the credible starts select the same rows: 0 by chance, 1 if all do.
+        Below 0.6, `fit` gives an :class:`AmbiguousMatchWarning`.
+    n_iter_ : int
+        Frank-Wolfe steps taken to finish the best start.
+    anchors_ : {ndarray, sparse matrix} of shape (n_anchors, n_features)
+        The searched rows of X, to which new rows are compared; with "precomputed",
+        their positions.
+    anchor_is_positive_ : ndarray of shape (n_anchors,)
+        Which of them are positive.
+    reach_, threshold_ : float
+        The distance at which a positive anchor stops counting, and the score above
+        which a new row is positive.
+    calibration_ : ndarray of shape (2, n_knots)
+        Margins and their log-odds, for `predict_proba`.
+    positive_distances_ : ndarray of shape (n_kept, n_kept)
+        Distances within a sample of P, for `score`.
+    effective_metric_params_ : dict
+        `metric_params`, with what the metric estimates from X.
+    classes_ : ndarray of shape (2,)
+        The sorted labels.
+    pos_label_ : int, str or bool
+        The positive label.
+    n_features_in_ : int
+        Number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if X had text column names.
+
+    Examples
+    --------
+    A tight cloud in the plane finds the tight cloud in space:
+
+    >>> import numpy as np
+    >>> from skpuot import PartialGWPU
+    >>> rng = np.random.default_rng(0)
+    >>> P = rng.normal(size=(50, 2))
+    >>> U = np.vstack([rng.normal(20, 1, (30, 3)), rng.normal(0, 3, (70, 3))])
+    >>> model = PartialGWPU(prior=0.3, positives=P).fit(U)
+    >>> int(model.transduction_[:30].sum())
+    30
+    >>> model.predict([[20, 20, 21], [0, 0, 0]])
+    array([1, 0])
+    """
+
+    def __init__(
+        self,
+        prior: float = 0.2,
+        *,
+        positives: ArrayLike | None = None,
+        alpha: float = 0.0,
+        group_constraints: bool = True,
+        metric: str | Callable[..., float] = "euclidean",
+        metric_params: dict[str, Any] | None = None,
+        init: str | ArrayLike = "auto",
+        n_init: int = 32,
+        selection: str = "auto",
+        fuse: float = 0.0,
+        rescale: bool = False,
+        max_samples: int = 2000,
+        max_iter: int = 300,
+        tol: float = 1e-3,
+        pos_label: object = None,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+        verbose: int = 0,
+    ) -> None:
+        self.prior = prior
+        self.positives = positives
+        self.alpha = alpha
+        self.group_constraints = group_constraints
+        self.metric = metric
+        self.metric_params = metric_params
+        self.init = init
+        self.n_init = n_init
+        self.selection = selection
+        self.fuse = fuse
+        self.rescale = rescale
+        self.max_samples = max_samples
+        self.max_iter = max_iter
+        self.tol = tol
+        self.pos_label = pos_label
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Find the positives among the unlabeled rows.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            P and U together, in any order; or U alone, if `positives` is given.
+        y : array-like of shape (n_samples,), default=None
+            One label for the rows of P and another for those of U. Not read if
+            `positives` is given.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Whole numbers count as repeats of a row. Other weights are relative.
+
+        Returns
+        -------
+        self
+        """
+        whole_rows = check_flag(self.group_constraints, "group_constraints")
+        max_iter = check_integer(self.max_iter, "max_iter")
+        tol = check_real(self.tol, "tol", low=0)
+        rng = check_random_state(0 if self.random_state is None else self.random_state)
+        task = self._read_task(X, y, sample_weight, rng)
+        search, U = task.search, task.unlabeled
+
+        outcomes = search.run(self._starts(task), self.n_jobs, self.verbose)
+        verdicts = [o.loss if task.by_loss else o.criterion for o in outcomes]
+        best = self.best_start_ = int(np.argmin(verdicts))
+        selection, result = finish(
+            search, outcomes[best], whole_rows=whole_rows, max_iter=max_iter, tol=tol
+        )
+        outcomes[best] = outcomes[best]._replace(selection=selection)
+        self._report(task, outcomes)
+        self._fit_margin(task, selection)
+
+        margins = self._score_rows(U.space, U.rows)
+        moved = task.moved_counts(selection, margins, rng)
+        is_positive = np.ones(U.space.X.shape[0], dtype=bool)
+        is_found = (moved > U.counts / 2) | (moved == moved.max())
+        is_positive[U.rows] = np.where(U.counts > 0, is_found, margins > 0)
+        self.transduction_ = self._to_labels(is_positive)
+        self.plan_ = task.full_plan(result, moved, rng)
+        self.cost_ = task.cost(self.plan_, result, self.max_samples)
+        self.scale_, self.n_iter_ = task.scale(result), result.n_iter
+        if not result.converged:
+            warn_unconverged(result)
+        return self
+
+    def score(
+        self,
+        X: ArrayLike,
+        y: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> float:
+        """Return sqrt(precision * recall) against `y`; with no `y`, the likeness to P.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows to label. With no `y`, unlabeled rows only.
+        y : array-like of shape (n_samples,), default=None
+            True or PU labels, with the positive label used in `fit`.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Weight of each row.
+
+        Returns
+        -------
+        float
+            Between 0 and 1; higher is better. With no `y`, it says how much the rows
+            predicted positive are shaped like P and stand apart from the others. That
+            ranks models on the same rows; it is not an accuracy.
+        """
+        if y is not None:
+            return super().score(X, y, sample_weight)
+        check_is_fitted(self)
+        space = self._space(check_rows(self, X, reset=False))
+        rows = np.arange(space.X.shape[0])
+        return score_shape(
+            space,
+            self._score_rows(space, rows) > 0,
+            as_counts(check_sample_weight(sample_weight, len(rows))),
+            self.positive_distances_,
+            rescale=self.rescale,
+            max_samples=self.max_samples,
+        )
+
+    def _read_task(
+        self, X: ArrayLike, y: Any, sample_weight: Any, rng: np.random.RandomState
+    ) -> Task:
+        """Check the data and the parameters that define the problem, and sample it."""
+        self.prior_ = check_real(self.prior, "prior", low=0, high=1, closed="right")
+        alpha = check_real(self.alpha, "alpha", low=0, high=1)
+        fuse = check_real(self.fuse, "fuse", low=0, high=1)
+        rescale = check_flag(self.rescale, "rescale")
+        selection = check_choice(self.selection, "selection", ("auto", "loss"))
+        limit = check_integer(self.max_samples, "max_samples", low=2)
+        data = check_rows(self, X, reset=True)
+        weights = check_sample_weight(sample_weight, data.shape[0])
+        check_metric(self.metric, data)
+        params = fit_metric_params(self.metric, self.metric_params, data)
+        self.effective_metric_params_ = params
+        space = other = self._space(data)
+
+        if self.positives is None:
+            self.classes_, self.pos_label_, is_labeled = parse_labels(
+                y, self.pos_label, n_samples=len(weights), sample_weight=weights
+            )
+            labeled, unlabeled = np.flatnonzero(is_labeled), np.flatnonzero(~is_labeled)
+            p_counts, counts = (
+                as_counts(weights[labeled]),
+                as_counts(weights[unlabeled]),
+            )
+            shares_space = True
+        else:
+            self.classes_, self.pos_label_ = np.array([0, 1]), 1
+            is_partial_w = isinstance(self.init, str) and self.init == "partial_w"
+            shares_space = fuse > 0 or is_partial_w
+            other = self._other_space(shares_space)
+            labeled, unlabeled = np.arange(other.X.shape[0]), np.arange(len(weights))
+            p_counts, counts = np.ones(len(labeled)), as_counts(weights)
+
+        total = float(counts.sum())
+        k = min(count_positives(self.prior_, total), total)
+        sizes = (min(limit, round(size)) for size in (total, p_counts.sum()))
+        # The search holds about as much again as the solver.
+        check_gromov_memory(*sizes, copies=2, advice="Lower max_samples.")
+        return Task(
+            draw_group(space, unlabeled, counts, k / total, limit, rng),
+            draw_group(other, labeled, p_counts, 1.0, limit, rng),
+            k,
+            alpha,
+            fuse,
+            rescale,
+            by_loss=selection == "loss",
+            shares_space=shares_space,
+        )
+
+    def _space(self, X: Matrix) -> Space:
+        return Space(X, self.metric, self.effective_metric_params_)
+
+    def _other_space(self, shares_space: bool) -> Space:
+        """Check `positives`."""
+        if self.pos_label not in (None, 1):
+            raise ValueError(
+                f"With positives, pos_label can only be 1; got {self.pos_label!r}."
+            )
+        try:
+            P = check_array(self.positives, accept_sparse="csr", input_name="positives")
+        except (ValueError, TypeError) as error:
+            raise ValueError(
+                f"positives must be a table of finite numbers. {error}"
+            ) from error
+        if self.metric == "precomputed" and P.shape[0] != P.shape[1]:
+            raise ValueError(
+                "With metric='precomputed', positives must be the square matrix of "
+                f"their distances; got shape {P.shape}."
+            )
+        if not shares_space:
+            params = fit_metric_params(self.metric, self.metric_params, P)
+            return Space(P, self.metric, params)
+        if self.metric == "precomputed" or P.shape[1] != self.n_features_in_:
+            raise ValueError(
+                "fuse and init='partial_w' compare rows of X with rows of positives, "
+                "so both need the same features. Or stack them in X, and pass y."
+            )
+        return self._space(P)
+
+    def _starts(self, task: Task) -> list[Start]:
+        n_init = check_integer(self.n_init, "n_init")
+        if not isinstance(self.init, str):
+            return [task.search.start_from("user", task.sampled_plan(self.init))]
+        init = check_choice(self.init, "init", ("auto", *START_KINDS))
+        return task.search.starts(START_KINDS if init == "auto" else (init,), n_init)
+
+    def _report(self, task: Task, outcomes: list[Outcome]) -> None:
+        """Record every start, and warn if the credible ones disagree."""
+        unit = (task.mass * task.positives.unit) ** 2
+        shares = task.unlabeled.shares
+        self.starts_ = {
+            "name": np.array([outcome.name for outcome in outcomes]),
+            "loss": np.array([outcome.loss * unit for outcome in outcomes]),
+            "criterion": np.array([outcome.criterion for outcome in outcomes]),
+            "selection": np.array([shares(o.selection) > 0.5 for o in outcomes]),
+        }
+        self.agreement_ = agreement(outcomes, self.best_start_, by_loss=task.by_loss)
+        if self.agreement_ < _MIN_AGREEMENT:
+            warnings.warn(
+                "Different groups of rows match the positives about equally well "
+                f"(agreement_ is {self.agreement_:.2f}), so the answer may be the "
+                "wrong one. starts_ holds the rivals.",
+                AmbiguousMatchWarning,
+                stacklevel=3,
+            )
+
+    def _fit_margin(self, task: Task, selection: FloatArray) -> None:
+        """Keep what `predict`, `predict_proba` and `score` need."""
+        U, P = task.unlabeled, task.positives
+        rows, self.anchor_is_positive_ = task.anchors(selection)
+        self.anchors_ = U.space.keep(rows)
+        scores, self.reach_ = fit_nearness(
+            U.space.within(rows), self.anchor_is_positive_, U.unit
+        )
+        of_u, of_p = np.split(scores, [len(selection)])
+        self.threshold_ = place_threshold(of_u, task.search.size)
+        # Positives of another domain say nothing about the margins of U's positives.
+        of_p = of_p if task.search.shares_domain(selection) else of_p[:0]
+        self.calibration_ = fit_calibration(
+            of_p - self.threshold_, of_u - self.threshold_, self.prior_
+        )
+        kept = P.distances[:_SCORE_POSITIVES, :_SCORE_POSITIVES]
+        self.positive_distances_ = kept * P.unit
+
+    def _margin(self, X: ArrayLike) -> FloatArray:
+        space = self._space(check_rows(self, X, reset=False))
+        return self._score_rows(space, np.arange(space.X.shape[0]))
+
+    def _score_rows(self, space: Space, rows: IndexArray) -> FloatArray:
+        row_size = 32 * len(self.anchor_is_positive_) + 2 * row_bytes(space.X)
+        model = self.anchors_, self.anchor_is_positive_, self.reach_
+        scores = Parallel(self.n_jobs, prefer="threads")(
+            delayed(_score_block)(self._space(space.X[rows[block]]), *model)
+            for block in row_blocks(len(rows), row_size)
+        )
+        margins = np.concatenate(scores) - self.threshold_
+        return np.where(margins == 0, -1e-12, margins)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        is_precomputed = self.metric == "precomputed"
+        tags.input_tags.pairwise = tags.input_tags.positive_only = is_precomputed
+        tags.input_tags.sparse = not is_precomputed
+        tags.target_tags.required = self.positives is None
+        return tags
+
+
+def _score_block(
+    block: Space, anchors: Matrix, is_positive: BoolArray, reach: float
+) -> FloatArray:
+    return nearness(block.to_kept(slice(None), anchors), is_positive, reach)
