@@ -9,12 +9,12 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator
-from scipy.spatial.distance import cdist
 from sklearn.utils import gen_batches
 from sklearn.utils.parallel import Parallel, delayed
 
 from skpuot._validation import FloatArray, Matrix
-from skpuot.solvers._simplex import solve_transport
+from skpuot.solvers._free_support import Cloud, displacement
+from skpuot.solvers._histograms import nonzero_bins
 
 # Cumulative masses that agree to this many decimals are one quantile level.
 _LEVEL_DECIMALS = 13
@@ -81,7 +81,6 @@ class CloudMaps:
         n_jobs: int | None,
     ) -> None:
         self._X, self._points, self._weights, self._n_jobs = X, points, weights, n_jobs
-        self._duals: list[FloatArray | None] = [None] * X.shape[0]
         self.maps = np.empty((X.shape[0], len(weights) * points.shape[1]))
 
     def match(self, base: FloatArray, scores: FloatArray, fields: FloatArray) -> None:
@@ -93,12 +92,11 @@ class CloudMaps:
                 self._points,
                 base + np.tensordot(scores[rows], fields, axes=1),
                 self._weights,
-                self._duals[rows],
             )
             for rows in blocks
         )
-        for rows, (maps, duals) in zip(blocks, results, strict=True):
-            self.maps[rows], self._duals[rows] = maps, duals
+        for rows, maps in zip(blocks, results, strict=True):
+            self.maps[rows] = maps
 
 
 def task_blocks(n_rows: int) -> list[slice]:
@@ -107,39 +105,17 @@ def task_blocks(n_rows: int) -> list[slice]:
 
 
 def _match_block(
-    X: sparse.csr_array,
-    points: FloatArray,
-    images: FloatArray,
-    weights: FloatArray,
-    duals: list[FloatArray | None],
-) -> tuple[FloatArray, list[FloatArray]]:
-    matches = [
-        match_cloud(image, weights, targets, masses, dual)
-        for image, (targets, masses), dual in zip(
-            images, clouds(X, points), duals, strict=True
-        )
+    X: sparse.csr_array, points: FloatArray, images: FloatArray, weights: FloatArray
+) -> FloatArray:
+    maps = [
+        image + displacement((image, weights), cloud)[0]
+        for image, cloud in zip(images, clouds(X, points), strict=True)
     ]
-    maps, new_duals = zip(*matches, strict=True)
-    return np.reshape(maps, (len(maps), -1)), list(new_duals)
+    return np.reshape(maps, (len(maps), -1))
 
 
-def clouds(
-    X: sparse.csr_array, points: FloatArray
-) -> Iterator[tuple[FloatArray, FloatArray]]:
+def clouds(X: sparse.csr_array, points: FloatArray) -> Iterator[Cloud]:
     """Yield the locations and masses of each row's occupied bins."""
-    for start, stop in zip(X.indptr[:-1], X.indptr[1:], strict=True):
-        yield points[X.indices[start:stop]], X.data[start:stop]
-
-
-def match_cloud(
-    sources: FloatArray,
-    weights: FloatArray,
-    targets: FloatArray,
-    masses: FloatArray,
-    dual: FloatArray | None,
-) -> tuple[FloatArray, FloatArray]:
-    """Return each source's mean destination, and the targets' dual for a restart."""
-    cost = cdist(sources, targets, "sqeuclidean")
-    start = None if dual is None else ((cost - dual).min(axis=1), dual)
-    result = solve_transport(weights, masses, cost, duals=start)
-    return result.plan @ targets / weights[:, None], result.duals[1]
+    for row in range(X.shape[0]):
+        bins, masses = nonzero_bins(X, row)
+        yield points[bins], masses

@@ -31,7 +31,11 @@ DICTIONARY_BYTES_PER_ENTRY = 100
 _ATOM_FLOOR = 1e-20
 _CODE_FLOOR = 1e-9
 _TINY = 1e-300
-_DUAL_STEPS = 4
+# Each dual starts from the last, so a few steps usually do. Leaving it rougher than
+# this L1 residual makes the alternation oscillate.
+_ROUGH_RESIDUAL = 0.01
+_STEPS_PER_CHECK = 4
+_MAX_CHECKS = 25
 _SELF_SWEEPS = 20
 _TRIAL_ITERATIONS = 10
 _PATIENCE = 3
@@ -74,6 +78,11 @@ class DualRows:
     def keep(self, rows: BoolArray) -> "DualRows":
         return DualRows(*(getattr(self, field.name)[rows] for field in fields(self)))
 
+    def put(self, rows: BoolArray, source: "DualRows") -> None:
+        for field in fields(self):
+            if field.name != "data":
+                getattr(self, field.name)[rows] = getattr(source, field.name)
+
     def slope(self) -> FloatArray:
         """Return the loss's gradient in the reconstruction, as the dual now has it."""
         return self.potential + self.momentum - self.self_potential
@@ -113,27 +122,36 @@ def _half_self_cost(data: FloatArray, kernel: GibbsKernel) -> FloatArray:
     return np.vecdot(data, np.where(data > 0, potential, 0))
 
 
-def improve_codes(
-    rows: DualRows, atoms: FloatArray, kernel: GibbsKernel, n_steps: int
-) -> None:
-    """Move the codes towards the least loss plus KL divergence from where they are."""
+def improve_codes(rows: DualRows, atoms: FloatArray, kernel: GibbsKernel) -> None:
+    """Move the codes to the least loss plus KL divergence from where they are."""
     centre = np.log(rows.codes + _CODE_FLOOR)
-    for _ in range(n_steps):
-        rows.codes = softmax(centre - rows.slope() @ atoms.T, axis=1)
-        rows.descend(atoms, kernel)
+    some, is_rough = rows, np.ones(len(centre), dtype=bool)
+    for _ in range(_MAX_CHECKS):
+        for _ in range(_STEPS_PER_CHECK):
+            some.codes = softmax(centre[is_rough] - some.slope() @ atoms.T, axis=1)
+            some.descend(atoms, kernel)
+        if some is not rows:
+            rows.put(is_rough, some)
+        is_rough = rows.residual > _ROUGH_RESIDUAL
+        if not is_rough.any():
+            break
+        some = rows.keep(is_rough)
 
 
 def improve_atoms(
-    blocks: list[DualRows], atoms: FloatArray, kernel: GibbsKernel, n_steps: int
+    blocks: list[DualRows], atoms: FloatArray, kernel: GibbsKernel
 ) -> FloatArray:
     """Do the same for the atoms; each one's divergence is weighted by its total use."""
     centre = np.log(atoms)
-    use = sum(rows.codes.sum(axis=0) for rows in blocks) + np.array(_TINY)
-    for _ in range(n_steps):
-        slope = sum(rows.codes.T @ rows.slope() for rows in blocks) / use[:, None]
-        atoms = softmax(centre - slope, axis=1) + _ATOM_FLOOR
-        for rows in blocks:
-            rows.descend(atoms, kernel)
+    use = np.sum([rows.codes.sum(axis=0) for rows in blocks], axis=0) + _TINY
+    for _ in range(_MAX_CHECKS):
+        for _ in range(_STEPS_PER_CHECK):
+            slope = sum(rows.codes.T @ rows.slope() for rows in blocks) / use[:, None]
+            atoms = softmax(centre - slope, axis=1) + _ATOM_FLOOR
+            for rows in blocks:
+                rows.descend(atoms, kernel)
+        if np.hstack([rows.residual for rows in blocks]).mean() <= _ROUGH_RESIDUAL:
+            break
     return atoms
 
 
@@ -164,11 +182,9 @@ class _Run:
         while len(self.losses) < max_iter and self.n_calm < _PATIENCE:
             self._renew_tangents()
             for rows in self.blocks:
-                improve_codes(rows, self.atoms, self.kernel, _DUAL_STEPS)
+                improve_codes(rows, self.atoms, self.kernel)
             self._renew_tangents()
-            self.atoms = improve_atoms(
-                self.blocks, self.atoms, self.kernel, _DUAL_STEPS
-            )
+            self.atoms = improve_atoms(self.blocks, self.atoms, self.kernel)
             loss, residual = np.hstack(
                 [(rows.loss, rows.residual) for rows in self.blocks]
             ).mean(axis=1)
@@ -248,7 +264,7 @@ def _block_codes(
             break
         if debias:
             rows.renew_tangent(atoms, kernel)
-        improve_codes(rows, atoms, kernel, _DUAL_STEPS)
+        improve_codes(rows, atoms, kernel)
         codes[active] = rows.codes
         is_calm = _is_calm(rows.loss, previous, rows.residual, tol)
         n_calm[active] = (n_calm[active] + 1) * is_calm

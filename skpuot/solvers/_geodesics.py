@@ -20,10 +20,10 @@ from skpuot.solvers._base_maps import (
     CloudMaps,
     QuantileMaps,
     clouds,
-    match_cloud,
     quantile_weights,
     task_blocks,
 )
+from skpuot.solvers._free_support import displacement
 from skpuot.solvers._monotone import project_velocity, reject, squared_norm
 from skpuot.solvers._simplex import SIMPLEX_BYTES_PER_PAIR
 
@@ -314,12 +314,11 @@ def _cloud_scores(
 ) -> tuple[FloatArray, BoolArray]:
     scores = np.zeros((X.shape[0], len(fields)))
     settled = np.zeros(X.shape[0], dtype=bool)
-    for row, (targets, masses) in enumerate(clouds(X, points)):
-        dual = None
+    for row, cloud in enumerate(clouds(X, points)):
         for _ in range(max_iter):
             image = base + np.tensordot(scores[row], fields, axes=1)
-            destinations, dual = match_cloud(image, weights, targets, masses, dual)
-            step = np.tensordot(fields, weights[:, None] * (destinations - image))
+            moves = displacement((image, weights), cloud)[0]
+            step = np.tensordot(fields, weights[:, None] * moves)
             scores[row] += step
             settled[row] = step @ step <= threshold
             if settled[row]:

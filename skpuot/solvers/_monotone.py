@@ -7,11 +7,12 @@ which is a set of linear inequalities in the velocity.
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import isotonic_regression, linear_sum_assignment
+from scipy.optimize import isotonic_regression
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
 from skpuot._validation import FloatArray
+from skpuot.solvers._small_transport import exact_plan
 
 _MAX_SWEEPS = 200
 _TOLERANCE = 1e-6
@@ -29,7 +30,7 @@ def project_velocity(
 
     `velocity` and `base` have shape (n_points, n_dims), `others` is a stack of
     orthonormal fields, and `base` is sorted if it lies on a line. There the result
-    is the nearest such field, by Dykstra's algorithm.
+    is the nearest such field, by Dykstra's algorithm. Elsewhere `weights` are equal.
     """
     on_line = base.shape[1] == 1
     times = ends[ends != 0]
@@ -60,8 +61,10 @@ def _undo_cycles(
 
     The cycles of an optimal assignment are disjoint, so they are undone together.
     """
-    sources, targets = linear_sum_assignment(cdist(base, image, "sqeuclidean"))
-    edges = sparse.coo_array((np.ones(len(base)), (sources, targets)))
+    # With equal masses the plan is a permutation.
+    plan = exact_plan(weights, weights, cdist(base, image, "sqeuclidean"))
+    targets = plan.argmax(axis=1)
+    edges = sparse.coo_array((weights, (np.arange(len(base)), targets)))
     cycles = connected_components(edges, directed=False)[1]
     normals = np.empty_like(base)
     normals[targets] = base[targets] - base
