@@ -60,3 +60,11 @@ def ground_cost(
     if X.min() < 0:
         raise ValueError("Negative values in data: a precomputed X holds distances.")
     return MatrixCost(X, positive_indices)
+
+
+def cost_deviation(cost: "Cost", rows: IndexArray) -> float:
+    """Return the deviation of a few rows' costs, which a far row cannot inflate."""
+    i, j = np.indices((len(rows), cost.n_columns)).reshape(2, -1)
+    costs = cost.evaluate(rows)[1](i, j)
+    ceiling = np.quantile(costs, 0.95, method="lower")
+    return float(costs.clip(max=ceiling).std() or costs.std() or 1.0)

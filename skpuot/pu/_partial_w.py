@@ -1,15 +1,16 @@
 """PU learning in one feature space, by partial Wasserstein transport."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
+from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
 from skpuot._labels import parse_labels
 from skpuot._validation import (
+    BoolArray,
     FloatArray,
     IndexArray,
     Matrix,
@@ -19,15 +20,25 @@ from skpuot._validation import (
     check_rows,
     check_sample_weight,
 )
-from skpuot.pu._base import BasePU, count_positives
+from skpuot.pu._base import BasePU
 from skpuot.pu._calibration import fit_calibration
-from skpuot.pu._ground_cost import check_metric, fit_metric_params, ground_cost
+from skpuot.pu._ground_cost import (
+    check_metric,
+    cost_deviation,
+    fit_metric_params,
+    ground_cost,
+)
+from skpuot.pu._guide import Learning, check_guide, guide_scores
+from skpuot.pu._margins import Margins
+from skpuot.pu._prior import learn_prior
+from skpuot.pu._sample import Sample, as_counts
+from skpuot.pu._selection import Selection, Selector
 
 if TYPE_CHECKING:
     from skpuot.solvers._costs import Cost
 
-_THRESHOLD_SAMPLE = 1000
-_MAX_PARTNERS = 32
+# Rows that place the ties and the probabilities, and that measure the cost's spread.
+_UNLABELED_SAMPLE, _POSITIVE_SAMPLE, _DEVIATION_SAMPLE = 1000, 500, 64
 
 
 class PartialWPU(BasePU):
@@ -39,8 +50,9 @@ class PartialWPU(BasePU):
 
     Parameters
     ----------
-    prior : float
-        Share of positives among the unlabeled rows, in (0, 1].
+    prior : float or "auto", default="auto"
+        Share of positives among the unlabeled rows, in (0, 1]. "auto" takes it from
+        :func:`estimate_prior`, and warns if the data cannot pin it down.
     alpha : float, default=0.0
         Slack for wrong labels in P, in [0, 1]. Each positive may take a mass of up to
         ``(k / n_unlabeled + alpha) / n_positive``, so that some can stay unmatched.
@@ -52,13 +64,23 @@ class PartialWPU(BasePU):
         X holds the distances to all the training rows.
     metric_params : dict, default=None
         Keyword arguments of the metric.
+    guide : None, "auto" or classifier, default=None
+        Learn the ground cost: a row's costs are lowered by a score of how positive it
+        looks, from models fitted without that row. "auto" uses trees and kernel ridge
+        regression, and is the most accurate. A scikit-learn classifier needs
+        `predict_proba` or `decision_function`, and gets rows of X as float64 arrays or
+        CSR arrays. None is the paper's method.
+    guide_weight : float, default=5.0
+        How much a standard deviation of the guide's score counts against one of the
+        distances.
     pos_label : int, str or bool, default=None
         The label that marks P in `y`. Usual spellings such as 1, True and "positive"
         are recognised without it.
     n_jobs : int, default=None
         Number of joblib workers that scan the costs.
     random_state : int or RandomState, default=None
-        Decides between plans of equal cost. The default is a fixed seed.
+        Seeds the guide and the estimate of the prior, and decides between plans of
+        equal cost. The default is a fixed seed.
     verbose : int, default=0
         Above zero, show a progress bar with the gap that remains to the optimum.
 
@@ -67,14 +89,20 @@ class PartialWPU(BasePU):
     transduction_ : ndarray of shape (n_samples,)
         A label for every training row: all of P and k rows of U are positive.
     prior_ : float
-        The prior used.
+        The prior used, given or estimated.
+    prior_interval_ : tuple of two floats
+        A 90% interval for an estimated prior; a given prior twice.
     plan_ : scipy.sparse.csr_array of shape (n_unlabeled, n_positive)
         Mass moved from each row of U to each row of P, both in X's order. It sums to
         ``k / n_unlabeled``.
     cost_ : float
-        The cost of `plan_`.
+        The cost of `plan_`, less the rewards that it earns.
     relaxed_cost_ : float
         The optimum without group constraints, a lower bound on any `cost_`.
+    reward_ : ndarray of shape (n_samples,) or None
+        What the guide takes off each training row's costs.
+    guide_ : Bunch or None
+        The fitted guide. Its contents are not part of the API.
     positives_ : {ndarray, sparse matrix} of shape (n_matched, n_features)
         The rows of P whose weight is not zero.
     positive_indices_ : ndarray of shape (n_matched,)
@@ -83,8 +111,12 @@ class PartialWPU(BasePU):
         Their dual potentials: how far each reaches out for unlabeled rows.
     capacities_ : ndarray of shape (n_matched,)
         How many unlabeled rows each may take.
-    threshold_ : float
-        The margin above which a new row is positive.
+    positive_counts_ : ndarray of shape (n_matched,)
+        How many labeled rows each stands for.
+    tie_threshold_ : float
+        Decides the new rows whose margin is exactly zero, by their next best partners.
+    calibration_ : ndarray of shape (2, n_knots)
+        Margins, and the log-odds that `predict_proba` gives them.
     effective_metric_params_ : dict
         `metric_params`, with what the metric estimates from the data.
     classes_ : ndarray of shape (2,)
@@ -110,12 +142,14 @@ class PartialWPU(BasePU):
 
     def __init__(
         self,
-        prior: float = 0.3,
+        prior: float | str = "auto",
         *,
         alpha: float = 0.0,
         group_constraints: bool = True,
         metric: str | Callable[..., float] = "euclidean",
         metric_params: dict[str, Any] | None = None,
+        guide: str | BaseEstimator | None = None,
+        guide_weight: float = 5.0,
         pos_label: object = None,
         n_jobs: int | None = None,
         random_state: Seed = None,
@@ -126,6 +160,8 @@ class PartialWPU(BasePU):
         self.group_constraints = group_constraints
         self.metric = metric
         self.metric_params = metric_params
+        self.guide = guide
+        self.guide_weight = guide_weight
         self.pos_label = pos_label
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -149,62 +185,165 @@ class PartialWPU(BasePU):
         -------
         self
         """
-        from skpuot.solvers._rounding import move_whole_rows
-        from skpuot.solvers._sparse_partial import SparsePartialSolver
-
-        prior = check_real(self.prior, "prior", low=0, high=1, closed="right")
-        alpha = check_real(self.alpha, "alpha", low=0, high=1)
-        is_whole = check_flag(self.group_constraints, "group_constraints")
-        X = check_rows(self, X, reset=True)
-        weights = check_sample_weight(sample_weight, X.shape[0])
-        self.classes_, self.pos_label_, is_labeled = parse_labels(
-            y, self.pos_label, n_samples=X.shape[0], sample_weight=weights
-        )
-        check_metric(self.metric, X)
-        self.effective_metric_params_ = fit_metric_params(
-            self.metric, self.metric_params, X
-        )
-        self.prior_ = prior
-        self.positive_indices_ = np.flatnonzero(is_labeled & (weights > 0))
-        self.positives_ = X[self.positive_indices_]
-
-        unlabeled = np.flatnonzero(~is_labeled)
-        a = _as_counts(weights[unlabeled])
-        total = float(a.sum())
-        k = min(count_positives(prior, total), total)
-        shares = weights[self.positive_indices_] / weights[is_labeled].sum()
-        self.capacities_ = (k + alpha * total) * shares
+        prior = self._check_prior()
+        X, is_labeled, weights = self._prepare(X, y, sample_weight)
+        learning = Learning(X, is_labeled, weights, self.random_state)
+        if prior is None:
+            estimate = learn_prior(learning)
+            self.prior_ = estimate.prior
+            self.prior_interval_ = estimate.low, estimate.high
+        else:
+            self.prior_, self.prior_interval_ = prior, (prior, prior)
 
         cost = self._cost(X)
-        solver = SparsePartialSolver(
+        selector = self._fit_selector(cost, learning, self.prior_)
+        selection = selector.select(self.prior_, self.alpha, self.group_constraints)
+        self.plan_ = selection.plan
+        self.cost_, self.relaxed_cost_ = selection.cost, selection.relaxed_cost
+        self._fit_margins(cost, selector, selection)
+        self.transduction_ = self._transduce(cost, is_labeled, selector, selection)
+        return self
+
+    def _path(
+        self,
+        X: ArrayLike,
+        y: Any,
+        sample_weight: ArrayLike | None,
+        priors: Iterable[float],
+    ) -> Iterator[tuple[Selection, Any]]:
+        """Yield the solution and the labels for each prior, sharing work."""
+        X, is_labeled, weights = self._prepare(X, y, sample_weight)
+        learning = Learning(X, is_labeled, weights, self.random_state)
+        cost, selector = self._cost(X), None
+        for prior in priors:
+            # A guide's second round depends on the prior, and so do the costs.
+            if selector is None or self.guide is not None:
+                selector = self._fit_selector(cost, learning, prior)
+            selection = selector.select(prior, self.alpha, self.group_constraints)
+            if not selector.counts.all():
+                self._fit_margins(cost, selector, selection)
+            yield selection, self._transduce(cost, is_labeled, selector, selection)
+
+    def _check_prior(self) -> float | None:
+        if isinstance(self.prior, str) and self.prior == "auto":
+            return None
+        name = 'prior, unless "auto",'
+        return check_real(self.prior, name, low=0, high=1, closed="right")
+
+    def _prepare(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None
+    ) -> tuple[Matrix, BoolArray, FloatArray]:
+        """Check all input, and store the labels and the positives."""
+        check_real(self.alpha, "alpha", low=0, high=1)
+        check_flag(self.group_constraints, "group_constraints")
+        check_guide(self.guide)
+        check_real(self.guide_weight, "guide_weight", low=0, high=1e6)
+        rows = check_rows(self, X, reset=True)
+        weights = check_sample_weight(sample_weight, rows.shape[0])
+        self.classes_, self.pos_label_, is_labeled = parse_labels(
+            y, self.pos_label, n_samples=rows.shape[0], sample_weight=weights
+        )
+        check_metric(self.metric, rows)
+        self.effective_metric_params_ = fit_metric_params(
+            self.metric, self.metric_params, rows
+        )
+        self.positive_indices_ = np.flatnonzero(is_labeled & (weights > 0))
+        self.positives_ = rows[self.positive_indices_]
+        self.positive_counts_ = as_counts(weights[self.positive_indices_])
+        return rows, is_labeled, weights
+
+    def _fit_selector(self, cost: "Cost", learning: Learning, prior: float) -> Selector:
+        """Fit the guide, and pose the transport problem with its rewards."""
+        X, is_labeled, weights = learning.data
+        self.guide_: Any = None
+        self.reward_ = None
+        if self.guide is not None:
+            self.guide_, scores = learning.fit_guide(self.guide, prior, self.n_jobs)
+            self.guide_.unit = self.guide_weight * self._deviation(X, learning.sample)
+            self.reward_ = self.guide_.unit * scores
+        return Selector(
             cost,
-            a,
-            rows=unlabeled,
+            is_labeled,
+            weights,
+            self.reward_,
             n_jobs=self.n_jobs,
             random_state=self.random_state,
             verbose=self.verbose,
         )
-        relaxed = solver.solve(self.capacities_, k)
-        solution = move_whole_rows(solver) if is_whole else relaxed
-        self.potentials_ = relaxed.potentials
-        self.relaxed_cost_, self.cost_ = relaxed.cost / total, solution.cost / total
-        self.plan_ = _spread_columns(solution.plan / total, weights[is_labeled] > 0)
 
-        sample = solver.order[a[solver.order] > 0][:_THRESHOLD_SAMPLE]
-        margins = self._transport_margins(cost, unlabeled[sample])
-        self.threshold_ = self._place_ties(margins, a[sample], k / total)
+    def _deviation(self, X: Matrix, sample: Sample) -> float:
+        of_p, of_u = (
+            sample.rows[side > 0][:_DEVIATION_SAMPLE]
+            for side in (sample.in_p, sample.in_u)
+        )
+        params = self.effective_metric_params_
+        return cost_deviation(ground_cost(X, X[of_p], of_p, self.metric, params), of_u)
+
+    def _fit_margins(
+        self, cost: "Cost", selector: Selector, selection: Selection
+    ) -> None:
+        """Fit what new rows need: the rule for ties and the probabilities."""
+        self.potentials_, self.capacities_ = selection.potentials, selection.capacities
+        margins = self._margins(cost)
+        sample = selector.shuffled[:_UNLABELED_SAMPLE]
+        rows, counts = selector.unlabeled[sample], selector.counts[sample]
+        gains = margins.gains(rows) + self._reward_of(rows)
+        self.tie_threshold_ = margins.fit_tie_threshold(
+            rows, gains, counts, selection.share
+        )
+        of_unlabeled = margins.break_ties(rows, gains, self.tie_threshold_)
+
+        n_positive = len(self.positive_indices_)
+        size = min(n_positive, _POSITIVE_SAMPLE)
+        own = np.arange(size) * n_positive // size
+        rows = self.positive_indices_[own]
+        gains = margins.gains(rows, own) + self._reward_of(rows)
         self.calibration_ = fit_calibration(
-            np.empty(0), margins - self.threshold_, prior, unlabeled_weights=a[sample]
+            margins.break_ties(rows, gains, self.tie_threshold_, own),
+            of_unlabeled,
+            selection.share,
+            positive_weights=self.positive_counts_[own],
+            unlabeled_weights=counts,
         )
 
+    def _transduce(
+        self,
+        cost: "Cost",
+        is_labeled: BoolArray,
+        selector: Selector,
+        selection: Selection,
+    ) -> Any:
+        """Label the training rows; those without weight count as new rows."""
         is_positive = is_labeled.copy()
-        is_positive[unlabeled[_most_moved(solution.plan, a, k, solver.order)]] = True
-        weightless = unlabeled[a == 0]
-        if len(weightless):
-            margins = self._transport_margins(cost, weightless)
-            is_positive[weightless] = margins > self.threshold_
-        self.transduction_ = self._to_labels(is_positive)
-        return self
+        is_positive[selection.found] = True
+        rows = selector.unlabeled[selector.counts == 0]
+        if len(rows):
+            is_positive[rows] = self._margin_of(cost, rows, self._reward_of(rows)) > 0
+        return self._to_labels(is_positive)
+
+    def _margin(self, X: ArrayLike) -> FloatArray:
+        X = check_rows(self, X, reset=False)
+        rows, cost = np.arange(X.shape[0]), self._cost(X)
+        if self.guide_ is None:
+            return self._margin_of(cost, rows, 0.0)
+        scores = guide_scores(self.guide_, X, rows, self.n_jobs)
+        return self._margin_of(cost, rows, self.guide_.unit * scores)
+
+    def _margin_of(
+        self, cost: "Cost", rows: IndexArray, reward: FloatArray | float
+    ) -> FloatArray:
+        margins = self._margins(cost)
+        return margins.break_ties(
+            rows, margins.gains(rows) + reward, self.tie_threshold_
+        )
+
+    def _margins(self, cost: "Cost") -> Margins:
+        return Margins(
+            cost, self.potentials_, self.capacities_, self.positive_counts_, self.n_jobs
+        )
+
+    def _reward_of(self, rows: IndexArray) -> FloatArray | float:
+        return 0.0 if self.reward_ is None else self.reward_[rows]
 
     def _cost(self, X: Matrix) -> "Cost":
         params = self.effective_metric_params_
@@ -212,71 +351,9 @@ class PartialWPU(BasePU):
             X, self.positives_, self.positive_indices_, self.metric, params
         )
 
-    def _transport_margins(self, cost: "Cost", rows: IndexArray) -> FloatArray:
-        """Return what a row would gain on the middle of its mass, if added to U.
-
-        That is ``max(potentials - cost)`` unless a positive takes under half a row.
-        """
-        from skpuot.solvers._scan import Scanner
-
-        half = 0.5 * (1 - 1e-9)
-        n_partners = 1 + int(np.searchsorted(np.sort(self.capacities_).cumsum(), half))
-        gains, columns = Scanner(cost, self.n_jobs).best_columns(
-            rows, self.potentials_, min(n_partners, _MAX_PARTNERS)
-        )
-        middle = (self.capacities_[columns[:, :-1]].cumsum(axis=1) < half).sum(axis=1)
-        return gains[np.arange(len(rows)), middle]
-
-    def _place_ties(
-        self, margins: FloatArray, weights: FloatArray, share: float
-    ) -> float:
-        """Return a threshold just to the side of zero that keeps closer to `share`.
-
-        On discrete data a third of all rows can have a margin of exactly zero.
-        """
-        size = np.quantile(
-            np.abs(self.potentials_),
-            0.9,
-            weights=self.capacities_,
-            method="inverted_cdf",
-        )
-        tolerance = 1e-9 * float(size or 1)
-        is_above = (margins > tolerance) / 2 + (margins > -tolerance) / 2
-        is_short = np.average(is_above, weights=weights) < share - 1e-9
-        return -tolerance if is_short else tolerance
-
-    def _margin(self, X: ArrayLike) -> FloatArray:
-        X = check_rows(self, X, reset=False)
-        margins = self._transport_margins(self._cost(X), np.arange(X.shape[0]))
-        margins -= self.threshold_
-        return np.where(margins == 0, -abs(self.threshold_), margins)
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         is_precomputed = self.metric == "precomputed"
         tags.input_tags.pairwise = tags.input_tags.positive_only = is_precomputed
         tags.input_tags.sparse = not is_precomputed
         return tags
-
-
-def _as_counts(weights: FloatArray) -> FloatArray:
-    """Keep whole numbers, and scale other weights so that a row counts once on average."""
-    if np.all(weights == weights.round()):
-        return weights
-    return weights / weights[weights > 0].mean()
-
-
-def _spread_columns(plan: sparse.csr_array, is_used: Matrix) -> sparse.csr_array:
-    """Put back the columns of the positives that have no weight."""
-    columns = np.flatnonzero(is_used)[plan.indices]
-    shape = plan.shape[0], len(is_used)
-    return sparse.csr_array((plan.data, columns, plan.indptr), shape=shape)
-
-
-def _most_moved(
-    plan: sparse.csr_array, a: FloatArray, k: float, order: IndexArray
-) -> IndexArray:
-    """Return the rows that move the most of their weight, up to a weight of `k`."""
-    rows = order[a[order] > 0]
-    rows = rows[np.argsort(-plan.sum(axis=1)[rows] / a[rows], kind="stable")]
-    return rows[: max(1, int(np.searchsorted(a[rows].cumsum() - a[rows] / 2, k)))]
