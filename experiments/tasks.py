@@ -189,7 +189,17 @@ OFFICE_RESNET = tuple(
 OFFICE_NO_PCA = tuple(
     _office_tasks(("surf", "surf"), ("resnet50", "resnet50"), pca=False)
 )
+OFFICE_ACROSS_NO_PCA = tuple(
+    _office_tasks(("surf", "resnet50"), ("resnet50", "surf"), pca=False)
+)
 TASKS = {
     task.name: task
-    for task in (*UCI_AND_MNIST, *OFFICE_CALTECH, *OFFICE_RESNET, *OFFICE_NO_PCA)
+    for group in (
+        UCI_AND_MNIST,
+        OFFICE_CALTECH,
+        OFFICE_RESNET,
+        OFFICE_NO_PCA,
+        OFFICE_ACROSS_NO_PCA,
+    )
+    for task in group
 }

@@ -31,11 +31,12 @@ def render(summary: pd.DataFrame) -> dict[str, str]:
     def names(group: Sequence[tasks.Task]) -> list[str]:
         return [task.name for task in group if task.name in present]
 
+    no_pca = tasks.OFFICE_NO_PCA + tasks.OFFICE_ACROSS_NO_PCA
     tables = {
         "UCI and MNIST": _accuracy(cells, names(tasks.UCI_AND_MNIST), with_mean=True),
         "Office-Caltech": _accuracy(cells, names(tasks.OFFICE_CALTECH)),
         "ResNet-50 features": _accuracy(cells, names(tasks.OFFICE_RESNET)),
-        "Without the PCA": _accuracy(cells, names(tasks.OFFICE_NO_PCA)),
+        "Without the PCA": _accuracy(cells, names(no_pca)),
         "Partial W with a wrong prior": _sweep(cells, names(PAPER_TASKS), "W 0"),
         "Partial GW with a wrong prior": _sweep(cells, names(PAPER_TASKS), "GW 0"),
         "Seconds for one fit": _timings(cells, names(PAPER_TASKS)),
