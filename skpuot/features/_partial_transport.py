@@ -242,7 +242,7 @@ def _draw_folds(is_labeled: BoolArray, n_folds: int, random_state: Seed) -> Inde
 
 
 def _digests(rows: Matrix) -> NDArray[np.uint64]:
-    """Hash each row's values, whatever their container, to float32's precision.
+    """Hash each row's values, whatever their container, to eleven digits.
 
     The rounding hides the noise by which an earlier step's output varies between calls.
     """
@@ -253,7 +253,7 @@ def _digests(rows: Matrix) -> NDArray[np.uint64]:
         table = sparse.csr_array(rows[block].astype(np.float64))
         table.eliminate_zeros()
         fractions, exponents = np.frexp(table.data)
-        rounded = np.ldexp(fractions.astype(np.float32).astype(np.float64), exponents)
+        rounded = np.ldexp(np.rint(fractions * 2.0**37), exponents - 37)
         entries = np.column_stack([table.indices, rounded]).astype("<f8")
         for row in np.split(entries, table.indptr[1:-1]):
             digests += hashlib.blake2b(row.tobytes(), digest_size=8).digest()

@@ -139,7 +139,7 @@ def _draw(
         order = bins.points[:, 0].argsort()
         ax.set_ylim(0, 1.05 * peak)
         return ax.plot(bins.points[order, 0], histogram[order], **style)[0]
-    style = {"cmap": "gray_r", "vmin": 0, "vmax": peak} | style
+    style = {"cmap": "gray_r", "vmin": 0, "vmax": peak, **style}
     ax.set_aspect("equal")
     if bins.axes is None:
         return ax.scatter(bins.points[:, 0], bins.points[:, 1], c=histogram, **style)

@@ -47,8 +47,10 @@ def _average_quantiles(
         jumps.append(share * np.diff(line[table.indices[stored]], prepend=0.0))
     level, jump = np.minimum(np.concatenate(levels), 1.0), np.concatenate(jumps)
     rank = np.argsort(level, kind="stable")
-    nearest = np.searchsorted((line[1:] + line[:-1]) / 2, np.cumsum(jump[rank]))
-    masses = np.diff(level[rank], append=1.0)
+    # Means often fall halfway between two bins; sharing those keeps the mean right.
+    means = np.cumsum(jump[rank]) + 1e-11 * line[-1] * np.array([[-1], [1]])
+    nearest = np.searchsorted((line[1:] + line[:-1]) / 2, means.ravel())
+    masses = np.tile(np.diff(level[rank], append=1.0) / 2, 2)
     return np.bincount(order[nearest], masses, len(line)).astype(np.float64)
 
 

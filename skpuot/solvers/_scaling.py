@@ -19,6 +19,10 @@ from skpuot.solvers._gibbs import Array, GibbsKernel, log_sum_exp, safe_log
 
 SWEEPS_PER_CHECK = 4
 FIRST_OVERSHOOT = 0.5
+# Young's formula holds for two blocks of variables, and partial transport has three.
+_PARTIAL_OVERSHOOT = 0.8
+# Nearer to one, the overshoot magnifies float32's rounding past the tolerance.
+_FLOAT32_OVERSHOOT = 0.95
 # Rounding in float32 leaves a marginal error of about 1e-6.
 _FLOAT32_TOL = 1e-4
 ANNEALING_RATIO = 4.0
@@ -153,7 +157,9 @@ def relax_logs(old: Array, best: Array, overshoot: Array | float) -> Array:
     return best + overshoot * step / xp.where(step > 0, 1 + step, 1.0)
 
 
-def next_overshoot(overshoot: Array, rate: Array, n_iter: int) -> Array:
+def next_overshoot(
+    overshoot: Array, rate: Array, n_iter: int, ceiling: float = 1.0
+) -> Array:
     """Estimate the best over-relaxation from the error's `rate` of fall per sweep.
 
     This is Young's formula for successive over-relaxation. Too large a value slows
@@ -163,7 +169,7 @@ def next_overshoot(overshoot: Array, rate: Array, n_iter: int) -> Array:
     rate = xp.maximum(xp.where(rate < 1, rate, 1.0), overshoot)
     plain_rate = (rate + overshoot) ** 2 / (rate * (1 + overshoot) ** 2)
     best = 2 / (1 + xp.sqrt(xp.abs(1 - plain_rate))) - 1
-    limit = max(FIRST_OVERSHOOT, n_iter / (n_iter + 5))
+    limit = min(max(FIRST_OVERSHOOT, n_iter / (n_iter + 5)), ceiling)
     return xp.where(best < limit, best, limit)
 
 
@@ -180,6 +186,8 @@ class _Iteration:
         state = self._start(a, b, log_v)
         items = xp.arange(a.shape[0], device=device(a))
         overshoot = xp.full_like(state.w, FIRST_OVERSHOOT)
+        ceiling = _FLOAT32_OVERSHOOT if a.dtype == xp.float32 else 1.0
+        ceiling = _PARTIAL_OVERSHOOT if self.is_partial else ceiling
         n_iter, previous, parts, order = 1, None, [], []
         while True:
             for _ in range(min(SWEEPS_PER_CHECK, max_iter - n_iter)):
@@ -188,7 +196,7 @@ class _Iteration:
             error = self._error(state)
             if previous is not None:
                 rate = (error / previous)[:, None] ** (1 / SWEEPS_PER_CHECK)
-                overshoot = next_overshoot(overshoot, rate, n_iter)
+                overshoot = next_overshoot(overshoot, rate, n_iter, ceiling)
             goes_on = (error > tol) & xp.isfinite(error) & (n_iter < max_iter)
             if not xp.all(goes_on):
                 done = _State(*(field[~goes_on] for field in state))
@@ -307,10 +315,14 @@ def solve_entropic(
         iteration = _Iteration(_Logarithms(GibbsKernel(factors, 1.0)), is_partial)
         return iteration.run(a, b, log_v, tol, max_iter)
 
+    def in_float32(a: Array, b: Array, log_v: Array | None) -> Solution:
+        rough = with_numbers(xp.float32, a, b, log_v)
+        return rough._replace(error=xp.where(rough.error <= tol, rough.error, math.inf))
+
     attempts: list[Callable[..., Solution]]
     attempts = [partial(with_numbers, a.dtype), with_logarithms]
     if tol >= _FLOAT32_TOL and len(factors) > 1 and a.dtype != xp.float32:
-        attempts.insert(0, partial(with_numbers, xp.float32))
+        attempts.insert(0, in_float32)
     with np.errstate(all="ignore"):  # Overflow is expected, and shows in the error.
         solution = attempts[0](a, b, log_v)
         for attempt in attempts[1:]:

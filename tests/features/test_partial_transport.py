@@ -86,6 +86,7 @@ def test_in_a_pipeline_on_new_rows():
 )
 def test_training_rows_are_recognised_in_any_form(convert):
     X, y, _ = task()
+    X = np.float64(np.float32(X))
     features = PartialTransportFeatures([0.3], random_state=0).fit(X, y)
     assert_allclose(features.transform(convert(X)), features.transform(X), atol=1e-5)
 

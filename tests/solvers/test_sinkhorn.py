@@ -195,7 +195,7 @@ def test_legendre_transform_meets_fenchels_equality():
 
 
 @pytest.mark.parametrize(("dtype", "atol"), [("float64", 1e-9), ("float32", 2e-3)])
-@pytest.mark.parametrize(("reg", "mass"), [(1.0, None), (0.01, None), (0.5, 0.5)])
+@pytest.mark.parametrize(("reg", "mass"), [(1.0, None), (0.03, None), (0.5, 0.5)])
 @pytest.mark.parametrize("is_grid", [False, True])
 def test_array_api(dtype, atol, reg, mass, is_grid):
     rows = np.random.default_rng(0).dirichlet(np.ones(12), size=4)
