@@ -2,8 +2,10 @@
 
 __all__: list[str] = []
 
+from skpuot.plot._barycenter import BarycenterDisplay
 from skpuot.plot._components import ComponentsDisplay
 
 __all__ = [
+    "BarycenterDisplay",
     "ComponentsDisplay",
 ]
