@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from skpuot.plot._barycenter import BarycenterDisplay
+from skpuot.plot import BarycenterDisplay
 
 X = np.eye(6)[[0, 2]]
 MEAN, CENTER = [0.5, 0, 0.5, 0, 0, 0], np.eye(6)[1]
