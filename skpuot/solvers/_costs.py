@@ -133,9 +133,8 @@ class _DenseEuclidean(_Euclidean):
         self.centre = np.median(sample, axis=0)
         spread = np.median(np.abs(sample - self.centre).max(axis=1))
         self.length = float(spread or np.abs(self.centre).max() or 1)
+        _check_length(self.length)
         self.unit = self.length**2 if squared else self.length
-        if not 1e-140 < self.length < 1e140:
-            raise ValueError("The squared distances do not fit float64: rescale X.")
         self.factors = self._augment(self.points)
         self.factors[:, :-2] *= -2
         self.factors[:, [-2, -1]] = self.factors[:, [-1, -2]]
@@ -159,6 +158,7 @@ class _SparseEuclidean(_Euclidean):
 
     def __init__(self, X: Matrix, points: Matrix, *, squared: bool) -> None:
         super().__init__(X, points, squared=squared)
+        _check_length(np.abs(points.data).max(initial=0) or 1)
         self.shrink = _shrink_factor(points.shape[1], np.float64)
         self.factors = sparse.csc_array(-2 * self.points)
         self.norms = self.shrink * row_norms(self.points, squared=True)
@@ -174,6 +174,11 @@ class _SparseEuclidean(_Euclidean):
     ) -> None:
         rows, points = ((m.data, m.indices, m.indptr) for m in (block, self.points))
         kernels.sparse_squared_distances(rows, points, i, j, out)
+
+
+def _check_length(length: float) -> None:
+    if not 1e-140 < length < 1e140:
+        raise ValueError("The squared distances do not fit float64: rescale X.")
 
 
 def _shrink_factor(n_features: int, dtype: type) -> float:

@@ -15,16 +15,22 @@ def guess_potentials(
 ) -> FloatArray:
     """Return finite potentials for the columns. They only save time, right or wrong."""
     nearest = cost.min(axis=1)
-    level = np.quantile(nearest, min(mass / a.sum(), 1), method="lower")
+    share = min(mass / a.sum(), 1)
+    level = np.quantile(nearest, share, method="lower")
     # Each column must reach at least one row, at that row's price.
     potentials = (cost - np.minimum(nearest - level, 0)[:, None]).min(axis=0)
 
-    gap, sample = typical_gap(cost, potentials), cost[:8] - potentials
+    # Spare capacity goes to the dearest columns, which then all have one potential.
+    order = np.argsort(potentials)
+    last = np.searchsorted(b[order].cumsum()[:-1], mass * (1 - 1e-9))
+    potentials = np.minimum(potentials, potentials[order[last]])
+
+    sample = cost[:8] - potentials
     spread = np.median(np.abs(sample - np.median(sample)))
-    n_stages = int(min(np.log(spread / gap + 1) / np.log(_COOLING) + 1, _MAX_STAGES))
+    reg = max(0.2 * spread, 0.3 * typical_gap(cost, potentials, share))
     weights, capacities = (a / mass).astype(np.float32), (b / mass).astype(np.float32)
     spare = np.float32(max(b.sum() / mass - 1, 0))
-    for reg in 0.3 * gap * _COOLING ** np.arange(n_stages)[::-1]:
+    for _ in range(_MAX_STAGES):
         gains = potentials - cost
         best = np.maximum(gains.max(axis=1), 0)
         gains -= best[:, None]
@@ -36,13 +42,20 @@ def guess_potentials(
             received += spare / (dummy_row @ scaling) * dummy_row + _TINY
             scaling = np.minimum(capacities / received + _TINY, 1 / _TINY)
         potentials = potentials + reg * np.log(scaling, dtype=np.float64)
+        if reg < 0.6 * typical_gap(cost, potentials, share):
+            break
+        reg /= _COOLING
     return potentials
 
 
-def typical_gap(cost: FloatArray, potentials: FloatArray) -> float:
-    """Return how much more than its best edge a row's next few cost; never zero."""
-    values = np.sort(cost[:32] - potentials, axis=1)
-    gaps = values[:, :8] - values[:, :1]
+def typical_gap(cost: FloatArray, potentials: FloatArray, share: float) -> float:
+    """Return how much more than its best edge a moved row's next few cost; never zero."""
+    values = cost[:128] - potentials
+    lowest = values.min(axis=1)
+    values = np.sort(values[lowest <= max(0, np.quantile(lowest, 0.05))][:16], axis=1)
+    # A row's own partners are tied, so look well past them.
+    n_partners = max(1, cost.shape[1] / (share * len(cost)))
+    gaps = values[:, : int(8 * n_partners)] - values[:, :1]
     size = float(np.median(np.abs(potentials)))
     gaps = gaps[gaps > 1e-12 * size]
     return float(np.median(gaps)) if len(gaps) else size or 1.0

@@ -1,6 +1,7 @@
 """A pass over the cost that finds each row's cheapest columns under given potentials."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -16,6 +17,7 @@ from skpuot.solvers._tree_kernels import EDGE, Records
 
 _BLOCK_MIB = 4
 _TASKS_PER_WORKER = 4
+_ON_CLUSTER: WeakKeyDictionary[Cost, Any] = WeakKeyDictionary()
 
 
 class Scan(NamedTuple):
@@ -31,13 +33,7 @@ class Scanner:
     """Scans a cost through joblib, on whichever backend is active."""
 
     def __init__(self, cost: Cost, n_jobs: int | None = None) -> None:
-        self.cost, self._shared_cost = cost, cost
-        self._n_workers = effective_n_jobs(n_jobs)
-        self._n_jobs = n_jobs
-        # joblib would send the data to a Dask cluster anew in every round.
-        client = getattr(get_active_backend()[0], "client", None)
-        if client is not None and self._n_workers > 1:
-            self._shared_cost = client.scatter(cost, broadcast=True, hash=False)
+        self.cost, self.n_jobs = cost, n_jobs
 
     def scan(
         self,
@@ -57,11 +53,13 @@ class Scanner:
         blocks = row_blocks(len(rows), bytes_per_row, max_mib=_BLOCK_MIB)
         work = [(rows[block], stay[block]) for block in blocks]
         settings = potentials, reach, min(width, n_columns), columns
-        if self._n_workers == 1 or len(work) == 1:
-            return _scan_blocks(self.cost, work, *settings)
-        n_tasks = min(len(work), _TASKS_PER_WORKER * self._n_workers)
-        scans = Parallel(self._n_jobs, prefer="threads")(
-            delayed(_scan_blocks)(self._shared_cost, work[task], *settings)
+        n_workers = effective_n_jobs(self.n_jobs)
+        if n_workers == 1 or len(work) == 1:
+            return _scan_blocks(self.cost, work, settings)
+        shared = _share(self.cost)
+        n_tasks = min(len(work), _TASKS_PER_WORKER * n_workers)
+        scans = Parallel(self.n_jobs, prefer="threads")(
+            delayed(_scan_blocks)(shared, work[task], settings)
             for task in gen_even_slices(len(work), n_tasks)
         )
         return _join(scans)
@@ -89,6 +87,16 @@ class Scanner:
         return np.take_along_axis(gains, best, 1), np.take_along_axis(columns, best, 1)
 
 
+def _share(cost: Cost) -> Any:
+    """Send a cost to a Dask cluster once, where joblib would do so in every round."""
+    client = getattr(get_active_backend()[0], "client", None)
+    if client is None:
+        return cost
+    if cost not in _ON_CLUSTER:
+        _ON_CLUSTER[cost] = client.scatter(cost, broadcast=True, hash=False)
+    return _ON_CLUSTER[cost]
+
+
 def _join(scans: list[Scan]) -> Scan:
     if len(scans) == 1:
         return scans[0]
@@ -96,13 +104,14 @@ def _join(scans: list[Scan]) -> Scan:
 
 
 def _scan_blocks(
-    cost: Cost,
+    shared: Any,
     work: list[tuple[IndexArray, FloatArray]],
-    potentials: FloatArray,
-    reach: float,
-    width: int,
-    columns: IndexArray | None,
+    settings: tuple[FloatArray, float, int, IndexArray | None],
 ) -> Scan:
+    # In a tuple, since joblib would put a bare array on one worker, which may be lost.
+    potentials, reach, width, columns = settings
+    # If all workers but one were just lost, joblib runs the task here, on the future.
+    cost = shared if isinstance(shared, Cost) else shared.result()
     if columns is not None:
         cost, potentials = cost.restrict(columns), potentials[columns]
     scan = _join([_scan_block(cost, *rows, potentials, reach, width) for rows in work])

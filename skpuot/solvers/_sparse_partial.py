@@ -122,7 +122,9 @@ class SparsePartialSolver:
         block -= self.stay[rows, None]
         a = self.a[rows] * (self.a.sum() / self.a[rows].sum())
         potentials = guess_potentials(block, a, b, mass) if given is None else given
-        return potentials, 3 * typical_gap(block, potentials)
+        # Given potentials are as good as if all the rows had been seen.
+        share = mass / self.a.sum() * (1 if given is None else len(self.a) / len(rows))
+        return potentials, 1.5 * typical_gap(block, potentials, share)
 
     def _solve_sample(
         self, n_rows: int, b: FloatArray, start: FloatArray

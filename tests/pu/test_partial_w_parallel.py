@@ -1,0 +1,95 @@
+"""The same fit on threads, on processes and on a Dask cluster."""
+
+import os
+
+import joblib
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import config_context
+
+from skpuot import PartialWPU
+from skpuot.solvers._network import Network
+from skpuot.solvers._scan import Scanner
+
+Y = np.repeat([1, 0], [150, 6000])
+X = np.random.default_rng(0).normal(size=(len(Y), 40))
+
+
+def fit(**settings):
+    with config_context(working_memory=0.25):
+        return PartialWPU(0.31, **settings).fit(X, Y)
+
+
+@pytest.fixture(scope="module")
+def local():
+    return fit()
+
+
+@pytest.fixture(scope="module")
+def client():
+    with (
+        LocalCluster(
+            host="127.0.0.1", n_workers=2, threads_per_worker=1, dashboard_address=None
+        ) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+def assert_same(model, local):
+    assert_array_equal(model.transduction_, local.transduction_)
+    assert_allclose(model.cost_, local.cost_, rtol=1e-12)
+    assert_array_equal(model.predict(X), local.predict(X))
+
+
+@pytest.mark.parametrize("backend", ["threading", "loky"])
+def test_local_backends(backend, local):
+    with joblib.parallel_config(backend=backend):
+        assert_same(fit(n_jobs=2), local)
+
+
+def test_dask_workers_scan_data_that_is_sent_once(client, local, monkeypatch):
+    sent, scatter = [], Client.scatter
+
+    def counting_scatter(self, data, *args, **kwargs):
+        sent.append(data)
+        return scatter(self, data, *args, **kwargs)
+
+    monkeypatch.setattr(Client, "scatter", counting_scatter)
+    with joblib.parallel_config(backend="dask", client=client):
+        model = fit()
+        n_copies = sum(getattr(data, "X", data) is X for data in sent)
+        n_tasks = client.run(lambda dask_worker: dask_worker.state.executed_count)
+        assert_same(model, local)
+    assert n_copies == 1
+    assert min(n_tasks.values()) > 2
+
+
+def test_fit_survives_the_loss_of_a_worker(client, local, monkeypatch):
+    pids, scan, n_scans = client.run(os.getpid), Scanner.scan, 0
+
+    def scan_after_a_crash(*args, **kwargs):
+        nonlocal n_scans
+        if (n_scans := n_scans + 1) == 3:
+            os.kill(min(pids.values()), 9)
+        return scan(*args, **kwargs)
+
+    monkeypatch.setattr(Scanner, "scan", scan_after_a_crash)
+    with joblib.parallel_config(backend="dask", client=client):
+        model = fit()
+    assert min(pids.values()) not in client.run(os.getpid).values()
+    assert_same(model, local)
+
+
+def test_interrupt_leaves_the_estimator_usable(local, monkeypatch):
+    def interrupt(self):
+        raise KeyboardInterrupt
+
+    model = PartialWPU(0.31, verbose=1)
+    with monkeypatch.context() as patch:
+        patch.setattr(Network, "optimise", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            model.fit(X, Y)
+    assert_allclose(model.fit(X, Y).relaxed_cost_, local.relaxed_cost_)
