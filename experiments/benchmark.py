@@ -1,0 +1,48 @@
+"""Run the benchmarks, and write each table to ``experiments/results``.
+
+Every figure is measured beside its peer in the same run. Use an idle machine.
+"""
+
+import argparse
+import pkgutil
+from importlib import import_module
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from experiments import benchmarks
+
+RESULTS = Path(__file__).parent / "results"
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run the command."""
+    modules = pkgutil.iter_modules(benchmarks.__path__)
+    topics = [module.name for module in modules if not module.name.startswith("_")]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("topics", nargs="*", help=f"any of {topics}; all by default")
+    parser.add_argument(
+        "--quick", action="store_true", help="small sizes; write nothing"
+    )
+    parser.add_argument("--threads", type=int, default=1, help="for BLAS and OpenMP")
+    options = parser.parse_args(arguments)
+    if unknown := sorted(set(options.topics) - set(topics)):
+        parser.error(f"unknown topics {unknown}; choose from {topics}")
+
+    for topic in options.topics or topics:
+        module = import_module(f"{benchmarks.__name__}.{topic}")
+        print(f"\n{topic}: {module.__doc__.splitlines()[0]}", flush=True)
+        try:
+            with threadpool_limits(options.threads):
+                table = module.run(quick=options.quick)
+        except FileNotFoundError as error:
+            print(f"not run: {error}")
+            continue
+        print(table.to_string(index=False, float_format="{:.4g}".format))
+        if not options.quick:
+            path = RESULTS / f"benchmark_{topic}.csv"
+            table.to_csv(path, index=False, float_format="%.4g")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,100 @@
+"""Time and memory of ``PartialWPU.fit`` up to 2,000 x 1,000,000 with 32 columns.
+
+Each size runs in a new process, whose peak memory includes Python and the data. The
+result is then checked against the dual bound, in float64 and without the solver.
+"""
+
+import resource
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from time import perf_counter
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from sklearn.metrics import pairwise_distances_argmin, pairwise_distances_chunked
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from skpuot import PartialWPU
+
+PRIOR = 0.3
+PLOT = Path(__file__).parents[2] / "docs" / "img" / "scale.png"
+POT_BYTES_PER_PAIR = 50
+
+
+def mixture(n_positive: int, n_unlabeled: int) -> tuple[np.ndarray, np.ndarray]:
+    """Ten overlapping Gaussian clusters, of which three are positive."""
+    rng = np.random.default_rng(0)
+    centres = 0.5 * rng.normal(size=(10, 32))
+    clusters = np.append(
+        rng.integers(3, size=n_positive), rng.integers(10, size=n_unlabeled)
+    )
+    X = rng.normal(size=(len(clusters), 32))
+    for cluster, centre in enumerate(centres):
+        X[clusters == cluster] += centre
+    return X, np.repeat([1, 0], [n_positive, n_unlabeled])
+
+
+def dual_bound(model: PartialWPU, P: np.ndarray, U: np.ndarray) -> float:
+    """No plan can cost less than this, whatever the potentials are."""
+    gains = pairwise_distances_chunked(
+        U,
+        P,
+        reduce_func=lambda block, _: (model.potentials_ - block).max(axis=1).clip(0),
+        working_memory=8,
+    )
+    return PRIOR * model.potentials_.mean() - np.concatenate(list(gains)).mean()
+
+
+def measure(n_positive: int, n_unlabeled: int, n_threads: int) -> dict[str, float]:
+    threadpool_limits(n_threads)
+    PartialWPU(PRIOR).fit(*mixture(20, 100))  # Loads the compiled code.
+    X, y = mixture(n_positive, n_unlabeled)
+    P, U = X[:n_positive], X[n_positive:]
+    start = perf_counter()
+    model = PartialWPU(PRIOR).fit(X, y)
+    seconds = perf_counter() - start
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    start = perf_counter()
+    pairwise_distances_argmin(U, P)
+    return {
+        "unlabeled": n_unlabeled,
+        "seconds": seconds,
+        "nearest_neighbour_passes": seconds / (perf_counter() - start),
+        "peak_gb": peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024),
+        "pot_would_need_gb": POT_BYTES_PER_PAIR * n_positive * n_unlabeled / 1e9,
+        "duality_gap": abs(1 - dual_bound(model, P, U) / model.relaxed_cost_),
+    }
+
+
+def draw(table: pd.DataFrame) -> None:
+    figure, (time, memory) = plt.subplots(1, 2, figsize=(8, 3), layout="constrained")
+    rows, nearest = (
+        table["unlabeled"],
+        table["seconds"] / table["nearest_neighbour_passes"],
+    )
+    time.loglog(rows, table["seconds"], "o-", label="PartialWPU.fit")
+    time.loglog(rows, nearest, "s--", label="one nearest-neighbour pass")
+    memory.loglog(rows, table["peak_gb"], "o-", label="PartialWPU, whole process")
+    memory.loglog(
+        rows, table["pot_would_need_gb"], "--", label="POT, at 50 bytes a pair"
+    )
+    for axes, unit in (time, "seconds"), (memory, "GB"):
+        axes.set(xlabel="unlabeled rows", ylabel=unit)
+        axes.legend()
+    figure.savefig(PLOT, dpi=100)
+
+
+def run(quick: bool = False) -> pd.DataFrame:
+    n_positive, sizes = (2000, [10_000, 30_000, 100_000, 300_000, 1_000_000])
+    if quick:
+        n_positive, sizes = 50, [2000]
+    n_threads = max(pool["num_threads"] for pool in threadpool_info())
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+        jobs = [pool.submit(measure, n_positive, size, n_threads) for size in sizes]
+        table = pd.DataFrame([job.result() for job in jobs])
+    if not quick:
+        draw(table)
+    return table
