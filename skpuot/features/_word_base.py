@@ -43,7 +43,9 @@ class BaseWordMovers(BaseFeatures):
                 f"No word of {name} has a vector. Check the keys of vectors against "
                 "tokenizer, lowercase and stop_words."
             )
-        self.center_ = documents.points.mean(axis=0)
+        # A median, so that one far vector costs the others no precision.
+        sample = documents.points[:: 1 + len(documents.points) // 1000]
+        self.center_ = np.median(sample, axis=0)
         radius = np.linalg.norm(documents.points - self.center_, axis=1).max()
         self.empty_distance_ = float(2 * radius) or 1.0
         return documents

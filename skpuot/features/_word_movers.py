@@ -50,7 +50,7 @@ class WordMoversFeatures(BaseWordMovers):
     reference_indices_ : ndarray of shape (n_references,)
         Where the references stand in `X`, or in `references` if given.
     center_ : ndarray of shape (d,)
-        Mean vector of the vocabulary seen in `fit`.
+        Middle of the vocabulary seen in `fit`.
     empty_distance_ : float
         Twice that vocabulary's radius. A document with no known word raises a warning,
         and lies at least this far from all others but its like.

@@ -11,17 +11,22 @@ from typing import NamedTuple
 
 import numpy as np
 from joblib import effective_n_jobs
+from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import gen_even_slices
+from sklearn.utils.extmath import row_norms
 from sklearn.utils.parallel import Parallel, delayed
 
 from skpuot._blocks import check_memory, row_blocks, working_bytes
 from skpuot._validation import FloatArray, IndexArray
 from skpuot.solvers._histograms import nonzero_bins
 from skpuot.solvers._small_transport import exact_cost
+from skpuot.solvers._support import check_cost_size
 
 # Rounding must not let a bound exceed the distance that it bounds.
-_SLACK = 1 - 1e-9
+_SLACK = 1 - 1e-5
+# Coordinates this large can still be squared in float32.
+_REACH = 1e15
 
 
 class Clouds(NamedTuple):
@@ -64,7 +69,7 @@ def _search_all(
     shape = queries.masses.shape[0], n_neighbors
     distances, rows = np.empty(shape), np.empty(shape, dtype=np.intp)
     longest = np.diff(queries.masses.indptr).max()
-    max_points = max(1, working_bytes() // (4 * 8 * int(longest)))
+    max_points = max(1, working_bytes() // (16 * int(longest)))
     # A heap holds minus the distance and minus the row, so the worst is on top.
     heaps = [[(-np.inf, 0)] * n_neighbors for _ in range(shape[0])]
     for first, part in _split(table, max_points):
@@ -94,7 +99,9 @@ class _Searcher:
     def __init__(self, part: Clouds, first: int) -> None:
         self.first, (self.masses, self.points) = first, part
         self.centroids = self.masses @ self.points
-        self.squared_norms = np.einsum("ij,ij->i", self.points, self.points)
+        self.unit = max(self.points.max(), -self.points.min()) or 1.0
+        x, norms = _in_float32(self.points / self.unit)
+        self.singles = np.column_stack([x, norms, np.ones_like(norms)])
         self.indptr = self.masses.indptr.astype(np.intp)
         self.indices = self.masses.indices.astype(np.intp)
         self.data = self.masses.data.copy()  # Compiled code wants it writable.
@@ -105,11 +112,9 @@ class _Searcher:
         """Put in `heap` the clouds that are nearer to the query than its worst."""
         from skpuot.solvers._bound_kernels import relaxed_bounds  # numba is slow.
 
-        distances = self._distances_to(points)
-
         def solve(row: int) -> None:
             used, b = nonzero_bins(self.masses, row)
-            distance = exact_cost(b, a, distances[used])
+            distance = exact_cost(b, a, _distances(self.points[used], points))
             heapq.heappushpop(heap, (-distance, -(self.first + row)))
 
         # No plan costs less than moving one centroid to the other.
@@ -120,26 +125,38 @@ class _Searcher:
         rest = order[len(heap) :]
         noise = 1e-12 * np.abs(points).max()
         rest = rest[centroid_bounds[rest] * _SLACK - noise <= -heap[0][0]]
+        if not len(rest):
+            return
         ranges = self.indptr[rest], self.indptr[rest + 1]
+        distances = self._distance_bounds(points)
         bounds = relaxed_bounds(a.copy(), distances, *ranges, self.indices, self.data)
         for rank in bounds.argsort(kind="stable"):
-            if bounds[rank] * _SLACK > -heap[0][0]:
+            if bounds[rank] * self.unit * _SLACK > -heap[0][0]:
                 break
             solve(int(rest[rank]))
 
-    def _distances_to(self, points: FloatArray) -> FloatArray:
-        """Use one matrix product, then redo the entries that lost their digits."""
-        check_memory(
-            16 * len(points) * len(self.points),
-            what=f"The cost between {len(points):,} and {len(self.points):,} words",
-            advice="Shorten the documents.",
-        )
-        norms = np.einsum("ij,ij->i", points, points)
-        squared = self.points @ (-2 * points.T)
-        squared += self.squared_norms[:, None]
-        squared += norms
-        lost = np.flatnonzero(squared <= 1e-4 * norms)
-        for block in row_blocks(len(lost), 24 * points.shape[1]):
-            j, i = np.divmod(lost[block], len(points))
-            squared[j, i] = np.square(self.points[j] - points[i]).sum(axis=1)
-        return np.sqrt(squared, out=squared)
+    def _distance_bounds(self, points: FloatArray) -> NDArray[np.float32]:
+        """Return lower bounds on the distances to `points`, in `unit`s."""
+        # Pulling a point into a box that holds the others brings it no farther away.
+        x, norms = _in_float32(np.clip(points / self.unit, -_REACH, _REACH))
+        squared = self.singles @ np.column_stack([-2 * x, np.ones_like(norms), norms]).T
+        return np.sqrt(np.maximum(squared, 0, out=squared), out=squared)
+
+
+def _in_float32(points: FloatArray) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Return points, and squared norms lowered by a product's worst rounding error."""
+    shrink = 1 - 2 * (points.shape[1] + 8) * float(np.finfo(np.float32).eps)
+    norms = shrink * row_norms(points, squared=True) - 1e-30
+    return points.astype(np.float32), norms.astype(np.float32)
+
+
+def _distances(x: FloatArray, y: FloatArray) -> FloatArray:
+    """Use one matrix product, then redo the entries that lost their digits."""
+    check_cost_size(len(x), len(y))
+    norms = row_norms(x, squared=True)[:, None] + row_norms(y, squared=True)
+    squared = norms - 2 * (x @ y.T)
+    lost = np.flatnonzero(squared <= 1e-4 * norms)
+    for block in row_blocks(len(lost), 24 * x.shape[1]):
+        i, j = np.divmod(lost[block], len(y))
+        squared[i, j] = row_norms(x[i] - y[j], squared=True)
+    return np.sqrt(squared, out=squared)

@@ -94,14 +94,19 @@ class Support:
         return np.bincount(bins.ravel(), shares.ravel(), self.n_bins).astype(np.float64)
 
 
+def check_cost_size(n: int, m: int) -> None:
+    """Refuse a cost between `n` and `m` points that would not fit in memory."""
+    if n * m > 1e7:  # Asking the system costs as much as a small matrix.
+        check_memory(
+            _BYTES_PER_PAIR * n * m,
+            what=f"The cost between {n:,} and {m:,} points",
+            advice="Use fewer bins or words, or a grid with p=2 and a value for reg.",
+        )
+
+
 def ground_cost(x: FloatArray, y: FloatArray, p: float) -> FloatArray:
     """Return the Euclidean distance ** p between the rows of `x` and of `y`."""
-    if len(x) * len(y) > 1e7:  # Asking the system costs as much as a small matrix.
-        check_memory(
-            _BYTES_PER_PAIR * len(x) * len(y),
-            what=f"The cost between {len(x):,} and {len(y):,} bins",
-            advice="Use fewer bins, or a grid with p=2 and a value for reg.",
-        )
+    check_cost_size(len(x), len(y))
     cost = cdist(x, y, "sqeuclidean")
     if p != 2:
         cost **= p / 2

@@ -68,6 +68,13 @@ def test_neighbours_are_exact(scale, shift, memory, n_jobs):
     assert_allclose(distances / scale, np.sort(expected)[:, :5])
 
 
+def test_a_far_word_spoils_no_other_distance():
+    vectors = VECTORS | {"far": np.full(8, 1e16)}
+    training, queries = [*corpus(30)[0], "far"], [*corpus(3, seed=1)[0], "far"]
+    distances = WordMoversNeighbors(vectors).fit(training).kneighbors(queries)[0]
+    assert_allclose(distances, np.sort(by_pot(queries, training, vectors))[:, :5])
+
+
 def test_bounds_spare_most_problems(monkeypatch):
     calls, solve = [], _nearest_clouds.exact_cost
     monkeypatch.setattr(
