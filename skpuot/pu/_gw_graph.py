@@ -61,9 +61,11 @@ class NeighborGraph:
         return selection
 
     def cut(self, selection: FloatArray) -> float:
-        """Return the share of a selection's links that leave it."""
+        """Return the share of a selection's links that leave it; 1 is as by chance."""
+        if selection.all():
+            return 1.0
         leaving = selection @ (self._links @ (1 - selection))
-        return float(leaving / (selection @ self._degrees))
+        return float(leaving / (selection @ self._degrees) / (1 - selection.mean()))
 
     def grow_clusters(self, n_clusters: int) -> list[FloatArray]:
         """Grow clusters from seeds, each among the rows least covered so far."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from skpuot._validation import BoolArray, FloatArray
 
-_N_NEAREST = 3
+_N_NEAREST = 5
 # Distances from a product of matrices are wrong by up to this share of the usual ones.
 _ROUNDING = 1e-6
 # Never so far from an even contest that a row loses to its own copy.
@@ -30,13 +30,23 @@ def nearness(distances: FloatArray, is_positive: BoolArray, reach: float) -> Flo
 
 
 def fit_nearness(
-    distances: FloatArray, is_positive: BoolArray, unit: float
+    distances: FloatArray, is_positive: BoolArray, n_unlabeled: int, unit: float
 ) -> tuple[FloatArray, float]:
-    """Return each anchor's score when it is left out, and the reach."""
+    """Return each anchor's score when it is left out, and the reach.
+
+    The first `n_unlabeled` anchors are rows of U, and the rest rows of P.
+    """
     others = distances + np.diag(np.full(len(distances), np.inf))
     spacing = _mean_of_nearest(others[np.ix_(is_positive, is_positive)], fallback=0)
     widest = np.quantile(spacing, 0.99, method="lower")
     reach = 2 * float(widest) if widest > _ROUNDING * unit else unit
+    n_labeled = len(distances) - n_unlabeled
+    if n_labeled:
+        # A row of P takes along the rows that may have been selected for its sake.
+        selected = np.flatnonzero(is_positive[:n_unlabeled])
+        n_partners = min(max(1, round(len(selected) / n_labeled)), _N_NEAREST)
+        partners = others[n_unlabeled:, selected].argsort(axis=1)[:, :n_partners]
+        np.put_along_axis(others[n_unlabeled:], selected[partners], np.inf, axis=1)
     return nearness(others, is_positive, reach), reach
 
 

@@ -24,9 +24,9 @@ _SEARCH_STEPS = 4
 _SEARCH_POSITIVES = 80
 _SAME_START = 0.93
 _CUT_WEIGHT, _CUT_FLOOR = 1 / 7, 0.02
-# Past this energy distance from P, a selection is in another domain, and its place
-# says nothing about it.
-_DIRECT_WEIGHT, _OTHER_DOMAIN = 0.6, 0.1
+# Energy distances from P. Past the second, a selection's place says nothing about it.
+_SAME_DOMAIN, _UNRELATED = 0.05, 0.4
+_DIRECT_WEIGHT = 1.5
 # P is also viewed without its most remote rows, and that view pays a small toll.
 _TRIMMED_SHARE, _TRIMMED_TOLL = 0.12, 0.1
 # The rise of the criterion that makes a start e times less credible.
@@ -113,15 +113,21 @@ class Search:
         shape = self.shape_criterion(selection)
         if self.direct is None:
             return shape
-        energy = self._energy(selection)
-        noise = 1 / self.size + 1 / len(self.positives)
-        unless_shifted = _DIRECT_WEIGHT * np.log(min(energy, _OTHER_DOMAIN) + noise)
-        always = np.log(energy + noise)
-        return float((1 - self.fuse) * (shape + unless_shifted) + self.fuse * always)
+        energy, noise = self._energy(selection), self._energy_noise
+        always = _DIRECT_WEIGHT * np.log(energy + noise)
+        unless_far = _DIRECT_WEIGHT * np.log(min(energy, _UNRELATED + noise) + noise)
+        return float((1 - self.fuse) * (shape + unless_far) + self.fuse * always)
 
     def shares_domain(self, selection: FloatArray) -> bool:
         """Tell whether a selection lies where P does."""
-        return self.direct is not None and self._energy(selection) < _OTHER_DOMAIN
+        if self.direct is None:
+            return False
+        return self._energy(selection) < _SAME_DOMAIN + self._energy_noise
+
+    @property
+    def _energy_noise(self) -> float:
+        """The expected energy distance between two samples of one distribution."""
+        return 1 / self.size + 1 / len(self.positives)
 
     def _energy(self, selection: FloatArray) -> float:
         """Return the energy distance to P, over the mean distance within the two."""

@@ -86,7 +86,7 @@ class Group:
     """The `rows` of a space that make up P or U, their `counts`, and a sample of them.
 
     `sample` holds positions in `rows`, in a random order and of equal weight: a row
-    that counts twice is listed twice. `distances` are the sample's, in `unit`s and cut off
+    that counts twice is listed twice. `distances` are the sample's, in `unit`s, cut off
     at `cap`. `n_drawn` includes the rows that were left out as too far.
     """
 

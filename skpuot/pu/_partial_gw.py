@@ -416,7 +416,7 @@ class PartialGWPU(BasePU):
         rows, self.anchor_is_positive_ = task.anchors(selection)
         self.anchors_ = U.space.keep(rows)
         scores, self.reach_ = fit_nearness(
-            U.space.within(rows), self.anchor_is_positive_, U.unit
+            U.space.within(rows), self.anchor_is_positive_, len(selection), U.unit
         )
         of_u, of_p = np.split(scores, [len(selection)])
         self.threshold_ = place_threshold(of_u, task.search.size)
