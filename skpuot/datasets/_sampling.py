@@ -1,18 +1,14 @@
 """Turn a fully labeled data set into a PU problem whose answer is known."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils import (
-    _safe_indexing,
-    check_random_state,
-    column_or_1d,
-    indexable,
-)
+from sklearn.utils import check_random_state, column_or_1d, indexable
 
-from skpuot._validation import Seed, check_integer, check_real
+from skpuot._validation import IndexArray, Seed, check_integer, check_real
 
 
 def make_pu(
@@ -89,7 +85,15 @@ def make_pu(
     order = rng.permutation(len(rows))
     y_pu = (order < n_positive).astype(np.int64)
     y_true = (order < n_positive + n_hidden).astype(np.int64)
-    return _safe_indexing(X, rows[order]), y_pu, y_true
+    return _take(X, rows[order]), y_pu, y_true
+
+
+def _take(X: Any, rows: IndexArray) -> Any:
+    if isinstance(X, Sequence):
+        return [X[row] for row in rows]
+    if hasattr(X, "take") and not isinstance(X, np.ndarray):  # pandas and Arrow.
+        return X.take(rows)
+    return X[rows]
 
 
 def _positive_mask(y: ArrayLike, positive: Any) -> NDArray[np.bool_]:

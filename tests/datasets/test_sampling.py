@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
@@ -83,6 +84,9 @@ def test_every_form_of_y_gives_the_same_draw(y, positive):
         (sparse.coo_matrix, lambda X: X.toarray()),
         (lambda X: pd.DataFrame(X, index=range(300, 0, -1)), lambda X: X.to_numpy()),
         (pl.DataFrame, lambda X: X.to_numpy()),
+        (lambda X: pd.Series(X[:, 0], range(300, 0, -1)), lambda X: X.to_frame()),
+        (lambda X: pl.Series(X[:, 0]), lambda X: X.to_frame().to_numpy()),
+        (lambda X: pa.table({"id": X[:, 0]}), lambda X: X.to_pandas()),
         (
             lambda X: [f"row {i}" for i in X.ravel()],
             lambda X: [[int(s[4:])] for s in X],
