@@ -91,7 +91,7 @@ def make_pu(
 def _take(X: Any, rows: IndexArray) -> Any:
     if isinstance(X, Sequence):
         return [X[row] for row in rows]
-    if hasattr(X, "take") and not isinstance(X, np.ndarray):  # pandas and Arrow.
+    if hasattr(X, "iloc") or hasattr(X, "num_rows"):  # pandas, or an Arrow table.
         return X.take(rows)
     return X[rows]
 
