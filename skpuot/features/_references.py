@@ -3,6 +3,7 @@
 import warnings
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
@@ -31,6 +32,10 @@ def class_groups(
         raise ValueError(
             'references="classes" requires y to be passed, but the target y is None.'
         )
+    # As objects, since NumPy would turn a NaN among strings into the label "nan".
+    is_missing = pd.isna(np.asarray(y, dtype=object)).ravel()
+    if is_missing.any():
+        raise ValueError(f"y has a missing value (NaN) in row {is_missing.argmax()}.")
     labels = column_or_1d(y, warn=True)
     check_consistent_length(rows, labels)
     check_classification_targets(labels)

@@ -79,6 +79,12 @@ def test_clusters_find_the_shapes(support):
     assert adjusted_rand_score(y, features.fit_transform(X).argmin(axis=1)) == 1
 
 
+@pytest.mark.parametrize("missing", [None, np.nan, pd.NA])
+def test_a_missing_class_is_named(missing):
+    with pytest.raises(ValueError, match=r"missing value \(NaN\) in row 1"):
+        WassersteinFeatures(references="classes").fit(np.eye(3), ["a", missing, "b"])
+
+
 def test_identical_rows_give_one_cluster():
     X = np.tile(np.eye(100)[17], (5, 1))
     features = WassersteinFeatures(SHAPE, references="clusters", n_references=3)
