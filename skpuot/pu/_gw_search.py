@@ -161,12 +161,12 @@ class Search:
         """Start from a plan on all the positives, or from a feasible one like it."""
         full = self.problem()
         plan = plan * (full.mass / (plan.sum() or 1))
-        excess = max(
-            (plan.sum(axis=1) / full.a).max(), (plan.sum(axis=0) / full.b).max()
-        )
-        if not 0 < excess <= 1 + 1e-9:
-            plan = LinearStep(full.a, full.b, full.mass)(-plan.toarray())
-        return Start(name, top(plan.sum(axis=1).round(12), self.size), plan)
+        row_mass, column_mass = plan.sum(axis=1), plan.sum(axis=0)
+        selection = top(row_mass.round(12), self.size)
+        load = max((row_mass / full.a).max(), (column_mass / full.b).max())
+        if not 0 < load <= 1 + 1e-9:
+            plan = LinearStep(selection * full.a, full.b, full.mass)(-plan.toarray())
+        return Start(name, selection, plan)
 
     def _distinct(self, kind: str, selections: list[FloatArray]) -> list[Start]:
         kept: list[FloatArray] = []

@@ -1,19 +1,24 @@
 """Distances within one feature space, and the sample of it that the search works on."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.metrics import pairwise_distances
+from sklearn.utils import check_array
 
+from skpuot._blocks import row_blocks
 from skpuot._validation import FloatArray, IndexArray, Matrix
+from skpuot.pu._sample import row_bytes
 
 # A row this many times further out than the positives can be is beyond any match.
 _FAR = 10
 # Distances are rounded to this many digits of their typical size, so that ties stay
 # ties whatever the data's unit, offset and format.
 _DIGITS = 6
+_N_STRATA = 32
 
 
 @dataclass(frozen=True)
@@ -81,6 +86,33 @@ class Space:
         return distances
 
 
+def check_positives(positives: Any, metric: object) -> Matrix:
+    """Validate P given in a space of its own."""
+    try:
+        P = check_array(positives, accept_sparse="csr", input_name="positives")
+    except (ValueError, TypeError) as error:
+        message = f"positives must be a table of finite numbers. {error}"
+        raise ValueError(message) from error
+    if metric == "precomputed" and P.shape[0] != P.shape[1]:
+        raise ValueError(
+            "With metric='precomputed', positives must be the square matrix of "
+            f"their distances; got shape {P.shape}."
+        )
+    return P
+
+
+def check_same_features(positives: Any, space: Space, names: Any) -> None:
+    """Refuse positives that cannot be compared with the rows of `space`."""
+    columns = getattr(positives, "columns", None)
+    is_renamed = names is not None and columns is not None and [*columns] != [*names]
+    is_resized = np.shape(positives)[1] != space.X.shape[1]
+    if space.metric == "precomputed" or is_resized or is_renamed:
+        raise ValueError(
+            "fuse and init='partial_w' compare rows of X with rows of positives, so "
+            "both need the same features in the same order. Or stack them in X."
+        )
+
+
 @dataclass(frozen=True)
 class Group:
     """The `rows` of a space that make up P or U, their `counts`, and a sample of them.
@@ -129,7 +161,7 @@ def draw_group(
     """Sample weighted rows, of which at least `share` are positives."""
     # Separate streams, so that one step's number of rows does not change the next.
     drawing, tying, ordering = np.random.default_rng(rng.randint(2**31 - 1)).spawn(3)
-    drawn = resample(counts, max_samples, drawing)
+    drawn = resample(counts, max_samples, drawing, lambda at: _strata(space, rows[at]))
     distances = space.within(rows[drawn])
 
     radii = np.quantile(distances, 0.5, axis=1, method="higher")
@@ -161,7 +193,10 @@ def _median_above(distances: FloatArray, floor: float) -> float:
 
 
 def resample(
-    counts: FloatArray, max_samples: int, rng: np.random.Generator
+    counts: FloatArray,
+    max_samples: int,
+    rng: np.random.Generator,
+    stratify: Callable[[IndexArray], IndexArray] | None = None,
 ) -> IndexArray:
     """Repeat rows by their counts, or in proportion if that cannot be exact."""
     total = counts.sum()
@@ -169,5 +204,20 @@ def resample(
         return np.repeat(np.arange(len(counts)), counts.astype(np.intp))
     size = min(max_samples, max(1, round(total)))
     order = rng.permutation(np.flatnonzero(counts))
+    if stratify is not None:
+        order = order[np.argsort(stratify(order), kind="stable")]
     marks = (np.arange(size) + 0.5) * (total / size)
     return order[np.searchsorted(counts[order].cumsum(), marks)]
+
+
+def _strata(space: Space, shuffled: IndexArray) -> IndexArray:
+    """Assign rows to their nearest among the first few.
+
+    A sample that gives each its due holds very nearly the prior's share of positives.
+    """
+    pivots = space.keep(shuffled[:_N_STRATA])
+    blocks = row_blocks(len(shuffled), 8 * _N_STRATA + 2 * row_bytes(space.X))
+    nearest = [
+        space.to_kept(shuffled[block], pivots).argmin(axis=1) for block in blocks
+    ]
+    return np.concatenate(nearest)

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import Tags, check_array, check_random_state
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 
@@ -32,7 +32,7 @@ from skpuot.pu._gw_neighbors import fit_nearness, nearness, place_threshold
 from skpuot.pu._gw_plan import finish
 from skpuot.pu._gw_score import score_shape
 from skpuot.pu._gw_search import START_KINDS, Outcome, Start, agreement
-from skpuot.pu._gw_space import Space, draw_group
+from skpuot.pu._gw_space import Space, check_positives, check_same_features, draw_group
 from skpuot.pu._gw_task import Task
 from skpuot.pu._sample import as_counts, row_bytes
 from skpuot.solvers._gromov import check_gromov_memory, warn_unconverged
@@ -238,7 +238,20 @@ class PartialGWPU(BasePU):
         max_iter = check_integer(self.max_iter, "max_iter")
         tol = check_real(self.tol, "tol", low=0)
         rng = check_random_state(0 if self.random_state is None else self.random_state)
-        task = self._read_task(X, y, sample_weight, rng)
+        X = check_rows(self, X, reset=True)
+        weights = check_sample_weight(sample_weight, X.shape[0])
+        if self.positives is None:
+            self.classes_, self.pos_label_, is_labeled = parse_labels(
+                y, self.pos_label, n_samples=len(weights), sample_weight=weights
+            )
+        elif self.pos_label in (None, 1):
+            self.classes_, self.pos_label_ = np.array([0, 1]), 1
+            is_labeled = np.zeros(len(weights), dtype=bool)
+        else:
+            raise ValueError(
+                f"With positives, pos_label can only be 1; got {self.pos_label!r}."
+            )
+        task = self._task(X, is_labeled, weights, rng)
         search, U = task.search, task.unlabeled
 
         outcomes = search.run(self._starts(task), self.n_jobs, self.verbose)
@@ -253,7 +266,7 @@ class PartialGWPU(BasePU):
 
         margins = self._score_rows(U.space, U.rows)
         moved = task.moved_counts(selection, margins, rng)
-        is_positive = np.ones(U.space.X.shape[0], dtype=bool)
+        is_positive = is_labeled.copy()
         is_found = (moved > U.counts / 2) | (moved == moved.max())
         is_positive[U.rows] = np.where(U.counts > 0, is_found, margins > 0)
         self.transduction_ = self._to_labels(is_positive)
@@ -302,41 +315,41 @@ class PartialGWPU(BasePU):
             max_samples=self.max_samples,
         )
 
-    def _read_task(
-        self, X: ArrayLike, y: Any, sample_weight: Any, rng: np.random.RandomState
+    def _task(
+        self,
+        X: Matrix,
+        is_labeled: BoolArray,
+        weights: FloatArray,
+        rng: np.random.RandomState,
     ) -> Task:
-        """Check the data and the parameters that define the problem, and sample it."""
+        """Check the parameters that define the problem, and sample P and U."""
         self.prior_ = check_real(self.prior, "prior", low=0, high=1, closed="right")
         alpha = check_real(self.alpha, "alpha", low=0, high=1)
         fuse = check_real(self.fuse, "fuse", low=0, high=1)
         rescale = check_flag(self.rescale, "rescale")
         selection = check_choice(self.selection, "selection", ("auto", "loss"))
         limit = check_integer(self.max_samples, "max_samples", low=2)
-        data = check_rows(self, X, reset=True)
-        weights = check_sample_weight(sample_weight, data.shape[0])
-        check_metric(self.metric, data)
-        params = fit_metric_params(self.metric, self.metric_params, data)
+        check_metric(self.metric, X)
+        params = fit_metric_params(self.metric, self.metric_params, X)
         self.effective_metric_params_ = params
-        space = other = self._space(data)
+        space = self._space(X)
 
         if self.positives is None:
-            self.classes_, self.pos_label_, is_labeled = parse_labels(
-                y, self.pos_label, n_samples=len(weights), sample_weight=weights
-            )
-            labeled, unlabeled = np.flatnonzero(is_labeled), np.flatnonzero(~is_labeled)
-            p_counts, counts = (
-                as_counts(weights[labeled]),
-                as_counts(weights[unlabeled]),
-            )
-            shares_space = True
+            other, labeled, shares_space = space, np.flatnonzero(is_labeled), True
+            p_counts = as_counts(weights[labeled])
         else:
-            self.classes_, self.pos_label_ = np.array([0, 1]), 1
             is_partial_w = isinstance(self.init, str) and self.init == "partial_w"
             shares_space = fuse > 0 or is_partial_w
-            other = self._other_space(shares_space)
-            labeled, unlabeled = np.arange(other.X.shape[0]), np.arange(len(weights))
-            p_counts, counts = np.ones(len(labeled)), as_counts(weights)
+            P = check_positives(self.positives, self.metric)
+            if shares_space:
+                names = getattr(self, "feature_names_in_", None)
+                check_same_features(self.positives, space, names)
+            else:
+                params = fit_metric_params(self.metric, self.metric_params, P)
+            other, labeled = Space(P, self.metric, params), np.arange(P.shape[0])
+            p_counts = np.ones(len(labeled))
 
+        unlabeled, counts = np.flatnonzero(~is_labeled), as_counts(weights[~is_labeled])
         total = float(counts.sum())
         k = min(count_positives(self.prior_, total), total)
         sizes = (min(limit, round(size)) for size in (total, p_counts.sum()))
@@ -355,33 +368,6 @@ class PartialGWPU(BasePU):
 
     def _space(self, X: Matrix) -> Space:
         return Space(X, self.metric, self.effective_metric_params_)
-
-    def _other_space(self, shares_space: bool) -> Space:
-        """Check `positives`."""
-        if self.pos_label not in (None, 1):
-            raise ValueError(
-                f"With positives, pos_label can only be 1; got {self.pos_label!r}."
-            )
-        try:
-            P = check_array(self.positives, accept_sparse="csr", input_name="positives")
-        except (ValueError, TypeError) as error:
-            raise ValueError(
-                f"positives must be a table of finite numbers. {error}"
-            ) from error
-        if self.metric == "precomputed" and P.shape[0] != P.shape[1]:
-            raise ValueError(
-                "With metric='precomputed', positives must be the square matrix of "
-                f"their distances; got shape {P.shape}."
-            )
-        if not shares_space:
-            params = fit_metric_params(self.metric, self.metric_params, P)
-            return Space(P, self.metric, params)
-        if self.metric == "precomputed" or P.shape[1] != self.n_features_in_:
-            raise ValueError(
-                "fuse and init='partial_w' compare rows of X with rows of positives, "
-                "so both need the same features. Or stack them in X, and pass y."
-            )
-        return self._space(P)
 
     def _starts(self, task: Task) -> list[Start]:
         n_init = check_integer(self.n_init, "n_init")

@@ -1,0 +1,98 @@
+"""Partial Gromov-Wasserstein against POT, and ``PartialGWPU`` on a large U.
+
+Both solvers start from the outer product with their default tolerances. POT's
+iteration cap is lifted, and it is timed with either side in the rows; the better counts.
+"""
+
+import resource
+import sys
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from time import process_time
+
+import numpy as np
+import ot
+import pandas as pd
+from scipy.spatial.distance import cdist
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from experiments.tasks import TASKS
+from skpuot import AmbiguousMatchWarning, PartialGWPU
+from skpuot.solvers import partial_gromov_wasserstein
+
+PRIOR = 0.2
+
+
+def against_pot(
+    name: str, positives: np.ndarray, rows: np.ndarray, mass: float
+) -> dict:
+    """Time both solvers on one problem."""
+    Ca, Cb = cdist(rows, rows), cdist(positives, positives)
+    # A little spare capacity, since POT compares the mass with the sums exactly.
+    a, b = np.full(len(Ca), 1 / len(Ca)), np.full(len(Cb), (mass + 1e-12) / len(Cb))
+    plan = np.outer(a, b) * (mass / b.sum())
+    start = process_time()
+    result = partial_gromov_wasserstein(a, b, Ca, Cb, mass=mass, init=plan)
+    seconds = process_time() - start
+
+    peers = []
+    for *arguments, first in (Ca, Cb, a, b, plan), (Cb, Ca, b, a, plan.T):
+        start = process_time()
+        _, log = ot.gromov.partial_gromov_wasserstein(
+            *arguments, m=mass, G0=first.copy(), numItermax=10**8, log=True
+        )
+        peers.append((process_time() - start, log["partial_gw_dist"]))
+    pot_seconds, pot_loss = min(peers)
+    return {
+        "problem": f"solver, {name}",
+        "positives": len(b),
+        "unlabeled": len(a),
+        "seconds": seconds,
+        "pot_seconds": pot_seconds,
+        "speedup": pot_seconds / seconds,
+        "loss_over_pots": result.cost / pot_loss,
+    }
+
+
+def large_fit(n_positive: int, n_unlabeled: int, n_threads: int) -> dict:
+    """Find one of five clouds of different shapes in 32 columns, from P in 48."""
+    threadpool_limits(n_threads)
+    warnings.simplefilter("ignore", AmbiguousMatchWarning)
+    rng = np.random.default_rng(0)
+    spreads = np.arange(1, 33) ** -np.linspace(0.2, 1, 5)[:, None]
+    clouds = rng.integers(5, size=n_unlabeled)
+    rows = rng.normal(size=(n_unlabeled, 32)) * spreads[clouds]
+    rows += rng.normal(size=(5, 32))[clouds]
+    basis, _ = np.linalg.qr(rng.normal(size=(48, 32)))
+    positives = rng.normal(size=(n_positive, 32)) * spreads[2] @ basis.T
+    start = process_time()
+    found = PartialGWPU(PRIOR, positives=positives).fit_predict(rows)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return {
+        "problem": "PartialGWPU.fit",
+        "positives": n_positive,
+        "unlabeled": n_unlabeled,
+        "seconds": process_time() - start,
+        "peak_gb": peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024),
+        "accuracy": np.mean(found == (clouds == 2)),
+    }
+
+
+def run(quick: bool = False) -> pd.DataFrame:
+    # First, and in a new process, so that its peak memory is its own.
+    n_threads = max(pool["num_threads"] for pool in threadpool_info())
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        sizes = (50, 300) if quick else (500, 100_000)
+        memory = pool.submit(large_fit, *sizes, n_threads).result()
+
+    rng = np.random.default_rng(0)
+    clouds = rng.normal(size=(400, 5)), rng.normal(size=(800, 5))
+    # This also loads the compiled code.
+    table = [against_pot("normal clouds", clouds[0][:100], clouds[1][:200], 0.5)]
+    if not quick:
+        table = [against_pot("normal clouds", *clouds, 0.5)]
+        for name in "usps", "MNIST", "mushrooms", "spambase":
+            draw = TASKS[name].draw(0)
+            table.append(against_pot(name, draw.positives, draw.unlabeled, draw.prior))
+    return pd.DataFrame([*table, memory])

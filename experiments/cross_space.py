@@ -1,0 +1,225 @@
+"""PartialGWPU when P and U share no feature: rotated P, and USPS against MNIST."""
+
+import argparse
+import warnings
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from scipy import ndimage
+from sklearn import datasets as bundled
+from sklearn.preprocessing import minmax_scale, normalize
+from tqdm.auto import tqdm
+
+from experiments.paper.report import markdown, update_page
+from skpuot import AmbiguousMatchWarning, PartialGWPU, datasets
+
+ROOT = Path(__file__).parent.parent
+# The criterion's constants were chosen on the first half; the second was never seen.
+SPLITS = {
+    "tuning": {
+        "usps": (0, 2, 4, 6, 8),
+        "mnist": (1, 3, 5, 7, 9),
+        "digits": (1, 3, 5),
+        "resnet50": (1, 3, 5),
+        "mushrooms": (1,),
+        "spambase": (1,),
+    },
+    "held out": {
+        "usps": (1, 3, 5, 7, 9),
+        "mnist": (0, 2, 4, 6, 8),
+        "digits": (2, 4, 6),
+        "resnet50": (2, 4, 6),
+        "breast_cancer": (0,),
+        "wine": (0,),
+    },
+}
+ROTATED_PRIORS, ROTATED_DRAWS = (0.1, 0.3), 2
+DIGIT_PRIOR, DIGIT_DRAWS = 0.2, 3
+DIGIT_VIEWS = ("pixels", "unit length", "same frame")
+MAX_POSITIVE, MAX_UNLABELED = 400, 800
+MEASURES = {"f1": "F1", "by_loss": "By loss", "hindsight": "Hindsight"}
+
+
+@lru_cache(maxsize=2)
+def load(name: str) -> tuple[np.ndarray, np.ndarray]:
+    """A data set's rows and classes."""
+    if name == "resnet50":
+        parts = [
+            datasets.fetch_office_caltech(
+                domain, features=name, download_if_missing=False
+            )
+            for domain in ("amazon", "caltech")
+        ]
+        X = np.vstack([part.data for part in parts])
+        return normalize(np.sqrt(X)), np.concatenate([part.target for part in parts])
+    if hasattr(bundled, f"load_{name}"):
+        data = getattr(bundled, f"load_{name}")()
+    else:
+        data = getattr(datasets, f"fetch_{name}")(download_if_missing=False)
+    return minmax_scale(data.data[:20_000]), data.target[:20_000]
+
+
+def draw(name: str, positive: int, prior: float, seed: int) -> tuple[np.ndarray, ...]:
+    """P, U and U's hidden labels; at least half of a small class goes to P."""
+    X, y = load(name)
+    n_in, n_out = (y == positive).sum(), (y != positive).sum()
+    n_unlabeled = int(min(MAX_UNLABELED, n_in / 2 / prior, n_out / (1 - prior) - 1))
+    X, y_pu, y_true = datasets.make_pu(
+        X,
+        y,
+        positive=positive,
+        n_positive=min(MAX_POSITIVE, n_in - round(prior * n_unlabeled)),
+        n_unlabeled=n_unlabeled,
+        prior=prior,
+        random_state=seed,
+    )
+    return X[y_pu == 1], X[y_pu == 0], y_true[y_pu == 0]
+
+
+def measure(model: PartialGWPU, y_true: np.ndarray, *data: np.ndarray) -> dict:
+    """Fit without `y_true`, and give the F1 of the chosen start and of two others."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", AmbiguousMatchWarning)
+        model.fit(*data)
+    selections = model.starts_["selection"]
+    f1 = 2 * (selections @ y_true) / (selections.sum(axis=1) + y_true.sum())
+    return {
+        "f1": f1[model.best_start_],
+        "by_loss": f1[model.starts_["loss"].argmin()],
+        "hindsight": f1.max(),
+        "agreement": model.agreement_,
+        "warned": any(w.category is AmbiguousMatchWarning for w in caught),
+    }
+
+
+def rotated(name: str, positive: int, prior: float, seed: int, rescale: bool) -> dict:
+    """Turn P into a space with ten more dimensions, and perhaps another unit."""
+    P, U, y_true = draw(name, positive, prior, seed)
+    rng = np.random.default_rng(seed)
+    basis, _ = np.linalg.qr(rng.normal(size=(P.shape[1] + 10, P.shape[1])))
+    P = P @ basis.T * (10 ** rng.uniform(-2, 2) if rescale else 1)
+    return measure(PartialGWPU(prior, positives=P, rescale=rescale), y_true, U)
+
+
+def same_frame(images: np.ndarray) -> np.ndarray:
+    """Enlarge each digit until it fills 16 x 16 pixels, as those of USPS do."""
+    side = round(images.shape[1] ** 0.5)
+    framed = []
+    for image in images.reshape(-1, side, side):
+        ink = np.argwhere(image > image.max() / 4)
+        low, high = ink.min(axis=0), ink.max(axis=0)
+        step = (high - low).max() / 15
+        corner = (low + high) / 2 - 7.5 * step
+        framed.append(
+            ndimage.affine_transform(image, [step, step], corner, (16, 16), order=1)
+        )
+    return np.reshape(framed, (len(images), -1))
+
+
+def across(source: str, target: str, digit: int, seed: int, view: str) -> dict:
+    """Take P from one collection of digits and U from the other."""
+    P, _, _ = draw(source, digit, DIGIT_PRIOR, seed)
+    _, U, y_true = draw(target, digit, DIGIT_PRIOR, seed)
+    if view == "pixels":
+        return measure(PartialGWPU(DIGIT_PRIOR, positives=P, rescale=True), y_true, U)
+    if view == "unit length":
+        model = PartialGWPU(DIGIT_PRIOR, positives=normalize(P))
+        return measure(model, y_true, normalize(U))
+    X = normalize(np.vstack([same_frame(P), same_frame(U)]))
+    return measure(PartialGWPU(DIGIT_PRIOR), y_true, X, np.arange(len(X)) < len(P))
+
+
+def rotated_cases() -> Iterator[dict]:
+    """Every fit of the first experiment."""
+    for tasks in SPLITS.values():
+        for name, classes in tasks.items():
+            settings = ROTATED_PRIORS, range(ROTATED_DRAWS), (False, True)
+            for values in product([name], classes, *settings):
+                keys = "name", "positive", "prior", "seed", "rescale"
+                yield dict(zip(keys, values, strict=True))
+
+
+def digit_cases() -> Iterator[dict]:
+    """Every fit of the second experiment."""
+    for pair in ("usps", "mnist"), ("mnist", "usps"):
+        for values in product(range(10), range(DIGIT_DRAWS), DIGIT_VIEWS):
+            keys = "source", "target", "digit", "seed", "view"
+            yield dict(zip(keys, (*pair, *values), strict=True))
+
+
+def run_cases(fit, cases: list[dict], n_jobs: int | None = None) -> pd.DataFrame:
+    """One row for each fit."""
+    fits = Parallel(n_jobs, return_as="generator")(delayed(fit)(**c) for c in cases)
+    results = tqdm(fits, fit.__name__, total=len(cases))
+    return pd.DataFrame([a | b for a, b in zip(cases, results, strict=True)])
+
+
+def rotated_tables(table: pd.DataFrame) -> dict[str, str]:
+    """Means by half of the tasks, and by whether the fit warned."""
+    is_held_out = [
+        positive in SPLITS["held out"].get(name, ())
+        for name, positive in zip(table["name"], table["positive"], strict=True)
+    ]
+    table = table.assign(split=np.where(is_held_out, "held out", "tuning"))
+    priors = sorted(set(table["prior"]))
+    head = ["P's unit", "Tasks", *MEASURES.values(), *(f"F1 at {p}" for p in priors)]
+    means = [head]
+    for (rescale, split), part in table.groupby(["rescale", "split"]):
+        values = [*part[list(MEASURES)].mean(), *part.groupby("prior")["f1"].mean()]
+        unit = "unknown" if rescale else "known"
+        means.append([unit, split, *(f"{value:.2f}" for value in values)])
+    warned = [["Held-out fits", "Share", "F1"]]
+    for flag, f1 in table[is_held_out].groupby("warned")["f1"]:
+        share = len(f1) / sum(is_held_out)
+        warned.append(
+            ["warned" if flag else "quiet", f"{share:.0%}", f"{f1.mean():.2f}"]
+        )
+    return {"Rotated": markdown(means), "Warnings": markdown(warned)}
+
+
+def digit_tables(table: pd.DataFrame) -> dict[str, str]:
+    """F1 for each digit."""
+    digits = sorted(set(table["digit"]))
+    rows = [["P", "U", "View", *map(str, digits), "Mean", "Hindsight"]]
+    for (source, target, view), part in table.groupby(
+        ["source", "target", "view"], sort=False
+    ):
+        values = [
+            *part.groupby("digit")["f1"].mean(),
+            *part[["f1", "hindsight"]].mean(),
+        ]
+        rows.append(
+            [source.upper(), target.upper(), view, *(f"{v:.2f}" for v in values)]
+        )
+    return {"Digits": markdown(rows)}
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run the command."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="two fits; write nothing")
+    parser.add_argument("--n-jobs", type=int)
+    options = parser.parse_args(arguments)
+    if options.quick:
+        cases = [case for case in rotated_cases() if case["name"] == "wine"][-2:]
+        print(*rotated_tables(run_cases(rotated, cases)).values(), sep="\n\n")
+        return
+    for name, fit, cases, summarise in (
+        ("rotated", rotated, rotated_cases(), rotated_tables),
+        ("digits", across, digit_cases(), digit_tables),
+    ):
+        table = run_cases(fit, list(cases), options.n_jobs).round(4)
+        table.to_csv(ROOT / f"experiments/results/cross_space_{name}.csv", index=False)
+        tables = summarise(table)
+        print(*tables.values(), sep="\n\n", flush=True)
+        page = ROOT / "docs/gromov.md"
+        page.write_text(update_page(page.read_text("utf-8"), tables), "utf-8")
+
+
+if __name__ == "__main__":
+    main()
