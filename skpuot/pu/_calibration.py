@@ -15,12 +15,12 @@ from skpuot._validation import FloatArray
 # Knots on each side of zero, as quantiles of U's margins there.
 _QUANTILES = np.array([0.02, 0.1, 0.3, 0.6, 0.9])
 # With no evidence, the log-odds rise by this much from knot to knot.
-_USUAL_STEPS = np.array([0.3, 0.7, 1.0, 1.2, 1.2])
+_USUAL_STEPS = np.full(len(_QUANTILES), 0.5)
 # Deviations of the log of all steps together, and of each step around that.
-_SHARED_DEVIATION, _OWN_DEVIATION = 1.0, 0.6
+_SHARED_DEVIATION, _OWN_DEVIATION = 1.0, 1.3
 # Further out a float would round to 1, and margins could no longer be told apart.
 _MAX_STEP = 3.5
-_MAX_POINTS = 2_000
+_MAX_POINTS = 200
 
 
 def fit_calibration(
@@ -57,6 +57,7 @@ def fit_calibration(
         args=(basis, in_p, in_u, prior, usual, np.linalg.inv(covariance)),
         jac=True,
         method="L-BFGS-B",
+        options={"ftol": 1e-5},
         bounds=[(np.log(1e-2), np.log(_MAX_STEP))] * len(usual),
     )
     return np.vstack([knots, _cumulate(np.exp(result.x))])
@@ -68,11 +69,22 @@ def positive_probability(margins: FloatArray, curve: FloatArray) -> FloatArray:
     inside = np.clip(margins, knots[0], knots[-1])
     # Nothing is known past the last knots, so the curve only keeps the order there.
     width = np.where(margins > 0, knots[-1], -knots[0])
-    tail = np.arcsinh(np.arcsinh((margins - inside) / width))
+    last_step = np.where(margins > 0, *np.diff(log_odds)[[-1, 0]]).clip(max=1)
+    tail = last_step * np.arcsinh(np.arcsinh((margins - inside) / width))
     chance = expit(np.interp(inside, knots, log_odds) + tail)
     # A margin next to zero must not round to a tie that contradicts `predict`.
     chance = np.where(margins > 0, np.maximum(chance, 0.5 + 1e-15), chance)
     return np.where(margins < 0, np.minimum(chance, 0.5 - 1e-15), chance)
+
+
+def share_below(
+    scores: FloatArray, reference: FloatArray, weights: FloatArray
+) -> FloatArray:
+    """Return the weighted share of `reference` below each score, with half of a tie."""
+    order = np.argsort(reference)
+    shares = np.append(0, weights[order].cumsum()) / weights.sum()
+    below, up_to = (reference[order].searchsorted(scores, s) for s in ("left", "right"))
+    return (shares[below] + shares[up_to]) / 2
 
 
 def _condense(

@@ -19,6 +19,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from skpuot._blocks import row_blocks
 from skpuot._validation import BoolArray, FloatArray, IndexArray, Matrix, Seed
 from skpuot.pu import _learners as learners
+from skpuot.pu._calibration import share_below
 from skpuot.pu._sample import Sample, draw_sample, load_rows, row_bytes
 from skpuot.pu._views import apply_views, fit_views, kernel
 
@@ -28,7 +29,7 @@ _N_REFINEMENTS = 5
 _SHARPNESS = 3.0
 # The first round's share in the final score: it keeps the guesses from drifting.
 _ANCHOR = 0.25
-# How many standard errors another blend must gain to replace the usual one.
+# How many standard errors another blend must gain to replace the even one.
 _EVIDENCE = 2.5
 
 
@@ -66,17 +67,22 @@ class Learning:
 
     def fit_guide(
         self, guide: str | BaseEstimator, prior: float, n_jobs: int | None
-    ) -> tuple[Bunch, FloatArray]:
-        """Return the fitted guide and a score for each row of X, of deviation one."""
+    ) -> tuple[Bunch, FloatArray, FloatArray]:
+        """Return the fitted guide, and its final and first scores for each row of X.
+
+        Both have deviation one. The first are NaN outside the sample. Only they are
+        fair to P: in the second round, a label comes back through the guesses it made.
+        """
+        rng = np.random.RandomState(self._seeds[2])
         if isinstance(guide, str):
-            model, held_out = self.built_in.refine(prior)
+            model, held_out = self.built_in.refine(prior, rng)
+            first = self.built_in.scores
         else:
-            rng = np.random.RandomState(self._seeds[2])
-            model, held_out = _fit_classifier(guide, self.sample, prior, rng)
+            model, held_out, first = _fit_classifier(guide, self.sample, prior, rng)
         scores = self.sample.spread(held_out)
         unseen = np.flatnonzero(np.isnan(scores))
         scores[unseen] = guide_scores(model, self.data[0], unseen, n_jobs)
-        return model, scores
+        return model, scores, self.sample.spread(first * _inverse_deviation(first))
 
 
 def guide_scores(
@@ -98,7 +104,9 @@ def _score_block(model: Bunch, X: Matrix) -> FloatArray:
         return scores
     views = apply_views(model.views, X)
     scores += kernel(views, model.landmarks) @ model.coefficients
-    return scores + model.tree_weight * learners.tree_scores(model.trees, views[1])
+    for weight, trees in model.forests:
+        scores += weight * learners.tree_scores(trees, views[1])
+    return scores
 
 
 class _BuiltIn:
@@ -112,6 +120,7 @@ class _BuiltIn:
         of_p = np.flatnonzero(sample.in_p)[: _MAX_LANDMARKS // 2]
         others = np.setdiff1d(np.arange(len(ranked)), of_p)
         chosen = np.concatenate([of_p, others])[:_MAX_LANDMARKS]
+        self._ranked = ranked
         self._landmarks = given[chosen], ranked[chosen]
         self._kernel = kernel((given, ranked), self._landmarks)
         self._between = self._kernel[chosen]
@@ -128,7 +137,7 @@ class _BuiltIn:
         ridge = learners.KernelRidge(self._kernel, self._between, as_p + as_u)
         by_ridge = ridge.held_out(target, sample.in_u)
         self._coefficients = ridge.coefficients(target)
-        self._tree_share = _blend(self._by_trees, by_ridge, sample, usual=0.5)
+        self._tree_share = _blend(self._by_trees, by_ridge, sample)
         self.scores = by_ridge + self._tree_share * (self._by_trees - by_ridge)
 
     @cached_property
@@ -136,22 +145,34 @@ class _BuiltIn:
         weights = self._sample.in_p + self._sample.in_u
         return learners.KernelRidge(self._kernel, self._between, weights)
 
-    def refine(self, prior: float) -> tuple[Bunch, FloatArray]:
-        """Return the model after the second round, and its held-out scores."""
-        sample, ridge = self._sample, self._second_ridge
-        scores = self.scores
-        for _ in range(_N_REFINEMENTS):
+    def refine(
+        self, prior: float, rng: np.random.RandomState
+    ) -> tuple[Bunch, FloatArray]:
+        """Return the model after the second round, and its held-out scores.
+
+        The kernel learns that round, unless it clearly lost the first to the trees.
+        """
+        sample, scores = self._sample, self.scores
+        trees: list[BaseEstimator] = []
+        if self._tree_share > 0.5:
             target = 2 * _guess_labels(scores, sample, prior) - 1
-            second = ridge.held_out(target, sample.in_u)
-            scores = _combine(self.scores, second, sample, is_final=False)[0]
-        scores, of_first, of_second, intercept = _combine(self.scores, second, sample)
+            weights = sample.in_p + sample.in_u
+            trees, second = learners.fit_trees(self._ranked, target, weights, rng)
+            coefficients = np.zeros_like(self._coefficients)
+        else:
+            for _ in range(_N_REFINEMENTS):
+                target = 2 * _guess_labels(scores, sample, prior) - 1
+                second = self._second_ridge.held_out(target, sample.in_u)
+                scores = _combine(self.scores, second)[0]
+            coefficients = self._second_ridge.coefficients(target)
+        scores, of_first, of_second, intercept = _combine(self.scores, second)
+        forests = (of_first * self._tree_share, self._trees), (of_second, trees)
         model = Bunch(
             views=self._views,
             landmarks=self._landmarks,
             coefficients=of_first * (1 - self._tree_share) * self._coefficients
-            + of_second * ridge.coefficients(target),
-            trees=self._trees,
-            tree_weight=of_first * self._tree_share,
+            + of_second * coefficients,
+            forests=[(weight, trees) for weight, trees in forests if weight and trees],
             intercept=intercept,
         )
         return model, scores
@@ -159,8 +180,8 @@ class _BuiltIn:
 
 def _fit_classifier(
     classifier: BaseEstimator, sample: Sample, prior: float, rng: np.random.RandomState
-) -> tuple[Bunch, FloatArray]:
-    """Run both rounds with a user's classifier."""
+) -> tuple[Bunch, FloatArray, FloatArray]:
+    """Return the model from a user's classifier, and its final and first scores."""
     weights = sample.in_p + sample.in_u
     is_labeled = sample.in_p > 0
     if not learners.can_cross_fit(is_labeled):
@@ -170,7 +191,7 @@ def _fit_classifier(
             UserWarning,
             stacklevel=5,
         )
-        return Bunch(rounds=[], intercept=0.0), np.zeros(len(weights))
+        return Bunch(rounds=[], intercept=0.0), 0 * weights, 0 * weights
     models, first = learners.cross_fit(classifier, sample.X, is_labeled, weights, rng)
     refitted, second = models, first
     is_likely = is_labeled | (first > _cut(first, sample, prior))
@@ -178,9 +199,9 @@ def _fit_classifier(
         refitted, second = learners.cross_fit(
             classifier, sample.X, is_likely, weights, rng
         )
-    scores, of_first, of_second, intercept = _combine(first, second, sample)
+    scores, of_first, of_second, intercept = _combine(first, second)
     rounds = [(of_first, models), (of_second, refitted)]
-    return Bunch(rounds=rounds, intercept=intercept), scores
+    return Bunch(rounds=rounds, intercept=intercept), scores, first
 
 
 def _cut(scores: FloatArray, sample: Sample, prior: float) -> float:
@@ -207,34 +228,25 @@ def _inverse_deviation(scores: FloatArray) -> float:
 
 
 def _combine(
-    first: FloatArray, second: FloatArray, sample: Sample, *, is_final: bool = True
+    first: FloatArray, second: FloatArray
 ) -> tuple[FloatArray, float, float, float]:
     """Return a standardised blend of the rounds, its two weights and its intercept."""
-    of_first, of_second = _inverse_deviation(first), _inverse_deviation(second)
-    share = _ANCHOR
-    if is_final:
-        share = _blend(of_first * first, of_second * second, sample, usual=_ANCHOR)
-    of_first, of_second = share * of_first, (1 - share) * of_second
+    of_first = _ANCHOR * _inverse_deviation(first)
+    of_second = (1 - _ANCHOR) * _inverse_deviation(second)
     blend = of_first * first + of_second * second
     scale = _inverse_deviation(blend)
     intercept = -scale * float(blend.mean())
     return scale * blend + intercept, scale * of_first, scale * of_second, intercept
 
 
-def _blend(a: FloatArray, b: FloatArray, sample: Sample, *, usual: float) -> float:
-    """Return the share of `a`: the usual one, unless another clearly ranks P higher."""
-    shares = np.array([usual, 0.0, 0.25, 0.5, 0.75, 1.0])
-    ranks = np.array([_rank_in_u(b + share * (a - b), sample) for share in shares])
+def _blend(a: FloatArray, b: FloatArray, sample: Sample) -> float:
+    """Return the share of `a`: one half, unless another clearly ranks P higher."""
+    shares = np.array([0.5, 0.0, 0.25, 0.75, 1.0])
+    blends = b + shares[:, None] * (a - b)
+    ranks = np.array([share_below(blend, blend, sample.in_u) for blend in blends])
     gains, n_p = ranks - ranks[0], sample.in_p.sum()
     mean = gains @ sample.in_p / n_p
     # One positive's worth of doubt, so that a handful cannot look unanimous.
     error = np.sqrt((gains - mean[:, None]) ** 2 @ sample.in_p + 0.1) / n_p
     is_clear = mean > _EVIDENCE * error
     return float(shares[np.argmax(np.where(is_clear, mean, 0))])
-
-
-def _rank_in_u(scores: FloatArray, sample: Sample) -> FloatArray:
-    """Return the share of U below each score, counting half of a tie."""
-    _, level = np.unique(scores, return_inverse=True)
-    at_level = np.bincount(level, sample.in_u)
-    return (at_level.cumsum() - at_level / 2)[level] / sample.in_u.sum()

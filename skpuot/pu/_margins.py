@@ -4,13 +4,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from skpuot._validation import FloatArray, IndexArray
+from skpuot._validation import BoolArray, FloatArray, IndexArray
 
 if TYPE_CHECKING:
     from skpuot.solvers._costs import Cost
 
 _MAX_PARTNERS = 32
 _TIE_PARTNERS = 8
+_SUPPORTERS = 3
+_HALF = 0.5 * (1 - 1e-9)
 
 
 class Margins:
@@ -38,20 +40,29 @@ class Margins:
         )
         self._size = float(size or 1)
         self._tolerance = 1e-9 * self._size
+        needed = 1 + int(np.searchsorted(np.sort(capacities).cumsum(), _HALF))
+        self._n_partners = min(needed, _MAX_PARTNERS)
 
-    def gains(self, rows: IndexArray, own: IndexArray | None = None) -> FloatArray:
+    def gains(self, rows: IndexArray) -> FloatArray:
         """Return each row's gain on the middle of its mass.
 
         That is ``max(potentials - cost)`` unless a positive takes under half a row.
-        A row that is the positive number `own` is not matched with itself.
         """
-        half = 0.5 * (1 - 1e-9)
-        n_partners = 1 + int(np.searchsorted(np.sort(self._capacities).cumsum(), half))
-        gains, shares, columns = self._partners(
-            rows, min(n_partners, _MAX_PARTNERS), own
-        )
-        room = (shares * self._capacities[columns])[:, :-1].cumsum(axis=1)
-        return gains[np.arange(len(rows)), (room < half).sum(axis=1)]
+        return self._middle(*self._partners(rows, self._n_partners))
+
+    def gains_and_support(self, rows: IndexArray) -> tuple[FloatArray, FloatArray]:
+        """Return the gains of rows of U, and their mean gain with the runners-up.
+
+        A row of U has moved the potential of its best partner. Its support leaves that
+        one out, and so can be compared with that of a row which was not in U.
+        """
+        gains, columns = self._partners(rows, max(self._n_partners, 1 + _SUPPORTERS))
+        return self._middle(gains, columns), self._mean(gains, columns, 1, _SUPPORTERS)
+
+    def held_out_support(self, rows: IndexArray, own: IndexArray) -> FloatArray:
+        """Return the support of the positives number `own`, as if they were new."""
+        gains, columns = self._partners(rows, 2 + _SUPPORTERS)
+        return self._mean(gains, columns, 1, _SUPPORTERS, columns == own[:, None])
 
     def fit_tie_threshold(
         self, rows: IndexArray, gains: FloatArray, weights: FloatArray, share: float
@@ -68,43 +79,41 @@ class Margins:
         return float(cuts[best] + cuts[best + 1]) / 2
 
     def break_ties(
-        self,
-        rows: IndexArray,
-        gains: FloatArray,
-        threshold: float,
-        own: IndexArray | None = None,
+        self, rows: IndexArray, gains: FloatArray, threshold: float
     ) -> FloatArray:
         """Return the gains, with those at zero moved just to one side of it."""
         is_tied = np.abs(gains) <= self._tolerance
         margins = gains.copy()
         if is_tied.any():
-            isolation = self._isolation(
-                rows[is_tied], None if own is None else own[is_tied]
-            )
-            lead = np.where(isolation == threshold, -1e-6, threshold - isolation)
-            margins[is_tied] = self._tolerance * lead / 2
+            lead = threshold - self._isolation(rows[is_tied])
+            margins[is_tied] = self._tolerance * np.where(lead == 0, -1e-6, lead) / 2
         return margins
 
-    def _isolation(self, rows: IndexArray, own: IndexArray | None = None) -> FloatArray:
+    def _isolation(self, rows: IndexArray) -> FloatArray:
         """Return how far the mean of the best gains trails the best, from 0 to 1."""
-        gains, shares, columns = self._partners(rows, _TIE_PARTNERS, own)
-        reached = (
-            (shares * self._counts[columns]).cumsum(axis=1).clip(max=_TIE_PARTNERS)
-        )
-        weights = np.diff(reached, axis=1, prepend=0) * np.isfinite(gains)
-        best = np.where(weights > 0, gains, -np.inf).max(axis=1, keepdims=True)
-        lag = (weights * np.where(weights > 0, best - gains, 0)).sum(
-            axis=1
-        ) / _TIE_PARTNERS
+        gains, columns = self._partners(rows, _TIE_PARTNERS)
+        lag = np.abs(gains[:, 0] - self._mean(gains, columns, 0, _TIE_PARTNERS))
         # Rounded, so that equal rows stay equal whatever batch they come in.
         return (lag / (lag + self._size)).round(6)
 
-    def _partners(
-        self, rows: IndexArray, n_best: int, own: IndexArray | None
-    ) -> tuple[FloatArray, FloatArray, IndexArray]:
-        """Return the best partners' gains, the share of each on offer, and columns."""
-        gains, columns = self._scanner.best_columns(
-            rows, self._potentials, n_best + (own is not None)
-        )
-        is_own = np.zeros(gains.shape) if own is None else columns == own[:, None]
-        return gains, 1 - is_own / self._counts[columns].clip(min=1), columns
+    def _partners(self, rows: IndexArray, n_best: int) -> tuple[FloatArray, IndexArray]:
+        return self._scanner.best_columns(rows, self._potentials, n_best)
+
+    def _middle(self, gains: FloatArray, columns: IndexArray) -> FloatArray:
+        room = self._capacities[columns[:, :-1]].cumsum(axis=1)
+        return gains[np.arange(len(gains)), (room < _HALF).sum(axis=1)]
+
+    def _mean(
+        self,
+        gains: FloatArray,
+        columns: IndexArray,
+        skipped: int,
+        size: int,
+        is_own: BoolArray | bool = False,
+    ) -> FloatArray:
+        """Average the gains with `size` positives after the best, counting repeats."""
+        counts = (self._counts[columns].clip(min=1) - is_own) * np.isfinite(gains)
+        reached = counts.cumsum(axis=1).clip(skipped, skipped + size)
+        weights = np.diff(reached, axis=1, prepend=skipped)
+        totals = (weights * np.where(weights > 0, gains, 0)).sum(axis=1)
+        return totals / weights.sum(axis=1).clip(min=1)

@@ -21,7 +21,7 @@ from skpuot._validation import (
     check_sample_weight,
 )
 from skpuot.pu._base import BasePU
-from skpuot.pu._calibration import fit_calibration
+from skpuot.pu._calibration import fit_calibration, share_below
 from skpuot.pu._ground_cost import (
     check_metric,
     cost_deviation,
@@ -196,11 +196,11 @@ class PartialWPU(BasePU):
             self.prior_, self.prior_interval_ = prior, (prior, prior)
 
         cost = self._cost(X)
-        selector = self._fit_selector(cost, learning, self.prior_)
+        selector, fair = self._fit_selector(cost, learning, self.prior_)
         selection = selector.select(self.prior_, self.alpha, self.group_constraints)
         self.plan_ = selection.plan
         self.cost_, self.relaxed_cost_ = selection.cost, selection.relaxed_cost
-        self._fit_margins(cost, selector, selection)
+        self._fit_margins(cost, selector, selection, fair)
         self.transduction_ = self._transduce(cost, is_labeled, selector, selection)
         return self
 
@@ -218,10 +218,10 @@ class PartialWPU(BasePU):
         for prior in priors:
             # A guide's second round depends on the prior, and so do the costs.
             if selector is None or self.guide is not None:
-                selector = self._fit_selector(cost, learning, prior)
+                selector, fair = self._fit_selector(cost, learning, prior)
             selection = selector.select(prior, self.alpha, self.group_constraints)
             if not selector.counts.all():
-                self._fit_margins(cost, selector, selection)
+                self._fit_margins(cost, selector, selection, fair)
             yield selection, self._transduce(cost, is_labeled, selector, selection)
 
     def _check_prior(self) -> float | None:
@@ -252,16 +252,20 @@ class PartialWPU(BasePU):
         self.positive_counts_ = as_counts(weights[self.positive_indices_])
         return rows, is_labeled, weights
 
-    def _fit_selector(self, cost: "Cost", learning: Learning, prior: float) -> Selector:
-        """Fit the guide, and pose the transport problem with its rewards."""
+    def _fit_selector(
+        self, cost: "Cost", learning: Learning, prior: float
+    ) -> tuple[Selector, FloatArray]:
+        """Fit the guide; return the transport problem and the first round's rewards."""
         X, is_labeled, weights = learning.data
         self.guide_: Any = None
-        self.reward_ = None
+        self.reward_, fair = None, np.zeros(len(weights))
         if self.guide is not None:
-            self.guide_, scores = learning.fit_guide(self.guide, prior, self.n_jobs)
+            self.guide_, scores, first = learning.fit_guide(
+                self.guide, prior, self.n_jobs
+            )
             self.guide_.unit = self.guide_weight * self._deviation(X, learning.sample)
-            self.reward_ = self.guide_.unit * scores
-        return Selector(
+            self.reward_, fair = self.guide_.unit * scores, self.guide_.unit * first
+        selector = Selector(
             cost,
             is_labeled,
             weights,
@@ -270,6 +274,7 @@ class PartialWPU(BasePU):
             random_state=self.random_state,
             verbose=self.verbose,
         )
+        return selector, fair
 
     def _deviation(self, X: Matrix, sample: Sample) -> float:
         of_p, of_u = (
@@ -280,26 +285,32 @@ class PartialWPU(BasePU):
         return cost_deviation(ground_cost(X, X[of_p], of_p, self.metric, params), of_u)
 
     def _fit_margins(
-        self, cost: "Cost", selector: Selector, selection: Selection
+        self, cost: "Cost", selector: Selector, selection: Selection, fair: FloatArray
     ) -> None:
         """Fit what new rows need: the rule for ties and the probabilities."""
         self.potentials_, self.capacities_ = selection.potentials, selection.capacities
         margins = self._margins(cost)
-        sample = selector.shuffled[:_UNLABELED_SAMPLE]
+        sample = selector.shuffled[
+            np.isfinite(fair[selector.unlabeled[selector.shuffled]])
+        ]
+        sample = sample[:_UNLABELED_SAMPLE]
         rows, counts = selector.unlabeled[sample], selector.counts[sample]
-        gains = margins.gains(rows) + self._reward_of(rows)
+        gains, support = margins.gains_and_support(rows)
+        gains += self._reward_of(rows)
         self.tie_threshold_ = margins.fit_tie_threshold(
             rows, gains, counts, selection.share
         )
         of_unlabeled = margins.break_ties(rows, gains, self.tie_threshold_)
 
-        n_positive = len(self.positive_indices_)
-        size = min(n_positive, _POSITIVE_SAMPLE)
-        own = np.arange(size) * n_positive // size
-        rows = self.positive_indices_[own]
-        gains = margins.gains(rows, own) + self._reward_of(rows)
+        # Margins have adapted to the training rows, and would flatter P. So each
+        # positive gets the margin of its rank in U under a score that is fair to both.
+        own = np.flatnonzero(np.isfinite(fair[self.positive_indices_]))
+        own = own[:: 1 + len(own) // _POSITIVE_SAMPLE]
+        positives = self.positive_indices_[own]
+        of_positives = margins.held_out_support(positives, own) + fair[positives]
+        ranks = share_below(of_positives, support + fair[rows], counts)
         self.calibration_ = fit_calibration(
-            margins.break_ties(rows, gains, self.tie_threshold_, own),
+            np.quantile(of_unlabeled, ranks, weights=counts, method="inverted_cdf"),
             of_unlabeled,
             selection.share,
             positive_weights=self.positive_counts_[own],

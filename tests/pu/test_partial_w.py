@@ -10,7 +10,7 @@ from sklearn.preprocessing import MinMaxScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skpuot import PartialWPU
-from skpuot.datasets import make_pu
+from skpuot.datasets import make_pu, make_pu_blobs
 
 
 def blobs(n_positive=30, n_unlabeled=100, prior=0.4, seed=0):
@@ -154,3 +154,32 @@ def test_plain_grid_search_finds_the_prior():
         cv=StratifiedKFold(3, shuffle=True, random_state=0),
     )
     assert search.fit(X, y).best_params_ == {"partialwpu__prior": 0.4}
+
+
+@pytest.mark.parametrize(
+    ("guide", "separation", "bound"),
+    [("auto", 1.5, 0.07), ("auto", 4.0, 0.05), (None, 1.5, 0.12), (None, 4.0, 0.05)],
+)
+def test_probabilities_are_calibrated_on_new_rows(guide, separation, bound):
+    settings = {"prior": 0.4, "separation": separation}
+    X, y, _ = make_pu_blobs(250, 500, **settings, random_state=0)
+    fresh, _, truth = make_pu_blobs(1, 4000, **settings, random_state=1)
+    chance = PartialWPU(0.4, guide=guide).fit(X, y).predict_proba(fresh)[:, 1]
+    excess = np.bincount((5 * chance).astype(int), chance - truth)
+    assert np.abs(excess).sum() / len(truth) < bound
+
+
+def test_probabilities_follow_the_order_of_the_classes():
+    X, y, _ = blobs()
+    words = np.where(y, "positive", "unlabeled")
+    chance = PartialWPU(0.4).fit(X, y).predict_proba(X)
+    assert_allclose(PartialWPU(0.4).fit(X, words).predict_proba(X), chance[:, ::-1])
+
+
+def test_tied_new_rows_are_split_to_approach_the_prior():
+    rng = np.random.default_rng(0)
+    X, fresh = rng.integers(2, size=(2, 900, 24))
+    model = PartialWPU(0.5).fit(X, np.arange(900) < 100)
+    margins = model.decision_function(fresh)
+    all_or_none = (margins > -1e-6).mean(), (margins > 1e-6).mean()
+    assert abs((margins > 0).mean() - 0.5) < np.abs(np.subtract(all_or_none, 0.5)).min()
