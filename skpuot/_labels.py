@@ -85,7 +85,8 @@ def read_labels(
         labels = pd.Series(labels, dtype=object).infer_objects().to_numpy()
     if n_samples not in (None, len(labels)):
         raise ValueError(
-            f"X and y have inconsistent numbers of samples: {n_samples} and {len(labels)}."
+            "X and y have inconsistent numbers of samples: "
+            f"{n_samples} and {len(labels)}."
         )
     seen = pd.unique(labels)
     shown = f"{seen[:8].tolist()}{' and more' if len(seen) > 8 else ''}"

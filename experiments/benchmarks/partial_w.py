@@ -1,6 +1,7 @@
-"""A whole ``PartialWPU.fit`` beside POT's ``partial_wasserstein``, cost matrix included.
+"""A whole ``PartialWPU.fit`` beside POT's ``partial_wasserstein``.
 
-POT is timed both ways round, since it is far faster with U in the rows.
+POT's time includes its cost matrix. It is timed both ways round, since it is far faster
+with U in the rows.
 """
 
 from collections.abc import Callable

@@ -30,7 +30,7 @@ class Cost(ABC):
 
     @abstractmethod
     def evaluate(self, rows: IndexArray) -> tuple[Floats, ExactCosts]:
-        """Return lower bounds on a block in `unit`s, and a function for exact entries."""
+        """Return lower bounds on a block in `unit`s, and a source of exact entries."""
 
     def restrict(self, columns: IndexArray) -> Self:
         """Return the cost to some of the columns."""
@@ -90,7 +90,7 @@ class _MetricCost(Cost):
 
 
 class _Euclidean(Cost):
-    """Bounds from one matrix product less its rounding error; exact ones by differences."""
+    """Bounds by a matrix product less its rounding error; exact costs by difference."""
 
     def __init__(self, X: Matrix, points: Matrix, *, squared: bool) -> None:
         self.X, self.points, self.squared = X, points, squared
@@ -182,7 +182,7 @@ def _check_length(length: float) -> None:
 
 
 def _shrink_factor(n_features: int, dtype: type) -> float:
-    """Scaling both squared norms by this outweighs the product's worst rounding error."""
+    """Scaling both squared norms by this outweighs the worst rounding error."""
     return 1 - 2 * (n_features + 8) * float(np.finfo(dtype).eps)
 
 

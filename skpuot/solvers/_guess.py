@@ -49,7 +49,7 @@ def guess_potentials(
 
 
 def typical_gap(cost: FloatArray, potentials: FloatArray, share: float) -> float:
-    """Return how much more than its best edge a moved row's next few cost; never zero."""
+    """Return how much dearer than its best a moved row's next edges are; never zero."""
     values = cost[:128] - potentials
     lowest = values.min(axis=1)
     values = np.sort(values[lowest <= max(0, np.quantile(lowest, 0.05))][:16], axis=1)

@@ -17,7 +17,6 @@ from skpuot.solvers._tree_kernels import ARC, NODE, NONE
 # Python sees Ctrl-C only between compiled calls.
 _PIVOTS_PER_CALL = 20_000
 _PERTURBATION = 2.0**-48
-_ARCS_PER_PRICING = 64
 
 
 class Network:
@@ -60,7 +59,8 @@ class Network:
         self._fixed_arcs["tail"][0] = root
         self._fixed_arcs["tail"][1], self._fixed_arcs["head"][1] = index, root
         self._arcs = np.empty(0, ARC)
-        self._reach = radius / 2
+        # A pivot costs more with more columns, so it pays to choose it among more arcs.
+        self._reach, self._block = radius / 2, 32 + root // 6
         self.move_box(potentials, radius)
 
     def _to_integers(
@@ -94,7 +94,7 @@ class Network:
 
     @property
     def is_held(self) -> bool:
-        """Whether the box holds a potential back, so that artificial arcs carry mass."""
+        """Whether the box holds a potential back: then artificial arcs carry mass."""
         return bool(self.columns["flow"][self.columns["parent"] == self.root].any())
 
     def move_box(self, centre: FloatArray, radius: float) -> None:
@@ -140,7 +140,7 @@ class Network:
                 self.nodes,
                 self.root,
                 self._arcs[:n_arcs],
-                _ARCS_PER_PRICING,
+                self._block,
                 _PIVOTS_PER_CALL,
             )
             if n_pivots == 0:

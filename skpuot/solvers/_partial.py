@@ -41,7 +41,8 @@ def partial_wasserstein(
     Examples
     --------
     >>> from skpuot.solvers import partial_wasserstein
-    >>> result = partial_wasserstein([0.5, 0.5], [0.5, 0.5], [[1, 4], [3, 2]], mass=0.75)
+    >>> a = b = [0.5, 0.5]
+    >>> result = partial_wasserstein(a, b, [[1, 4], [3, 2]], mass=0.75)
     >>> result.plan
     array([[0.5 , 0.  ],
            [0.  , 0.25]])
@@ -58,13 +59,14 @@ def partial_wasserstein(
     matrix = check_array(cost, dtype=np.float64, input_name="cost")
     if matrix.shape != (len(a), len(b)):
         raise ValueError(
-            f"cost must have shape {(len(a), len(b))} to match a and b; got {matrix.shape}."
+            f"cost must have shape {(len(a), len(b))} to match a and b; "
+            f"got {matrix.shape}."
         )
     return solve_partial(a, b, matrix, mass)
 
 
 def check_mass(mass: float, a: FloatArray, b: FloatArray) -> float:
-    """Return a mass that `a` and `b` can carry, forgiving the rounding of their sums."""
+    """Return a mass that `a` and `b` can carry, forgiving rounding in their sums."""
     available = float(min(a.sum(), b.sum()))
     # Wide enough for weights that were once float32.
     mass = check_real(mass, "mass", low=0, high=available * (1 + 1e-6), closed="right")

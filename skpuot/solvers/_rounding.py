@@ -9,8 +9,8 @@ from skpuot.solvers._sparse_partial import SparsePartialSolver, SparsePlan
 
 _TOLERANCE = 1e-7
 _POOL_SIZE = 64
-# A trial costs a pass over the rows, and one exchange matters less the more there are.
-_TRIAL_ROWS, _MIN_TRIALS, _MAX_TRIALS = 4000, 2, 200
+# In a larger problem a trial costs more, and one exchange matters less.
+_TRIAL_BUDGET, _MAX_TRIALS = 2000, 200
 
 
 def move_whole_rows(solver: SparsePartialSolver) -> SparsePlan:
@@ -26,20 +26,29 @@ def move_whole_rows(solver: SparsePartialSolver) -> SparsePlan:
 
     ranking = np.argsort(-shares, kind="stable")
     last = np.searchsorted(solver.a[ranking].cumsum(), solver.mass * (1 - 1e-12))
-    # 1 must move and -1 must stay. One row, 0, is free, and keeps the potentials in place.
+    # 1 must move and -1 must stay. One row, 0, is free and anchors the potentials.
     roles = np.full(len(shares), -1.0)
     roles[ranking[:last]], roles[ranking[min(last, len(shares) - 1)]] = 1, 0
     rounded, penalty = _enforce_roles(solver, roles)
 
+    n_trials = int(
+        min(_TRIAL_BUDGET / np.sqrt(np.prod(rounded.plan.shape)), _MAX_TRIALS)
+    )
+    if not n_trials:
+        return rounded
     distance = np.abs(_margins(solver, np.arange(len(roles)), relaxed.potentials))
     pool = np.lexsort((-np.minimum(shares, 1 - shares), distance))[:_POOL_SIZE]
-    if not _exchange_rows(solver, roles, pool, penalty):
+    if not _exchange_rows(solver, roles, pool, penalty, n_trials):
         return rounded
     return _enforce_roles(solver, roles)[0]
 
 
 def _exchange_rows(
-    solver: SparsePartialSolver, roles: FloatArray, pool: IndexArray, penalty: float
+    solver: SparsePartialSolver,
+    roles: FloatArray,
+    pool: IndexArray,
+    penalty: float,
+    n_trials: int,
 ) -> bool:
     """Swap roles in place while the cost on the listed edges falls; say if any were."""
     network, has_changed = solver.network, False
@@ -50,7 +59,7 @@ def _exchange_rows(
     network.optimise()
     best_cost, best_tree = solver.current_cost(), network.nodes.copy()
     exchanges = _promising_exchanges(solver, pool, roles)
-    for _ in range(np.clip(_TRIAL_ROWS // len(roles), _MIN_TRIALS, _MAX_TRIALS)):
+    for _ in range(n_trials):
         pair = next(exchanges, None)
         if pair is None:
             break
@@ -97,7 +106,7 @@ def _enforce_roles(
 def _promising_exchanges(
     solver: SparsePartialSolver, pool: IndexArray, roles: FloatArray
 ) -> Iterator[IndexArray]:
-    """Yield pairs of a moved and a kept row, by the most that the duals say they save."""
+    """Yield pairs of a moved and a kept row, by the most that a swap could save."""
     moved, kept = pool[roles[pool] >= 0], pool[roles[pool] < 0]
     potentials = solver.network.potentials
     savings = (

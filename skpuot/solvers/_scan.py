@@ -1,4 +1,4 @@
-"""A pass over the cost that finds each row's cheapest columns under given potentials."""
+"""A pass over the cost that finds each row's cheapest columns, net of potentials."""
 
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -72,7 +72,7 @@ class Scanner:
     def best_columns(
         self, rows: IndexArray, potentials: FloatArray, n_best: int
     ) -> tuple[FloatArray, IndexArray]:
-        """Return each row's `n_best` largest ``potentials - cost``, and their columns."""
+        """Return each row's `n_best` largest ``potentials - cost``, with columns."""
         # Bounds choose the list and exact costs rank it, so list a few to spare.
         width = min(n_best + 2, self.cost.n_columns)
         scan = self.scan(rows, np.full(len(rows), np.inf), potentials, np.inf, width)

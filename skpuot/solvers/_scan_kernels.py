@@ -102,7 +102,7 @@ def select_cheapest(
     """List each row's lowest columns in ``block - potentials``, and bound the others.
 
     Only columns within `reach` of the row's best choice, which may be to `stay`, are
-    listed. Few pass that test, so whole lanes of columns are ruled out by their minimum.
+    listed. Few pass that test, so a lane of columns is ruled out by its minimum.
     """
     n_rows, n_columns = block.shape
     rows, columns = np.empty(n_rows * width, np.intp), np.empty(n_rows * width, np.intp)

@@ -34,7 +34,7 @@ class Shortlists:
         self._first_fresh_scan = len(self._is_full_scan)
 
     def doubt_all(self) -> None:
-        """Trust past scans for their bounds only, since the costs to stay have changed."""
+        """Trust past scans for their bounds only, as the costs to stay have changed."""
         self._is_full_scan = [False] * len(self._is_full_scan)
 
     def add(

@@ -121,15 +121,17 @@ class SparsePartialSolver:
         block = cost.evaluate(self._rows[rows])[0] * np.float64(cost.unit)
         block -= self.stay[rows, None]
         a = self.a[rows] * (self.a.sum() / self.a[rows].sum())
+        # However small the prior, the guess must rest on several rows.
+        a = np.minimum(a, np.maximum(self.a[rows], mass / min(16, len(rows))))
         potentials = guess_potentials(block, a, b, mass) if given is None else given
         # Given potentials are as good as if all the rows had been seen.
-        share = mass / self.a.sum() * (1 if given is None else len(self.a) / len(rows))
+        share = mass / a.sum() if given is None else mass / self.a.mean() / len(rows)
         return potentials, 1.5 * typical_gap(block, potentials, share)
 
     def _solve_sample(
         self, n_rows: int, b: FloatArray, start: FloatArray
     ) -> FloatArray:
-        """Solve on the first rows, scaled to the whole weight; return the potentials."""
+        """Return the potentials for the first rows, scaled up to the whole weight."""
         self.shortlists.expire()
         self.shortlists.doubt_all()
         self.scan(np.arange(self._n_listed, n_rows), self.stay, start)
@@ -159,18 +161,25 @@ class SparsePartialSolver:
             return
         # In storage order, for the sake of memory-mapped data.
         rows = rows[np.argsort(self._rows[rows])]
-        width = max(
-            self._width, min(self._width * widening, _WIDE_SCAN_EDGES // len(rows))
-        )
-        scan = self.scanner.scan(
-            self._rows[rows],
-            stay[rows],
-            potentials,
-            self._reach * widening,
-            int(width),
-            columns,
-        )
-        self.shortlists.add(rows, scan, potentials, columns)
+        wanted = int(self._width * widening)
+        affordable = _WIDE_SCAN_EDGES // len(rows)
+        width = min(wanted, max(affordable, _WIDTH if self._width <= _WIDTH else 2))
+        while True:
+            scan = self.scanner.scan(
+                self._rows[rows],
+                stay[rows],
+                potentials,
+                self._reach * widening,
+                width,
+                columns,
+            )
+            self.shortlists.add(rows, scan, potentials, columns)
+            if width >= self._width:
+                return
+            # Long lists are needed, so few rows move: give them to the likeliest.
+            likeliest = np.argsort(scan.lowest_listed - stay[rows])
+            rows = rows[np.sort(likeliest[: 1 + _WIDE_SCAN_EDGES // wanted])]
+            width = wanted
 
     def converge(self) -> None:
         """Pivot and scan until the network's plan is proved optimal."""
@@ -194,7 +203,7 @@ class SparsePartialSolver:
             self.scan(full, network.stay, potentials, widening=widening)
 
     def _show_progress(self, bar: tqdm, n_proved: int) -> None:
-        """Show the most that unlisted edges could still save, as a share of the cost."""
+        """Show the most that unlisted edges could save, as a share of the cost."""
         network = self.network
         shortfalls = self.shortlists.shortfalls(network.potentials, network.paid)
         _, _, masses, costs = network.edges()

@@ -272,8 +272,8 @@ def test_reordered_columns():
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (np.where(X == X[5, 0], np.nan, X), "NaN"),
-        (np.where(X == X[5, 0], np.inf, X), "infinity"),
+        (np.where(X[5, 0] == X, np.nan, X), "NaN"),
+        (np.where(X[5, 0] == X, np.inf, X), "infinity"),
         (frame(X).astype("Int64").replace(X[5, 0], pd.NA), "NaN"),
         (frame(X).assign(town="Rennes"), "town"),
         (frame(X).assign(day=pd.Timestamp("2020-01-01")), "day"),
