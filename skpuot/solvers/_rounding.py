@@ -25,7 +25,7 @@ def move_whole_rows(solver: SparsePartialSolver) -> SparsePlan:
         return relaxed
 
     ranking = np.argsort(-shares, kind="stable")
-    last = np.searchsorted(solver.a[ranking].cumsum(), solver.mass * (1 - 1e-12))
+    last = int(np.searchsorted(solver.a[ranking].cumsum(), solver.mass * (1 - 1e-12)))
     # 1 must move and -1 must stay. One row, 0, is free and anchors the potentials.
     roles = np.full(len(shares), -1.0)
     roles[ranking[:last]], roles[ranking[min(last, len(shares) - 1)]] = 1, 0

@@ -92,7 +92,7 @@ class Shortlists:
         changes, rows = self._changes(potentials), slice(len(paid))
         rise = changes.max(axis=1)
         # A full scan under these very potentials has listed the best edge.
-        rise[~changes.any(axis=1) & self._is_full_scan] = -np.inf
+        rise[~changes.any(axis=1) & np.array(self._is_full_scan)] = -np.inf
         return np.maximum(paid + rise[self._scan_of_row[rows]] - self._bounds[rows], 0)
 
     def doubtful_rows(

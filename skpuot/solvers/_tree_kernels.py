@@ -9,6 +9,8 @@ An arc's reduced cost is ``cost + potential[tail] - potential[head]``. Flows are
 integers, so that the rule against cycling (a strongly feasible tree) holds exactly.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
@@ -40,6 +42,8 @@ EDGE = np.dtype([("column", "i4"), ("cost", "f8")])
 _TOLERANCE = 1e-12
 
 _kernel = njit(cache=True, nogil=True)
+# Indices are widened before a call, so that each kernel is compiled once.
+_wide: Any = np.int64
 
 
 @_kernel
@@ -90,7 +94,7 @@ def refresh_tree(nodes: Records, root: int) -> None:
     """Derive all potentials, after the costs of basic arcs have changed."""
     child = nodes[root]["child"]
     while child != NONE:
-        _refresh_subtree(nodes, np.int64(child))
+        _refresh_subtree(nodes, _wide(child))
         child = nodes[child]["next"]
 
 
@@ -131,7 +135,7 @@ def _pivot(nodes: Records, root: int, tail: int, head: int, cost: float) -> None
     index = top
     while True:
         node = nodes[index]
-        old_parent = np.int64(node["parent"])
+        old_parent = _wide(node["parent"])
         _unlink(nodes, index)
         node["parent"] = parent
         node["flow"], flow = flow, node["flow"]
@@ -190,9 +194,7 @@ def pivot_on(
         position = stop % len(arcs)
         if best != NONE:
             arc = arcs[best]
-            _pivot(
-                nodes, root, np.int64(arc["tail"]), np.int64(arc["head"]), arc["cost"]
-            )
+            _pivot(nodes, root, _wide(arc["tail"]), _wide(arc["head"]), arc["cost"])
             n_pivots += 1
             n_idle = 0
     return n_pivots
