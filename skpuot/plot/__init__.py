@@ -4,8 +4,12 @@ __all__: list[str] = []
 
 from skpuot.plot._barycenter import BarycenterDisplay
 from skpuot.plot._components import ComponentsDisplay
+from skpuot.plot._plan import TransportPlanDisplay
+from skpuot.plot._prior_path import PriorPathDisplay
 
 __all__ = [
     "BarycenterDisplay",
     "ComponentsDisplay",
+    "PriorPathDisplay",
+    "TransportPlanDisplay",
 ]
