@@ -1,4 +1,4 @@
-"""Run the benchmarks, and write each table to ``experiments/results``.
+"""Run the benchmarks, and write each table to ``experiments/results`` and the docs.
 
 Every figure is measured beside its peer in the same run. Use an idle machine.
 """
@@ -8,11 +8,28 @@ import pkgutil
 from importlib import import_module
 from pathlib import Path
 
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from experiments import benchmarks
+from experiments.paper.report import markdown, update_page
 
 RESULTS = Path(__file__).parent / "results"
+PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
+
+
+def render(table: pd.DataFrame) -> str:
+    """The table in Markdown, with three significant digits."""
+
+    def cell(value: object) -> str:
+        if not isinstance(value, float):
+            return f"{value:,}" if isinstance(value, int) else str(value)
+        return (
+            "" if pd.isna(value) else format(value, ",.0f" if value >= 100 else ".3g")
+        )
+
+    heading = [str(name).replace("_", " ") for name in table.columns]
+    return markdown([heading, *table.astype(object).map(cell).to_numpy().tolist()])
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -38,10 +55,12 @@ def main(arguments: list[str] | None = None) -> None:
         except FileNotFoundError as error:
             print(f"not run: {error}")
             continue
-        print(table.to_string(index=False, float_format="{:.4g}".format))
+        print(render(table))
         if not options.quick:
             path = RESULTS / f"benchmark_{topic}.csv"
             table.to_csv(path, index=False, float_format="%.4g")
+            page = update_page(PAGE.read_text("utf-8"), {topic: render(table)})
+            PAGE.write_text(page, "utf-8")
 
 
 if __name__ == "__main__":

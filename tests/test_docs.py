@@ -1,6 +1,7 @@
 """The examples in the manual run, and its links lead somewhere."""
 
 import re
+import runpy
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -45,3 +46,9 @@ def test_demo(tmp_path, monkeypatch, capsys):
     exec((ROOT / "examples" / "demo.py").read_text("utf-8"), {})
     assert "Chosen prior: 0.3" in capsys.readouterr().out
     assert (tmp_path / "demo.png").exists()
+
+
+def test_api_reference_is_current():
+    page = runpy.run_path(str(ROOT / "docs" / "make_api.py"))["render"]()
+    stored = (ROOT / "docs" / "api.md").read_text("utf-8")
+    assert page == stored, "run python docs/make_api.py"
