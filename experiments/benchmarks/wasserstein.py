@@ -1,8 +1,10 @@
 """Distances and barycenters of MNIST digits, beside the best use of POT.
 
-Times are CPU seconds, after one warm-up call. POT loops over the pairs, on their
-non-empty bins alone. A distance's error is the largest relative one, against POT for
-exact distances and against converged values otherwise. A barycenter's is in L1.
+Times are CPU seconds, after one warm-up call. For distances, POT loops over the pairs on
+their non-empty bins, with `emd2` or with `sinkhorn2` at `stopThr=1e-4`. For barycenters
+it runs its convolutional solvers with their defaults. A distance's error is the largest
+relative one, and a barycenter's is in L1. Exact distances are compared with POT's, and
+the rest with ours at a tight tolerance.
 """
 
 import time
@@ -27,12 +29,12 @@ def timed(function: Callable[[], np.ndarray]) -> tuple[np.ndarray, float]:
 def compare(case: str, ours: Callable, pots: Callable, error: Callable) -> dict:
     (found, seconds), (peer, pot_seconds) = timed(ours), timed(pots)
     return {
-        "case": case,
-        "seconds": seconds,
-        "pot_seconds": pot_seconds,
-        "speedup": pot_seconds / seconds,
-        "error": error(found, peer),
-        "pot_error": error(peer, peer),
+        "Case": case,
+        "Seconds": seconds,
+        "POT seconds": pot_seconds,
+        "Speed-up": pot_seconds / seconds,
+        "Error": error(found, peer),
+        "POT error": error(peer, peer),
     }
 
 

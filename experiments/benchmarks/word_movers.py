@@ -1,7 +1,8 @@
 """Five nearest documents in word mover's distance, beside a loop of POT and gensim.
 
-Times are CPU seconds for each query, after one warm-up call. POT's loop is given its
-bags ready made, and one matrix of costs from the query to the whole vocabulary.
+Times are CPU seconds a query, over 20 queries and after one warm-up call. POT's loop of
+`emd2` is given its bags ready made, and one matrix of costs from the query to the whole
+vocabulary. Differences are the largest among the distances found.
 """
 
 import time
@@ -55,16 +56,16 @@ def measure(corpus: str, n_documents: int, n_queries: int) -> dict[str, object]:
     seconds = time.process_time() - start
     expected, pot_seconds = by_pot(queries, documents, vectors)
     result = {
-        "corpus": corpus,
-        "documents": n_documents,
-        "seconds": seconds / n_queries,
-        "pot_seconds": pot_seconds / n_queries,
-        "speedup": pot_seconds / seconds,
-        "pot_difference": np.abs(distances - np.sort(expected)[:, :5]).max(),
+        "Corpus": corpus,
+        "Documents": n_documents,
+        "Seconds": seconds / n_queries,
+        "POT seconds": pot_seconds / n_queries,
+        "Speed-up": pot_seconds / seconds,
+        "Difference from POT": np.abs(distances - np.sort(expected)[:, :5]).max(),
     }
     if corpus in CORPORA:
         gensim = by_gensim(queries, documents, rows, vectors)
-        result["gensim_difference"] = np.abs(distances - gensim).max()
+        result["Difference from gensim"] = np.abs(distances - gensim).max()
     return result
 
 
