@@ -109,7 +109,7 @@ class PriorPathDisplay:
         -------
         PriorPathDisplay
         """
-        display = cls(priors=path.priors, costs=path.relaxed_costs, estimate=estimate)
+        display = cls(priors=path.priors, costs=path.costs, estimate=estimate)
         return display.plot(**settings)
 
     def plot(

@@ -55,10 +55,11 @@ def fit_trees(
 ) -> tuple[list[ExtraTreeRegressor], FloatArray]:
     """Return bagged trees and their out-of-bag scores.
 
-    scikit-learn's forests draw rows by weight since version 1.8, so that a heavy row,
+    Recent scikit-learn forests draw rows by weight, so that a heavy row,
     such as one of few positives, is never out of bag.
     """
-    X, n = X.astype(np.float32), len(X)
+    # A split reads one column, so store the columns whole.
+    X, n = np.asfortranarray(X, np.float32), len(X)
     trees, totals, counts = [], np.zeros(n), np.zeros(n)
     with config_context(skip_parameter_validation=True):
         for index in range(min(_N_TREES, 10 + n // 2)):
@@ -67,7 +68,7 @@ def fit_trees(
                 # Random cuts generalise better, but drown in irrelevant columns.
                 splitter="random" if index % 3 else "best",
                 max_features="sqrt",
-                min_samples_leaf=3,
+                min_samples_leaf=max(3, n // 600),
                 random_state=rng.randint(2**31 - 1),
             )
             trees.append(tree.fit(X, target, drawn * weights, check_input=False))

@@ -39,6 +39,8 @@ if TYPE_CHECKING:
 
 # Rows that place the ties and the probabilities, and that measure the cost's spread.
 _UNLABELED_SAMPLE, _POSITIVE_SAMPLE, _DEVIATION_SAMPLE = 1000, 500, 64
+# In larger problems, rounding keeps the rows that move most and changes no label.
+_EXCHANGE_PAIRS = 4_000_000
 
 
 class PartialWPU(BasePU):
@@ -210,19 +212,22 @@ class PartialWPU(BasePU):
         y: Any,
         sample_weight: ArrayLike | None,
         priors: Iterable[float],
-    ) -> Iterator[tuple[Selection, Any]]:
-        """Yield the solution and the labels for each prior, sharing work."""
+    ) -> Iterator[tuple[float, Any]]:
+        """Yield the relaxed cost and the labels for each prior, sharing work."""
         X, is_labeled, weights = self._prepare(X, y, sample_weight)
         learning = Learning(X, is_labeled, weights, self.random_state)
         cost, selector = self._cost(X), None
+        is_small = (~is_labeled).sum() * cost.n_columns <= _EXCHANGE_PAIRS
+        is_whole = self.group_constraints and is_small
         for prior in priors:
             # A guide's second round depends on the prior, and so do the costs.
             if selector is None or self.guide is not None:
                 selector, fair = self._fit_selector(cost, learning, prior)
-            selection = selector.select(prior, self.alpha, self.group_constraints)
+            selection = selector.select(prior, self.alpha, is_whole)
             if not selector.counts.all():
                 self._fit_margins(cost, selector, selection, fair)
-            yield selection, self._transduce(cost, is_labeled, selector, selection)
+            labels = self._transduce(cost, is_labeled, selector, selection)
+            yield selection.relaxed_cost, labels
 
     def _check_prior(self) -> float | None:
         if isinstance(self.prior, str) and self.prior == "auto":

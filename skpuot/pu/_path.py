@@ -22,11 +22,10 @@ class PriorPath:
     priors : ndarray of shape (n_priors,)
         The priors, in the order given.
     costs : ndarray of shape (n_priors,)
-        The estimator's `cost_` for each.
+        The least cost for each: `PartialWPU`'s `relaxed_cost_`, or `PartialGWPU`'s
+        `cost_`.
     labels : ndarray of shape (n_priors, n_samples)
-        Its `transduction_` for each.
-    relaxed_costs : ndarray of shape (n_priors,)
-        `PartialWPU`'s `relaxed_cost_` for each; for `PartialGWPU`, `costs` again.
+        The estimator's `transduction_` for each.
 
     Examples
     --------
@@ -39,7 +38,6 @@ class PriorPath:
     priors: FloatArray
     costs: FloatArray
     labels: NDArray[Any]
-    relaxed_costs: FloatArray
 
 
 def prior_path(
@@ -70,7 +68,7 @@ def prior_path(
     Returns
     -------
     PriorPath
-        With `priors`, `costs`, `labels` and `relaxed_costs`.
+        With `priors`, `costs` and `labels`.
 
     Examples
     --------
@@ -87,25 +85,25 @@ def prior_path(
             f"priors must be a list of one or more numbers; got {priors!r}."
         )
     values = [check_real(p, "Each prior", low=0, high=1, closed="right") for p in given]
-    distinct, position = np.unique(values, return_inverse=True)
+    # Downwards: falling potentials keep the solver's bounds on unlisted edges valid.
+    descending = sorted(set(values), reverse=True)
 
     model = clone(estimator)
     while isinstance(model, Pipeline):
         X = model[:-1].fit_transform(X, y) if len(model) > 1 else X
         model = model[-1]
     if isinstance(model, PartialWPU):
-        steps = model._path(X, y, sample_weight, distinct.tolist())
-        results = [(step.cost, labels, step.relaxed_cost) for step, labels in steps]
+        results = list(model._path(X, y, sample_weight, descending))
     elif isinstance(model, BasePU):
         fits: Any = (
             model.set_params(prior=prior).fit(X, y, sample_weight=sample_weight)
-            for prior in distinct.tolist()
+            for prior in descending
         )
-        results = [(fit.cost_, fit.transduction_, fit.cost_) for fit in fits]
+        results = [(fit.cost_, fit.transduction_) for fit in fits]
     else:
         raise ValueError(
             "estimator must be PartialWPU, PartialGWPU or a Pipeline that ends in one; "
             f"got {estimator!r}."
         )
-    costs, labels, relaxed = (np.array(f)[position] for f in zip(*results, strict=True))
-    return PriorPath(np.array(values), costs, labels, relaxed)
+    costs, labels = zip(*(results[descending.index(p)] for p in values), strict=True)
+    return PriorPath(np.array(values), np.array(costs), np.array(labels))

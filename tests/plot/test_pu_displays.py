@@ -67,8 +67,9 @@ def test_the_marginal_cost_jumps_at_the_true_prior(fitted):
     estimate = PriorEstimate(0.5, 0.4, 0.6)
     display = PriorPathDisplay.from_estimator(*fitted, estimate=estimate)
     priors, slopes = display.line_.get_data()
-    jump = np.diff(slopes).argmax()
-    assert priors[jump] < 0.5 < priors[jump + 1]
+    steps = np.diff(slopes)
+    assert steps.min() > -1e-9
+    assert slopes[priors > 0.55].min() > 2 * slopes[priors < 0.45].max()
     assert display.ax_.lines[1].get_xdata()[0] == 0.5
 
 

@@ -28,10 +28,8 @@ def test_equals_separate_fits(data, settings, is_weighted):
     path = prior_path(PartialWPU(**settings), *data, PRIORS, sample_weight=weights)
     fits = [PartialWPU(prior, **settings).fit(*data, weights) for prior in PRIORS]
     assert_array_equal(path.priors, PRIORS)
-    assert_allclose(path.relaxed_costs, [fit.relaxed_cost_ for fit in fits], rtol=1e-9)
+    assert_allclose(path.costs, [fit.relaxed_cost_ for fit in fits], rtol=1e-9)
     # Rounding rows of unequal weight is a local search, which depends on its start.
-    costs = [fit.cost_ for fit in fits]
-    assert_allclose(path.costs, costs, rtol=0.1 if is_weighted else 1e-9)
     agreement = (path.labels == [fit.transduction_ for fit in fits]).mean()
     assert agreement >= (0.98 if is_weighted else 1)
 
@@ -58,3 +56,9 @@ def test_bad_priors_are_named(data, priors):
 def test_another_estimator_is_refused(data):
     with pytest.raises(ValueError, match="must be PartialWPU, PartialGWPU or"):
         prior_path(LogisticRegression(), *data, [0.3])
+
+
+def test_large_problems_get_the_labels_of_separate_fits_without_rounding():
+    X, y, _ = make_pu_blobs(701, 6000, random_state=0)
+    path = prior_path(PartialWPU(), X, y, [0.2, 0.25])
+    assert_array_equal(path.labels[0], PartialWPU(0.2).fit_predict(X, y))
