@@ -11,6 +11,7 @@ from skpuot.solvers._sinkhorn import SinkhornResult, sinkhorn
 
 _SINKHORN_TOL = 1e-3
 _MOMENT_MEMORY = 0.99
+_MOMENT_FLOOR = 0.01
 
 
 class Machine(NamedTuple):
@@ -110,23 +111,24 @@ def descend(
     machine: Machine,
     gradient: Machine,
     moments: Machine,
-    states: FloatArray,
+    centres: list[FloatArray],
     *,
     rate: float,
     n_updates: int,
 ) -> None:
-    """Take a step of RMSProp in place, with units centred on their means in `states`.
+    """Take a step of RMSProp in place, with hidden and visible units less `centres`.
 
     Centring (Montavon and Müller, 2012) keeps the weights from doing the biases' work.
     """
-    visible = states.mean(axis=0)
-    hidden = expit(machine.hidden_field(states)).mean(axis=0)
+    hidden, visible = centres
     centred = gradient.weights - np.outer(gradient.hidden_bias, visible)
     centred -= np.outer(hidden, gradient.visible_bias)
     steps = []
     for moment, slope in zip(moments, (centred, *gradient[1:]), strict=True):
         moment += (1 - _MOMENT_MEMORY) * (slope**2 - moment)
-        size = np.sqrt(moment / (1 - _MOMENT_MEMORY**n_updates))
+        # Without a floor, the weights of bits that are never on would wander freely.
+        floored = moment + _MOMENT_FLOOR * moment.mean()
+        size = np.sqrt(floored / (1 - _MOMENT_MEMORY**n_updates))
         steps.append(rate * slope / (size + 1e-8))
     steps[1] -= steps[0] @ visible
     steps[2] -= hidden @ steps[0]

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import logit
+from scipy.special import expit, logit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import gen_batches
 from tqdm.auto import tqdm
@@ -24,13 +24,15 @@ from skpuot.generative._rbm_base import BaseRBM, draw_seed
 
 _UPDATES_PER_ITERATION = 25
 _REG_SHARE = 0.1
+_CENTRE_RATE = 0.02
 # Chains far from the data get little signal from transport, so the likelihood leads
 # at first. Its extra weight falls by a factor of e in this many updates.
 _WARM_UP_UPDATES = 150
 _WARM_UP_ITERATIONS = 20
 _PATIENCE = 10
-_N_PLATEAUS = 3
+_N_PLATEAUS = 4
 _SLOWDOWN = 3
+_DIVERGED = 1.2
 
 
 class WassersteinRBM(BaseRBM):
@@ -64,7 +66,7 @@ class WassersteinRBM(BaseRBM):
         Most iterations. Each is 25 updates on random batches, whatever the size of X.
     tol : float, default=1e-3
         After ten iterations that do not lower the best loss by this share, the
-        learning rate is divided by three. The third time, the fit has converged.
+        learning rate is divided by three. The fourth time, the fit has converged.
     binarize : float or None, default=0.5
         Values above this count as 1, and the others as 0. With None, any value
         but 0 and 1 is an error.
@@ -181,13 +183,16 @@ class WassersteinRBM(BaseRBM):
                     best, n_stalled = self.loss_, 0
                 elif (n_stalled := n_stalled + 1) == _PATIENCE:
                     n_plateaus, n_stalled = n_plateaus + 1, 0
-        self.converged_ = n_plateaus == _N_PLATEAUS
+        has_diverged = self.loss_ > _DIVERGED * self.loss_curve_[0] + 1
+        self.converged_ = n_plateaus == _N_PLATEAUS and not has_diverged
         if not self.converged_:
+            reason = (
+                ": the loss rose. Lower learning_rate, or raise likelihood_weight."
+                if has_diverged
+                else f" in max_iter={self.max_iter} iterations. Raise max_iter or tol."
+            )
             warnings.warn(
-                f"The fit did not converge in max_iter={self.max_iter} iterations. "
-                "Raise max_iter or tol.",
-                ConvergenceWarning,
-                stacklevel=2,
+                f"The fit did not converge{reason}", ConvergenceWarning, stacklevel=2
             )
         return self
 
@@ -249,6 +254,7 @@ class WassersteinRBM(BaseRBM):
         self.intercept_visible_ = logit((counts + 1) / (n_samples + 2))
         self.chains_ = (rng.random((self.batch_size, n_features)) < means) * 1.0
         self._moments = [np.zeros_like(array) for array in self._machine()]
+        self._centres = [np.full(self.n_components, 0.5), means]
         self._n_updates, self.n_iter_, self.loss_curve_ = 0, 0, np.empty(0)
 
     def _update(
@@ -272,10 +278,14 @@ class WassersteinRBM(BaseRBM):
             machine,
             gradient,
             moments,
-            self.chains_,
+            self._centres,
             rate=rate,
             n_updates=self._n_updates,
         )
+        # Centres from this batch alone would share the gradient's noise, and bias it.
+        activity = expit(machine.hidden_field(batch))
+        for centre, units in zip(self._centres, (activity, batch), strict=True):
+            centre += _CENTRE_RATE * (units.mean(axis=0) - centre)
         return float(transport.cost)
 
     def _record(self, costs: list[float]) -> None:

@@ -186,3 +186,10 @@ def test_bad_settings_are_named(settings, message):
 def test_too_large_a_batch_is_refused_at_once():
     with pytest.raises(MemoryError, match="Lower n_components or batch_size"):
         WassersteinRBM(batch_size=10**7).fit(STATES)
+
+
+def test_a_rising_loss_is_not_called_convergence(monkeypatch):
+    losses = itertools.count()
+    monkeypatch.setattr(WassersteinRBM, "_update", lambda *_: next(losses))
+    with pytest.warns(ConvergenceWarning, match="the loss rose"):
+        assert not clone(TINY).set_params(max_iter=300).fit(STATES).converged_
