@@ -184,7 +184,7 @@ class TransportPlanDisplay:
         self.lines_.set(**style)
         self.ax_.add_collection(self.lines_)
         groups = [
-            (U[~is_found], "Unlabeled, left", "0.75", "."),
+            (U[~is_found], "Unlabeled, not found", "0.75", "."),
             (U[is_found], "Unlabeled, found", "C1", "."),
             (P, "Labeled positive", "C0", "+"),
         ]
