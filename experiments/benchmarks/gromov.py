@@ -1,7 +1,7 @@
 """Partial Gromov-Wasserstein against POT, and ``PartialGWPU`` on a large U.
 
 Both solvers start from the outer product with their default tolerances. POT's
-iteration cap is lifted, and it is timed with either side in the rows; the better counts.
+iteration cap is lifted, and it is timed with either side in the rows; the best counts.
 """
 
 import resource

@@ -32,7 +32,7 @@ def partial_gromov_wasserstein(
     rescale: bool = False,
     init: ArrayLike | None = None,
     max_iter: int = 1000,
-    tol: float = 1e-6,
+    tol: float = 1e-4,
 ) -> GromovResult:
     """Match a given mass of two spaces so that distances are best preserved.
 
@@ -65,7 +65,7 @@ def partial_gromov_wasserstein(
         A feasible plan to start from. `None` is the outer product of `a` and `b`.
     max_iter : int, default=1000
         Most Frank-Wolfe steps. Reaching it gives a ``ConvergenceWarning``.
-    tol : float, default=1e-6
+    tol : float, default=1e-4
         Stop when the Frank-Wolfe gap is at most this share of the objective.
 
     Returns

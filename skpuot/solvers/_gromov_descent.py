@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import issymmetric
 
-from skpuot._validation import FloatArray, Matrix
+from skpuot._validation import FloatArray, IndexArray, Matrix
 from skpuot.solvers._gromov_step import LinearStep
 
 # The loss is a difference of large terms; below this share of them it is rounding.
@@ -83,7 +84,10 @@ class GromovProblem:
 
     @cached_property
     def _is_symmetric(self) -> bool:
-        return np.array_equal(self.Ca, self.Ca.T) and np.array_equal(self.Cb, self.Cb.T)
+        # Distances from a product of matrices are symmetric only up to rounding.
+        return all(
+            issymmetric(C) or issymmetric(C, rtol=_ROUNDING) for C in (self.Ca, self.Cb)
+        )
 
     @cached_property
     def _squares(self) -> tuple[FloatArray, FloatArray]:
@@ -98,19 +102,30 @@ class GromovProblem:
 
     def contract(self, plan: Matrix) -> Contractions:
         """Apply the symmetrised loss tensor to a dense or CSR plan."""
-        row_mass, column_mass = plan.sum(axis=1), plan.sum(axis=0)
-        cross = _sandwich(self.Ca, plan, self.Cb, row_mass)
+        row_mass, column_mass = _marginals(plan)
+        cross = _sandwich(self.Ca, plan, self.Cb)
         if not self._is_symmetric:
-            cross += _sandwich(self.Ca.T, plan, self.Cb.T, row_mass)
+            cross += _sandwich(self.Ca.T, plan, self.Cb.T)
             cross /= 2
         of_a, of_b = self._squares
         return Contractions(of_a @ row_mass, of_b @ column_mass, cross)
+
+    def contract_from(
+        self, plan: Matrix, parts: Contractions, vertex: Matrix
+    ) -> Contractions:
+        """Contract `vertex`; late steps change few edges of `plan`, so only those."""
+        if not sparse.issparse(plan) or (change := vertex - plan).nnz > vertex.nnz:
+            return self.contract(vertex)
+        changes = self.contract(change)
+        for total, old in zip(changes, parts, strict=True):
+            total += old
+        return changes
 
     def best_scale(self, plan: Matrix, parts: Contractions) -> float:
         """Return the unit of the first space that minimises the loss of `plan`."""
         if not self.rescale:
             return 1.0
-        spread = plan.sum(axis=1) @ parts.rows
+        spread = _marginals(plan)[0] @ parts.rows
         return float(_inner(plan, parts.cross) / spread) if spread > 0 else 1.0
 
     def gradient(self, parts: Contractions, scale: float) -> FloatArray:
@@ -125,8 +140,8 @@ class GromovProblem:
 
     def bilinear(self, plan: Matrix, parts: Contractions, scale: float) -> float:
         """Return the loss's bilinear form on `plan` and the plan of `parts`."""
-        squares = scale**2 * (plan.sum(axis=1) @ parts.rows)
-        squares += plan.sum(axis=0) @ parts.columns
+        row_mass, column_mass = _marginals(plan)
+        squares = scale**2 * (row_mass @ parts.rows) + column_mass @ parts.columns
         return float(
             (1 - self.fuse) * (squares - 2 * scale * _inner(plan, parts.cross))
         )
@@ -144,20 +159,31 @@ class GromovProblem:
         return self.loss(plan, parts, self.best_scale(plan, parts))
 
 
+def _edge_rows(plan: Matrix) -> IndexArray:
+    return np.repeat(np.arange(plan.shape[0]), np.diff(plan.indptr))
+
+
+def _marginals(plan: Matrix) -> tuple[FloatArray, FloatArray]:
+    if not sparse.issparse(plan):
+        return plan.sum(axis=1), plan.sum(axis=0)
+    # SciPy's own sums would take a tenth of a descent's time.
+    rows = np.bincount(_edge_rows(plan), plan.data, plan.shape[0])
+    columns = np.bincount(plan.indices, plan.data, plan.shape[1])
+    return rows.astype(np.float64), columns.astype(np.float64)
+
+
 def _inner(plan: Matrix, matrix: FloatArray) -> float:
     if not sparse.issparse(plan):
         return float(np.einsum("ij,ij->", plan, matrix))
-    rows = np.repeat(np.arange(plan.shape[0]), np.diff(plan.indptr))
-    return float(plan.data @ matrix[rows, plan.indices])
+    return float(plan.data @ matrix[_edge_rows(plan), plan.indices])
 
 
-def _sandwich(
-    left: FloatArray, plan: Matrix, right: FloatArray, row_mass: FloatArray
-) -> FloatArray:
+def _sandwich(left: FloatArray, plan: Matrix, right: FloatArray) -> FloatArray:
     """Return ``left.T @ plan @ right``, by the cheaper of the two orders."""
-    used = np.flatnonzero(row_mass)
-    if len(used) <= plan.shape[1]:
-        return left[used].T @ (plan[used] @ right)
+    if sparse.issparse(plan):
+        used = np.flatnonzero(np.diff(plan.indptr))
+        if len(used) <= plan.shape[1]:
+            return left[used].T @ (plan[used] @ right)
     return (plan.T @ left).T @ right
 
 
@@ -174,7 +200,7 @@ def descend(
         gradient = problem.gradient(parts, scale)
         vertex = linear_step(gradient)
         gap = max(_inner(plan, gradient) - _inner(vertex, gradient), 0.0)
-        rounding = _ROUNDING * (plan.sum(axis=0) @ parts.columns)
+        rounding = _ROUNDING * (_marginals(plan)[1] @ parts.columns)
         is_perfect = problem.cost is None and history[-1] <= rounding
         is_stationary = gap <= tol * abs(history[-1]) + rounding
         converged = bool(is_perfect or is_stationary)
@@ -200,7 +226,7 @@ def _search_line(
     scale: float,
 ) -> tuple[Matrix, Contractions, float]:
     """Return the best plan towards `vertex`, its contractions, and the loss's fall."""
-    target = problem.contract(vertex)
+    target = problem.contract_from(plan, parts, vertex)
     curvature = (
         problem.bilinear(vertex, target, scale)
         - 2 * problem.bilinear(vertex, parts, scale)

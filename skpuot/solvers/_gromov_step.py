@@ -6,8 +6,9 @@ from scipy import sparse
 from skpuot._validation import FloatArray, Matrix
 from skpuot.solvers._partial import solve_partial
 
-# A cold, dense solve is quicker on small problems, and while the cost changes fast.
-_MIN_WARM_PAIRS = 15_000
+# Below this many pairs, a dense solve is over before a sparse one is set up.
+_MIN_SPARSE_PAIRS = 15_000
+# At first the cost changes so much that the last duals are worse than none.
 _COLD_STEPS = 2
 
 
@@ -20,25 +21,24 @@ class LinearStep:
         self._a, self._b = (b, a) if self._is_transposed else (a, b)
         self._mass = mass
         self._n_steps = 0
+        self._potentials: FloatArray | None = None
 
     def __call__(self, cost: FloatArray) -> Matrix:
         """Return an optimal plan in CSR form."""
         cost = np.ascontiguousarray(cost.T if self._is_transposed else cost)
-        is_cold = self._n_steps < _COLD_STEPS or cost.size < _MIN_WARM_PAIRS
-        self._n_steps += 1
-        plan = self._solve_cold(cost) if is_cold else self._solve_warm(cost)
+        if cost.size < _MIN_SPARSE_PAIRS:
+            plan = solve_partial(self._a, self._b, cost, self._mass).plan
+        else:
+            plan = self._solve_sparse(cost)
         return sparse.csr_array(plan.T if self._is_transposed else plan)
 
-    def _solve_cold(self, cost: FloatArray) -> Matrix:
-        solution = solve_partial(self._a, self._b, cost, self._mass)
-        self._potentials = solution.duals[1] + solution.mass_dual
-        return solution.plan
-
-    def _solve_warm(self, cost: FloatArray) -> Matrix:
+    def _solve_sparse(self, cost: FloatArray) -> Matrix:
         from skpuot.solvers._costs import MatrixCost
         from skpuot.solvers._sparse_partial import SparsePartialSolver
 
         solver = SparsePartialSolver(MatrixCost(cost), self._a)
         solution = solver.solve(self._b, self._mass, potentials=self._potentials)
-        self._potentials = solution.potentials
+        self._n_steps += 1
+        if self._n_steps >= _COLD_STEPS:
+            self._potentials = solution.potentials
         return solution.plan

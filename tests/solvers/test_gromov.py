@@ -34,7 +34,9 @@ def tensor_loss(plan, Ca, Cb, cost=0.0, fuse=0.0):
 def test_result_is_a_feasible_stationary_point(seed, symmetric, fuse):
     a, b, Ca, Cb = random_problem(seed, symmetric=symmetric)
     cost = np.random.default_rng(seed).normal(size=(7, 5))
-    result = partial_gromov_wasserstein(a, b, Ca, Cb, mass=0.6, cost=cost, fuse=fuse)
+    result = partial_gromov_wasserstein(
+        a, b, Ca, Cb, mass=0.6, cost=cost, fuse=fuse, tol=1e-6
+    )
     plan = result.plan
 
     def loss(flat):
