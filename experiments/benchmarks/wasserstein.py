@@ -1,10 +1,10 @@
 """Distances and barycenters of MNIST digits, beside the best use of POT.
 
-Times are CPU seconds, after one warm-up call. For distances, POT loops over the pairs on
-their non-empty bins, with `emd2` or with `sinkhorn2` at `stopThr=1e-4`. For barycenters
-it runs its convolutional solvers with their defaults. A distance's error is the largest
-relative one, and a barycenter's is in L1. Exact distances are compared with POT's, and
-the rest with ours at a tight tolerance.
+Times are CPU seconds, after one warm-up call. For distances, POT loops over the pairs
+on their non-empty bins, with `emd2` or with `sinkhorn2` at `stopThr=1e-4`. For
+barycenters it runs its convolutional solvers with their defaults. A distance's error is
+the largest relative one, and a barycenter's is in L1. Exact distances are compared with
+POT's, and the rest with ours at a tight tolerance.
 """
 
 import time

@@ -106,9 +106,9 @@ def free_support_barycenter(
     Examples
     --------
     >>> from skpuot.solvers import free_support_barycenter
-    >>> clouds = [[[0, 0], [0, 2]], [[4, 0], [4, 6]]]
+    >>> clouds = [[[0, 1], [0, 2]], [[4, 1], [4, 6]]]
     >>> free_support_barycenter(clouds, init=clouds[0]).points
-    array([[2., 0.],
+    array([[2., 1.],
            [2., 4.]])
     """
     measures = _check_clouds(clouds, masses)
