@@ -1,0 +1,135 @@
+"""Compare WassersteinRBM with a tuned BernoulliRBM on small binarised MNIST.
+
+As in Montavon, Müller and Cuturi (2016), the data are the 0s, at 14 x 14 pixels.
+"""
+
+import copy
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from sklearn.neural_network import BernoulliRBM
+from sklearn.utils.parallel import Parallel, delayed
+
+from experiments import histograms
+from experiments.histograms import Array
+from skpuot.generative import WassersteinRBM
+from skpuot.plot import ComponentsDisplay
+from skpuot.solvers import partial_wasserstein
+
+SIDE, N_HIDDEN, NOISE, PATCH = 14, 64, 0.1, 3
+# BernoulliRBM's learning rates and batch sizes, each judged after all these epochs.
+GRID = list(itertools.product((0.003, 0.01, 0.03), (50, 200)))
+EPOCHS = (100, 300, 1000)
+
+
+def small_zeros(sizes: tuple[int, int, int]) -> list[Array]:
+    """Training, validation and test images; a pixel is 1 above its training mean."""
+    images = histograms.digits_by_class(sum(sizes))[0]
+    X = images.reshape(-1, SIDE, 2, SIDE, 2).mean(axis=(2, 4)).reshape(len(images), -1)
+    X = np.random.default_rng(0).permutation(X)
+    return np.split(1.0 * (X[: sizes[0]].mean(axis=0) < X), np.cumsum(sizes[:2]))
+
+
+def distance(samples: Array, X: Array) -> float:
+    """The exact Wasserstein distance under the Hamming cost."""
+    cost = samples @ (1 - X).T + (1 - samples) @ X.T
+    a, b = (np.full(size, 1 / size) for size in cost.shape)
+    return partial_wasserstein(a, b, cost, mass=1.0).cost
+
+
+def with_our_sampler(peer: BernoulliRBM, train: Array) -> WassersteinRBM:
+    """Hold the peer's weights, so that every model is sampled by the same code.
+
+    Its chains start at training rows, which can only help it if it mixes slowly.
+    """
+    model = WassersteinRBM(N_HIDDEN, random_state=0).partial_fit(train[:2])
+    for name in "components_", "intercept_hidden_", "intercept_visible_":
+        setattr(model, name, copy.copy(getattr(peer, name)))
+    model.chains_ = train[: model.batch_size]
+    return model
+
+
+def best_epoch(
+    rate: float,
+    batch: int,
+    epochs: Sequence[int],
+    seed: int,
+    train: Array,
+    valid: Array,
+) -> tuple[float, str, WassersteinRBM]:
+    peer = BernoulliRBM(
+        N_HIDDEN, learning_rate=rate, batch_size=batch, random_state=seed
+    )
+    trials = []
+    for epoch in range(1, max(epochs) + 1):
+        for start in range(0, len(train), batch):
+            peer.partial_fit(train[start : start + batch])
+        if epoch in epochs:
+            model = with_our_sampler(peer, train)
+            setting = f"learning_rate={rate}, batch_size={batch}, n_iter={epoch}"
+            trials.append((-model.score(valid), setting, model))
+    return min(trials, key=lambda trial: trial[0])
+
+
+def measure(model: WassersteinRBM, test: Array) -> dict[str, float]:
+    """Distances and errors in bits an image; an error is that of the rounded guess."""
+    rng = np.random.default_rng(0)
+    offsets = np.arange(SIDE) - rng.integers(SIDE - PATCH + 1, size=(2, len(test), 1))
+    rows, columns = (offsets >= 0) & (offsets < PATCH)
+    is_hidden = (rows[:, :, None] & columns[:, None, :]).reshape(test.shape)
+    completed = model.complete(np.where(is_hidden, np.nan, test))
+    denoised = model.denoise(abs(test - (rng.random(test.shape) < NOISE)), noise=NOISE)
+    samples = model.sample(len(test))
+    means = samples.mean(axis=0)
+    return {
+        "distance": distance(samples, test),
+        "spread": 2 * means @ (1 - means),
+        "completion": abs(completed.round() - test).sum(axis=1).mean(),
+        "denoising": abs(denoised.round() - test).sum(axis=1).mean(),
+    }
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    options = histograms.parse_options("rbm", __doc__, arguments)
+    quick, parallel = options.quick, Parallel(options.n_jobs)
+    train, valid, test = small_zeros((200, 50, 50) if quick else (2000, 500, 1000))
+    grid, epochs, n_seeds = (GRID[:1], [2], 1) if quick else (GRID, EPOCHS, 3)
+
+    trials = parallel(
+        delayed(best_epoch)(*setting, epochs, 0, train, valid) for setting in grid
+    )
+    best = int(np.argmin([trial[0] for trial in trials]))
+    print("Best BernoulliRBM:", trials[best][1])
+    repeats = parallel(
+        delayed(best_epoch)(*grid[best], epochs, seed, train, valid)
+        for seed in range(1, n_seeds)
+    )
+    fits = {"BernoulliRBM, tuned": [trial[2] for trial in (trials[best], *repeats)]}
+    budget = {"max_iter": 2} if quick else {}
+    for name, settings in (
+        ("WassersteinRBM", budget),
+        ("WassersteinRBM, likelihood only", budget | {"likelihood_weight": 100.0}),
+    ):
+        fits[name] = parallel(
+            delayed(WassersteinRBM(N_HIDDEN, random_state=seed, **settings).fit)(train)
+            for seed in range(n_seeds)
+        )
+
+    rows = []
+    for name, models in fits.items():
+        runs = pd.DataFrame(parallel(delayed(measure)(each, test) for each in models))
+        worst = runs["distance"].max()
+        rows.append({"model": name, **runs.mean(), "worst_distance": worst})
+    histograms.publish("rbm", pd.DataFrame(rows), page="rbm.md", quick=quick)
+    print(f"Training rows lie at distance {distance(train[: len(test)], test):.2f}.")
+
+    images = [test[:12], *(models[0].sample(12) for models in fits.values())]
+    labels = ["Data", "Bernoulli", "Wasserstein", "Likelihood"]
+    display = ComponentsDisplay(images, support=(SIDE, SIDE), labels=labels).plot()
+    histograms.save_figure(display.figure_, "rbm", quick=quick)
+
+
+if __name__ == "__main__":
+    main()
