@@ -1,10 +1,14 @@
 """The score of `PartialGWPU` when there are no labels to compare with."""
 
 import numpy as np
+from scipy.special import expit
 
 from skpuot._validation import BoolArray, FloatArray
 from skpuot.pu._gw_search import Search
 from skpuot.pu._gw_space import Space, draw_group, resample
+
+# This scores 0.5, which only centres the scale.
+_USUAL_CRITERION = -3.5
 
 
 def score_shape(
@@ -38,4 +42,4 @@ def score_shape(
         size,
         rescale=rescale,
     )
-    return float(1 / (1 + np.exp(search.shape_criterion(selection) + 3.5)))
+    return float(expit(_USUAL_CRITERION - search.shape_criterion(selection)))

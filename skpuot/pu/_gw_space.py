@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.metrics import pairwise_distances
+from sklearn.metrics import euclidean_distances, pairwise_distances
 from sklearn.utils import check_array
 
 from skpuot._blocks import row_blocks
@@ -55,16 +55,13 @@ class Space:
             block = sparse.csr_array(block)
         elif sparse.issparse(block):
             block = block.toarray()
-        if self.metric in ("euclidean", "l2", "sqeuclidean") and not sparse.issparse(
-            kept
-        ):
-            # These are computed from products, which lose all precision far from zero.
-            centre = np.median(kept[:: 1 + len(kept) // 64], axis=0)
-            block, kept = block - centre, kept - centre
         with np.errstate(over="ignore", invalid="ignore"):
-            distances = pairwise_distances(
-                block, kept, metric=self.metric, **self.params
-            )
+            if self.metric in ("euclidean", "l2", "sqeuclidean") and not self.params:
+                is_squared = self.metric == "sqeuclidean"
+                block, kept = _centre(block, kept)
+                distances = euclidean_distances(block, kept, squared=is_squared)
+            else:
+                distances = pairwise_distances(block, kept, self.metric, **self.params)
         if not (distances < 1e150).all():
             raise ValueError(
                 f"metric={self.metric!r} gives distances that are NaN, or too large to "
@@ -84,6 +81,24 @@ class Space:
         distances = (distances + distances.T) / 2
         distances[rows[:, None] == rows] = 0
         return distances
+
+
+def _centre(block: Matrix, kept: Matrix) -> tuple[Matrix, Matrix]:
+    """Move both near zero, since distances from products lose all precision far off."""
+    few = kept[:: 1 + kept.shape[0] // 64]
+    if not sparse.issparse(kept):
+        centre = np.median(few, axis=0)
+        return block - centre, kept - centre
+    # Only a column that is mostly filled has a median, so the rows stay sparse.
+    columns, counts = np.unique(few.indices, return_counts=True)
+    columns = columns[2 * counts > few.shape[0]]
+    medians = np.median(few[:, columns].toarray(), axis=0)
+    centre = sparse.csr_array((medians, columns, [0, len(columns)]), (1, few.shape[1]))
+    block, kept = (
+        sparse.csr_array(rows) - centre[np.zeros(rows.shape[0], dtype=np.intp)]
+        for rows in (block, kept)
+    )
+    return block, kept
 
 
 def check_positives(positives: Any, metric: object) -> Matrix:

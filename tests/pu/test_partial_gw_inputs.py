@@ -191,6 +191,7 @@ FORMS = {
     "read-only": read_only,
     "list": np.ndarray.tolist,
     "csr": sparse.csr_matrix,
+    "shifted csr": lambda rows: sparse.csr_array(rows + 1e7 + 0.1),
     "coo": sparse.coo_array,
     "nullable": lambda rows: pd.DataFrame(
         rows, np.arange(len(rows))[::-1], dtype="Int64"
@@ -266,6 +267,14 @@ def test_wide_sparse_rows_stay_sparse(stacked, monkeypatch):
     fitted = model().fit(wide, Y)
     assert sparse.issparse(fitted.anchors_)
     assert_array_equal(fitted.predict(wide), stacked.predict(X))
+
+
+@pytest.mark.parametrize("metric", ["sqeuclidean", "cosine", "cityblock"])
+def test_sparse_rows_under_other_metrics(metric):
+    expected = model(metric=metric).fit_predict(X, Y)
+    assert_array_equal(
+        model(metric=metric).fit_predict(sparse.csr_array(X), Y), expected
+    )
 
 
 def test_column_transformer_that_turns_sparse():
