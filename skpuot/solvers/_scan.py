@@ -1,23 +1,20 @@
 """A pass over the cost that finds each row's cheapest columns, net of potentials."""
 
-from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
+from typing import NamedTuple
 
 import numpy as np
 from joblib import effective_n_jobs
-from joblib.parallel import get_active_backend
 from sklearn.utils import gen_even_slices
-from sklearn.utils.parallel import Parallel, delayed
 
 from skpuot._blocks import row_blocks
 from skpuot._validation import FloatArray, IndexArray
 from skpuot.solvers._costs import Cost, ExactCosts
 from skpuot.solvers._scan_kernels import Floats, select_cheapest
+from skpuot.solvers._sharing import map_with_shared
 from skpuot.solvers._tree_kernels import EDGE, Records
 
 _BLOCK_MIB = 4
 _TASKS_PER_WORKER = 4
-_ON_CLUSTER: WeakKeyDictionary[Cost, Any] = WeakKeyDictionary()
 
 
 class Scan(NamedTuple):
@@ -56,13 +53,11 @@ class Scanner:
         n_workers = effective_n_jobs(self.n_jobs)
         if n_workers == 1 or len(work) == 1:
             return _scan_blocks(self.cost, work, settings)
-        shared = _share(self.cost)
         n_tasks = min(len(work), _TASKS_PER_WORKER * n_workers)
-        scans = Parallel(self.n_jobs, prefer="threads")(
-            delayed(_scan_blocks)(shared, work[task], settings)
-            for task in gen_even_slices(len(work), n_tasks)
+        tasks = [work[task] for task in gen_even_slices(len(work), n_tasks)]
+        return _join(
+            map_with_shared(_scan_blocks, self.cost, tasks, settings, self.n_jobs)
         )
-        return _join(scans)
 
     def margins(self, rows: IndexArray, potentials: FloatArray) -> FloatArray:
         """Return each row's exact ``max(potentials - cost)``."""
@@ -87,16 +82,6 @@ class Scanner:
         return np.take_along_axis(gains, best, 1), np.take_along_axis(columns, best, 1)
 
 
-def _share(cost: Cost) -> Any:
-    """Send a cost to a Dask cluster once, where joblib would do so in every round."""
-    client = getattr(get_active_backend()[0], "client", None)
-    if client is None:
-        return cost
-    if cost not in _ON_CLUSTER:
-        _ON_CLUSTER[cost] = client.scatter(cost, broadcast=True, hash=False)
-    return _ON_CLUSTER[cost]
-
-
 def _join(scans: list[Scan]) -> Scan:
     if len(scans) == 1:
         return scans[0]
@@ -104,14 +89,11 @@ def _join(scans: list[Scan]) -> Scan:
 
 
 def _scan_blocks(
-    shared: Any,
+    cost: Cost,
     work: list[tuple[IndexArray, FloatArray]],
     settings: tuple[FloatArray, float, int, IndexArray | None],
 ) -> Scan:
-    # In a tuple, since joblib would put a bare array on one worker, which may be lost.
     potentials, reach, width, columns = settings
-    # If all workers but one were just lost, joblib runs the task here, on the future.
-    cost = shared if isinstance(shared, Cost) else shared.result()
     if columns is not None:
         cost, potentials = cost.restrict(columns), potentials[columns]
     scan = _join([_scan_block(cost, *rows, potentials, reach, width) for rows in work])

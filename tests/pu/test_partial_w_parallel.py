@@ -12,6 +12,7 @@ from sklearn import config_context
 from skpuot import PartialWPU
 from skpuot.solvers._network import Network
 from skpuot.solvers._scan import Scanner
+from skpuot.solvers._sharing import _ON_CLUSTER
 
 Y = np.repeat([1, 0], [150, 6000])
 X = np.random.default_rng(0).normal(size=(len(Y), 40))
@@ -67,19 +68,23 @@ def test_dask_workers_scan_data_that_is_sent_once(client, local, monkeypatch):
     assert min(n_tasks.values()) > 2
 
 
-def test_fit_survives_the_loss_of_a_worker(client, local, monkeypatch):
-    pids, scan, n_scans = client.run(os.getpid), Scanner.scan, 0
+def test_fit_survives_the_loss_of_the_worker_with_the_last_copy(
+    client, local, monkeypatch
+):
+    pids, scan, killed = client.run(os.getpid), Scanner.scan, []
 
-    def scan_after_a_crash(*args, **kwargs):
-        nonlocal n_scans
-        if (n_scans := n_scans + 1) == 3:
-            os.kill(min(pids.values()), 9)
-        return scan(*args, **kwargs)
+    def scan_after_a_crash(self, *args):
+        if self.cost in _ON_CLUSTER and not killed:
+            future = _ON_CLUSTER[self.cost]
+            client.replicate([future], n=1)
+            killed.append(pids[client.who_has([future])[future.key][0]])
+            os.kill(killed[0], 9)
+        return scan(self, *args)
 
     monkeypatch.setattr(Scanner, "scan", scan_after_a_crash)
     with joblib.parallel_config(backend="dask", client=client):
         model = fit()
-    assert min(pids.values()) not in client.run(os.getpid).values()
+    assert killed[0] not in client.run(os.getpid).values()
     assert_same(model, local)
 
 

@@ -132,7 +132,7 @@ def best_whole_rows(cost, b, k):
         ],
         integrality=is_choice,
         bounds=Bounds(0, 1),
-        options={"mip_rel_gap": 0},
+        options={"mip_rel_gap": 0, "presolve": False},
     ).fun
 
 
