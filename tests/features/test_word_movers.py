@@ -158,7 +158,7 @@ def test_names_and_frames_out():
     features = WordMoversFeatures(VECTORS, n_references=2).set_output(
         transform="pandas"
     )
-    out = clone(features).fit_transform(pd.Series(corpus(3)[0], index=[7, 8, 9]))
+    out = clone(features).fit_transform(pd.DataFrame(corpus(3)[0], index=[7, 8, 9]))
     assert out.columns.tolist() == ["wordmoversfeatures0", "wordmoversfeatures1"]
     assert out.index.tolist() == [7, 8, 9]
     search = WordMoversNeighbors(VECTORS).fit(corpus(6)[0])
