@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from skpuot._validation import FloatArray
 
+_SPREAD = 1.5
 _MAX_STAGES, _STEPS_PER_STAGE, _COOLING = 6, 20, 3.0
 # Floors that keep every float32 product clear of underflow.
 _LOWEST_EXPONENT, _TINY = -25, np.float32(1e-12)
@@ -42,10 +43,18 @@ def guess_potentials(
             received += spare / (dummy_row @ scaling) * dummy_row + _TINY
             scaling = np.minimum(capacities / received + _TINY, 1 / _TINY)
         potentials = potentials + reg * np.log(scaling, dtype=np.float64)
-        if reg < 0.6 * typical_gap(cost, potentials, share):
+        # Cool until a moved row is spread over few more columns than it has to be.
+        moved = kernel[(kernel @ scaling > stays).nonzero()[0][:32]] * scaling
+        spreads = moved.sum(axis=1) / moved.max(axis=1)
+        if not len(moved) or spreads.mean() < _SPREAD * max(
+            1, len(b) / (share * len(a))
+        ):
             break
         reg /= _COOLING
-    return potentials
+    # Smoothing biases all the potentials alike, so let the right share of rows move.
+    return potentials + np.quantile(
+        (cost - potentials).min(axis=1), share, method="lower"
+    )
 
 
 def typical_gap(cost: FloatArray, potentials: FloatArray, share: float) -> float:
