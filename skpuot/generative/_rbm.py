@@ -39,8 +39,8 @@ class WassersteinRBM(BaseRBM):
     """A restricted Boltzmann machine whose samples are near the data in Hamming cost.
 
     The likelihood only asks that the data be probable. This loss also asks how many
-    bits separate the model's samples from the data, which gives cleaner samples and
-    slightly less varied ones. Each update solves entropic transport from persistent
+    bits separate the model's samples from the data, which favours typical
+    samples over varied ones. Each update solves entropic transport from persistent
     Gibbs chains to a batch of rows, and follows the gradient of its dual.
 
     Parameters
