@@ -1,5 +1,8 @@
 """Positive-unlabeled learning by partial optimal transport."""
 
+from importlib import import_module as _import_module
+from types import ModuleType as _ModuleType
+
 from skpuot.pu._partial_gw import AmbiguousMatchWarning, PartialGWPU
 from skpuot.pu._partial_w import PartialWPU
 from skpuot.pu._path import PriorPath, prior_path
@@ -16,3 +19,19 @@ __all__ = [
     "estimate_prior",
     "prior_path",
 ]
+
+_SUBPACKAGES = (
+    "datasets",
+    "decomposition",
+    "features",
+    "generative",
+    "metrics",
+    "plot",
+)
+
+
+def __getattr__(name: str) -> _ModuleType:
+    """Import a subpackage when it is first named, as in ``skpuot.metrics``."""
+    if name in _SUBPACKAGES:
+        return _import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

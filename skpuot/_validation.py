@@ -69,6 +69,11 @@ def check_rows(estimator: BaseEstimator, X: ArrayLike, *, reset: bool) -> Matrix
 
     The dtype is kept so that a large or memory-mapped X is not copied: cast blocks.
     """
+    if getattr(X, "ndim", 2) > 2:
+        raise ValueError(
+            f"X must have one sample a row, but has shape {np.shape(X)}. "
+            "Flatten images with X.reshape(len(X), -1)."
+        )
     try:
         rows = validate_data(estimator, X, reset=reset, accept_sparse="csr")
     except (ValueError, TypeError) as error:

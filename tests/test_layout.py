@@ -48,7 +48,7 @@ def test_other_packages_are_used_through_their_public_api(folder):
 
 def test_import_loads_nothing_heavy():
     modules = ", ".join(f"skpuot.{name}" for name in LAYERS if name != "pu")
-    code = f"import sys, {modules}; print(*sys.modules)"
+    code = f"import sys, skpuot; {modules}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "skpuot.solvers" in loaded
+    assert "skpuot.plot" in loaded
     assert not {"numba", "matplotlib", "distributed"} & set(loaded)

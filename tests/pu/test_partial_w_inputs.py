@@ -275,6 +275,7 @@ def test_reordered_columns():
         (np.where(X[5, 0] == X, np.nan, X), "NaN"),
         (np.where(X[5, 0] == X, np.inf, X), "infinity"),
         (frame(X).astype("Int64").replace(X[5, 0], pd.NA), "NaN"),
+        (X.reshape(-1, 2, 2), r"\(130, 2, 2\).*reshape"),
         (frame(X).assign(town="Rennes"), "town"),
         (frame(X).assign(day=pd.Timestamp("2020-01-01")), "day"),
     ],
