@@ -5,9 +5,9 @@ from functools import cache
 
 import numpy as np
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits
-from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import minmax_scale
 
+from experiments.new_rows import draw_twice
 from experiments.tasks import DOMAINS, UCI_AND_MNIST, Draw, Floats, Labels, Source, load
 from skpuot.datasets import make_pu
 
@@ -61,17 +61,7 @@ def draw(name: str, size: str, seed: int) -> Draw:
 
 def draw_with_wrong_labels(name: str, share: float, seed: int) -> tuple[Draw, Draw]:
     """One draw twice: clean, and with a share of P replaced by unseen negatives."""
-    task = SEVEN[name]
-    large = replace(task, n_unlabeled=2 * task.n_unlabeled).draw(seed)
-    U, spare, y_true, y_spare = train_test_split(
-        large.unlabeled,
-        large.y_true,
-        test_size=0.5,
-        stratify=large.y_true,
-        random_state=seed,
-    )
-    wrong = spare[y_spare == 0][: round(share * task.n_positive)]
-    clean = replace(large, unlabeled=U, y_true=y_true)
-    return clean, replace(
-        clean, positives=np.vstack([wrong, clean.positives[len(wrong) :]])
-    )
+    clean, spare = draw_twice(SEVEN[name], seed)
+    wrong = spare.unlabeled[spare.y_true == 0][: round(share * len(clean.positives))]
+    positives = np.vstack([wrong, clean.positives[len(wrong) :]])
+    return clean, replace(clean, positives=positives)
