@@ -17,7 +17,7 @@ import pandas as pd
 from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from experiments.tasks import TASKS
+from experiments.tasks import UCI_AND_MNIST
 from skpuot import AmbiguousMatchWarning, PartialGWPU
 from skpuot.solvers import partial_gromov_wasserstein
 
@@ -92,7 +92,9 @@ def run(quick: bool = False) -> pd.DataFrame:
     table = [against_pot("normal clouds", clouds[0][:100], clouds[1][:200], 0.5)]
     if not quick:
         table = [against_pot("normal clouds", *clouds, 0.5)]
-        for name in "usps", "MNIST", "mushrooms", "spambase":
-            draw = TASKS[name].draw(0)
-            table.append(against_pot(name, draw.positives, draw.unlabeled, draw.prior))
+        for task in UCI_AND_MNIST:
+            draw = task.draw(0)
+            table.append(
+                against_pot(task.name, draw.positives, draw.unlabeled, draw.prior)
+            )
     return pd.DataFrame([*table, memory])

@@ -9,7 +9,9 @@ from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import config_context
 
-from skpuot import PartialWPU
+from skpuot import PartialGWPU, PartialWPU
+from skpuot.datasets import make_pu_two_spaces
+from skpuot.solvers import pairwise_wasserstein
 from skpuot.solvers._network import Network
 from skpuot.solvers._scan import Scanner
 from skpuot.solvers._sharing import _ON_CLUSTER
@@ -39,6 +41,10 @@ def client():
         yield client
 
 
+def count_tasks(client):
+    return client.run(lambda dask_worker: dask_worker.state.executed_count).values()
+
+
 def assert_same(model, local):
     assert_array_equal(model.transduction_, local.transduction_)
     assert_allclose(model.cost_, local.cost_, rtol=1e-12)
@@ -62,10 +68,23 @@ def test_dask_workers_scan_data_that_is_sent_once(client, local, monkeypatch):
     with joblib.parallel_config(backend="dask", client=client):
         model = fit()
         n_copies = sum(getattr(data, "X", data) is X for data in sent)
-        n_tasks = client.run(lambda dask_worker: dask_worker.state.executed_count)
+        n_tasks = count_tasks(client)
         assert_same(model, local)
     assert n_copies == 1
-    assert min(n_tasks.values()) > 2
+    assert min(n_tasks) > 2
+
+
+def test_other_blockwise_work_runs_on_dask(client):
+    P, U, _ = make_pu_two_spaces(30, 100, random_state=0)
+    histograms = np.abs(X[:40, :16])
+    for work in (
+        lambda: PartialGWPU(0.3, positives=P, n_init=4).fit(U).starts_["loss"],
+        lambda: pairwise_wasserstein(histograms, support=(4, 4), reg=1.0),
+    ):
+        expected, n_before = work(), count_tasks(client)
+        with joblib.parallel_config(backend="dask", client=client):
+            assert_allclose(work(), expected, rtol=1e-6)
+        assert sum(count_tasks(client)) > sum(n_before)
 
 
 def test_fit_survives_the_loss_of_the_worker_with_the_last_copy(
