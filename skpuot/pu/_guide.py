@@ -66,19 +66,23 @@ class Learning:
         return _BuiltIn(self.sample, np.random.RandomState(self._seeds[1]))
 
     def fit_guide(
-        self, guide: str | BaseEstimator, prior: float, n_jobs: int | None
+        self, guide: str | BaseEstimator, prior: float, wrong: float, n_jobs: int | None
     ) -> tuple[Bunch, FloatArray, FloatArray]:
         """Return the fitted guide, and its final and first scores for each row of X.
 
-        Both have deviation one. The first are NaN outside the sample. Only they are
-        fair to P: in the second round, a label comes back through the guesses it made.
+        The second round doubts the share `wrong` of P that looks least positive.
+
+        Both scores have deviation one. The first are NaN outside the sample. Only they
+        are fair to P: in the second round, a label returns through the guesses it made.
         """
         rng = np.random.RandomState(self._seeds[2])
         if isinstance(guide, str):
-            model, held_out = self.built_in.refine(prior, rng)
+            model, held_out = self.built_in.refine(prior, wrong, rng)
             first = self.built_in.scores
         else:
-            model, held_out, first = _fit_classifier(guide, self.sample, prior, rng)
+            model, held_out, first = _fit_classifier(
+                guide, self.sample, prior, wrong, rng
+            )
         scores = self.sample.spread(held_out)
         unseen = np.flatnonzero(np.isnan(scores))
         scores[unseen] = guide_scores(model, self.data[0], unseen, n_jobs)
@@ -146,7 +150,7 @@ class _BuiltIn:
         return learners.KernelRidge(self._kernel, self._between, weights)
 
     def refine(
-        self, prior: float, rng: np.random.RandomState
+        self, prior: float, wrong: float, rng: np.random.RandomState
     ) -> tuple[Bunch, FloatArray]:
         """Return the model after the second round, and its held-out scores.
 
@@ -155,13 +159,13 @@ class _BuiltIn:
         sample, scores = self._sample, self.scores
         trees: list[BaseEstimator] = []
         if self._tree_share > 0.5:
-            target = 2 * _guess_labels(scores, sample, prior) - 1
+            target = 2 * _guess_labels(scores, sample, prior, wrong) - 1
             weights = sample.in_p + sample.in_u
             trees, second = learners.fit_trees(self._ranked, target, weights, rng)
             coefficients = np.zeros_like(self._coefficients)
         else:
             for _ in range(_N_REFINEMENTS):
-                target = 2 * _guess_labels(scores, sample, prior) - 1
+                target = 2 * _guess_labels(scores, sample, prior, wrong) - 1
                 second = self._second_ridge.held_out(target, sample.in_u)
                 scores = _combine(self.scores, second)[0]
             coefficients = self._second_ridge.coefficients(target)
@@ -179,7 +183,11 @@ class _BuiltIn:
 
 
 def _fit_classifier(
-    classifier: BaseEstimator, sample: Sample, prior: float, rng: np.random.RandomState
+    classifier: BaseEstimator,
+    sample: Sample,
+    prior: float,
+    wrong: float,
+    rng: np.random.RandomState,
 ) -> tuple[Bunch, FloatArray, FloatArray]:
     """Return the model from a user's classifier, and its final and first scores."""
     weights = sample.in_p + sample.in_u
@@ -194,7 +202,8 @@ def _fit_classifier(
         return Bunch(rounds=[], intercept=0.0), 0 * weights, 0 * weights
     models, first = learners.cross_fit(classifier, sample.X, is_labeled, weights, rng)
     refitted, second = models, first
-    is_likely = is_labeled | (first > _cut(first, sample, prior))
+    is_likely = first > _cut(first, sample.in_u, prior)
+    is_likely |= is_labeled & (first >= _cut(first, sample.in_p, 1 - wrong))
     if learners.can_cross_fit(is_likely):
         refitted, second = learners.cross_fit(
             classifier, sample.X, is_likely, weights, rng
@@ -204,21 +213,29 @@ def _fit_classifier(
     return Bunch(rounds=rounds, intercept=intercept), scores, first
 
 
-def _cut(scores: FloatArray, sample: Sample, prior: float) -> float:
-    """Return the score that a share `prior` of U exceeds."""
-    return np.quantile(scores, 1 - prior, weights=sample.in_u, method="inverted_cdf")
+def _cut(scores: FloatArray, weights: FloatArray, share: float) -> float:
+    """Return the score that a share of the weight exceeds."""
+    return np.quantile(scores, 1 - share, weights=weights, method="inverted_cdf")
 
 
-def _guess_labels(scores: FloatArray, sample: Sample, prior: float) -> FloatArray:
-    """Return soft labels: one for P, and averaging to the prior over U."""
+def _guess_labels(
+    scores: FloatArray, sample: Sample, prior: float, wrong: float
+) -> FloatArray:
+    """Return soft labels that average to the prior over U and to 1 - `wrong` over P."""
     log_odds = _SHARPNESS * _inverse_deviation(scores) * (scores - scores.mean())
-    share, reach = np.clip(prior, 1e-6, 1 - 1e-6), np.abs(log_odds).max() + 20
-    shift = brentq(
-        lambda b: np.average(expit(log_odds + b), weights=sample.in_u) - share,
-        -reach,
-        reach,
-    )
-    return np.where(sample.in_p > 0, 1.0, expit(log_odds + shift))
+    reach = np.abs(log_odds).max() + 20
+
+    def with_mean(share: float, weights: FloatArray) -> FloatArray:
+        share = np.clip(share, 1e-6, 1 - 1e-6)
+        shift = brentq(
+            lambda b: np.average(expit(log_odds + b), weights=weights) - share,
+            -reach,
+            reach,
+        )
+        return expit(log_odds + shift)
+
+    of_p = with_mean(1 - wrong, sample.in_p) if wrong else 1.0
+    return np.where(sample.in_p > 0, of_p, with_mean(prior, sample.in_u))
 
 
 def _inverse_deviation(scores: FloatArray) -> float:

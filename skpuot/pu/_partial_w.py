@@ -58,6 +58,7 @@ class PartialWPU(BasePU):
     alpha : float, default=0.0
         Slack for wrong labels in P, in [0, 1]. Each positive may take a mass of up to
         ``(k / n_unlabeled + alpha) / n_positive``, so that some can stay unmatched.
+        A guide doubts the same share of P, ``alpha / (prior + alpha)``.
     group_constraints : bool, default=True
         Move each unlabeled row whole or not at all. Otherwise `plan_` is the optimum
         of the linear program, and the k rows that move most are positive.
@@ -265,8 +266,10 @@ class PartialWPU(BasePU):
         self.guide_: Any = None
         self.reward_, fair = None, np.zeros(len(weights))
         if self.guide is not None:
+            # The share of P that the slack lets transport leave unmatched.
+            wrong = self.alpha / (prior + self.alpha)
             self.guide_, scores, first = learning.fit_guide(
-                self.guide, prior, self.n_jobs
+                self.guide, prior, wrong, self.n_jobs
             )
             self.guide_.unit = self.guide_weight * self._deviation(X, learning.sample)
             self.reward_, fair = self.guide_.unit * scores, self.guide_.unit * first

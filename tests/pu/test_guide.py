@@ -238,3 +238,11 @@ def test_the_pickle_names_no_private_class_of_ours(reference):
     words = {word for _, word, _ in pickletools.genops(pickle.dumps(reference[2]))}
     ours = {word for word in words if isinstance(word, str) and "skpuot" in word}
     assert ours == {PartialWPU.__module__}
+
+
+@pytest.mark.parametrize("guide", ["auto", RandomForestClassifier(10)])
+def test_alpha_makes_the_guide_doubt_wrong_labels(guide):
+    X, y, _ = noisy()
+    X[:10, 0] -= 6
+    trusting, doubting = (guided(guide, alpha=a).fit(X, y) for a in (0, 0.4 / 3))
+    assert doubting.reward_[:10].mean() < trusting.reward_[:10].mean()
