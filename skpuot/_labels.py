@@ -139,6 +139,6 @@ def _positive_class(classes: NDArray[Any], pos_label: object) -> Any:
         f"y's labels {values} do not say which one marks the positives; taking "
         f"{values[1]!r}. Set pos_label to choose.",
         UserWarning,
-        stacklevel=4,
+        stacklevel=5,
     )
     return values[1]

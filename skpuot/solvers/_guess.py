@@ -64,10 +64,15 @@ def typical_gap(cost: FloatArray, potentials: FloatArray, share: float) -> float
     values = np.sort(values[lowest <= max(0, np.quantile(lowest, 0.05))][:16], axis=1)
     # A row's own partners are tied, so look well past them.
     n_partners = max(1, cost.shape[1] / (share * len(cost)))
-    gaps = values[:, : int(8 * n_partners)] - values[:, :1]
-    size = float(np.median(np.abs(potentials)))
-    gaps = gaps[gaps > 1e-12 * size]
-    return float(np.median(gaps)) if len(gaps) else size or 1.0
+    gaps = values - values[:, :1]
+    near = gaps[:, 1 : int(8 * n_partners)]
+    # Among many equal columns, the near gaps are only rounding errors.
+    near = near[near > 0]
+    gap = max(
+        np.median(near) if near.size else 0,
+        0.01 * np.quantile(gaps, 0.8, method="lower"),
+    )
+    return float(gap or np.median(np.abs(potentials)) or 1)
 
 
 def _gibbs(gains: FloatArray, reg: float) -> NDArray[np.float32]:

@@ -60,7 +60,7 @@ class Network:
         self._fixed_arcs["tail"][1], self._fixed_arcs["head"][1] = index, root
         self._arcs = np.empty(0, ARC)
         # A pivot costs more with more columns, so it pays to choose it among more arcs.
-        self._reach, self._block = radius / 2, 32 + root // 6
+        self._reach, self._block = radius / 6, 32 + root // 6
         self.move_box(potentials, radius)
 
     def _to_integers(

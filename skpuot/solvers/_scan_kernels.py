@@ -171,3 +171,29 @@ def merge_edges(
             end += seen_by[edges[slot]["column"]] != row
         spans[row, 1] = end
     return spans
+
+
+@_kernel
+def drop_dear_edges(
+    spans: IndexArray,
+    edges: NDArray[np.void],
+    stay: FloatArray,
+    potentials: FloatArray,
+    reach: float,
+    scanned_with: tuple[FloatArray, IndexArray],
+    bounds: FloatArray,
+) -> None:
+    """Drop edges beyond `reach` of a row's best choice; its bound then covers them."""
+    old_potentials, scan_of_row = scanned_with
+    for row in range(len(spans)):
+        start, stop, best = spans[row, 0], spans[row, 1], stay[row]
+        for slot in range(start, stop):
+            best = min(best, edges[slot]["cost"] - potentials[edges[slot]["column"]])
+        for slot in range(start, stop):
+            column, cost = edges[slot]["column"], edges[slot]["cost"]
+            if cost - potentials[column] <= best + reach:
+                edges[start], start = edges[slot], start + 1
+            else:
+                value = cost - old_potentials[scan_of_row[row], column]
+                bounds[row] = min(bounds[row], value)
+        spans[row, 1] = start

@@ -4,7 +4,7 @@ import numpy as np
 
 from skpuot._validation import FloatArray, IndexArray
 from skpuot.solvers._scan import Scan
-from skpuot.solvers._scan_kernels import merge_edges
+from skpuot.solvers._scan_kernels import drop_dear_edges, merge_edges
 from skpuot.solvers._tree_kernels import EDGE
 
 # Reading a row takes about as long as scanning it against this many columns.
@@ -29,8 +29,17 @@ class Shortlists:
         self._is_full_scan: list[bool] = []
         self._first_fresh_scan = 0
 
-    def expire(self) -> None:
-        """Let a row's next full scan replace its list, where it would add to it."""
+    def prune(self, stay: FloatArray, potentials: FloatArray, reach: float) -> None:
+        """Drop what an earlier problem needed and this one hardly will.
+
+        Within one problem lists only grow, which is what makes its rounds end.
+        """
+        if self._potentials_of_scan:
+            scans = np.array(self._potentials_of_scan), self._scan_of_row
+            drop_dear_edges(
+                self.spans, self.edges, stay, potentials, reach, scans, self._bounds
+            )
+            self.doubt_all()
         self._first_fresh_scan = len(self._is_full_scan)
 
     def doubt_all(self) -> None:

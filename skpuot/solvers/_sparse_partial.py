@@ -23,7 +23,7 @@ _BYTES_PER_POINT = 800
 _SAMPLE_GROWTH = 4
 _GUESS_PAIRS = 2**19
 # Edges listed per row at first. Each further round widens the lists, within a budget.
-_WIDTH, _WIDENING, _WIDE_SCAN_EDGES = 16, 1.5, 2**21
+_WIDTH, _WIDENING, _WIDE_SCAN_EDGES = 16, 1.35, 2**21
 
 
 @dataclass(frozen=True)
@@ -132,8 +132,7 @@ class SparsePartialSolver:
         self, n_rows: int, b: FloatArray, start: FloatArray
     ) -> FloatArray:
         """Return the potentials for the first rows, scaled up to the whole weight."""
-        self.shortlists.expire()
-        self.shortlists.doubt_all()
+        self.shortlists.prune(self.stay, start, self._reach)
         self.scan(np.arange(self._n_listed, n_rows), self.stay, start)
         self._n_listed = max(self._n_listed, n_rows)
         a = self.a[:n_rows] * (self.a.sum() / self.a[:n_rows].sum())
@@ -195,7 +194,7 @@ class SparsePartialSolver:
             if self._bar is not None:
                 self._show_progress(self._bar, len(paid) - len(full) - len(partly))
             if is_held:
-                network.move_box(potentials, 2 * network.radius)
+                network.move_box(potentials, min(2 * widening, 8) * network.radius)
             elif not (len(full) or len(partly)):
                 return
             widening = min(widening * _WIDENING, 1e6)

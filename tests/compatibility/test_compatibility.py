@@ -49,19 +49,21 @@ def test_every_estimator_has_a_case():
 
 
 def test_every_public_name_has_an_example():
-    assert not [name for name, item in record.public_objects() if ">>>" not in item.__doc__]
+    assert not [
+        name for name, item in record.public_objects() if ">>>" not in item.__doc__
+    ]
 
 
 # Pickles are promised for the same scikit-learn only; with none recorded, this skips.
 @pytest.mark.parametrize(
-    "path",
-    sorted(record.PICKLES.glob("*/*.gz")),
-    ids=lambda path: f"{path.parent.name}/{path.name}",
+    "name",
+    sorted(str(p.relative_to(record.PICKLES)) for p in record.PICKLES.glob("*/*")),
 )
-def test_old_pickles_give_their_old_output(path):
+def test_old_pickles_give_their_old_output(name):
+    path = record.PICKLES / name
     model, attributes, X, expected = pickle.loads(gzip.decompress(path.read_bytes()))
-    assert all(hasattr(model, name) for name in attributes)
+    assert all(hasattr(model, key) for key in attributes)
     assert clone(model).get_params().keys() == model.get_params().keys()
     outputs = record.outputs(model, X)
-    for name, values in expected.items():
-        assert_allclose(outputs[name], values, rtol=1e-4, atol=1e-5, err_msg=name)
+    for method, values in expected.items():
+        assert_allclose(outputs[method], values, rtol=1e-4, atol=1e-5, err_msg=method)
