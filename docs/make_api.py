@@ -24,7 +24,8 @@ example. `python docs/make_api.py` writes this page.
 
 
 def summary(item: object) -> str:
-    return inspect.getdoc(item).split("\n\n")[0].replace("\n", " ").replace("``", "`")
+    first = inspect.getdoc(item).split("\n\n")[0]
+    return first.replace("\n", " ").replace("``", "`")
 
 
 def describe(name: str, item: object) -> str:

@@ -4,19 +4,15 @@ Both solvers start from the outer product with their default tolerances. POT's
 iteration cap is lifted, and it is timed with either side in the rows; the best counts.
 """
 
-import resource
-import sys
 import warnings
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from time import process_time
 
 import numpy as np
 import ot
 import pandas as pd
 from scipy.spatial.distance import cdist
-from threadpoolctl import threadpool_info, threadpool_limits
 
+from experiments.benchmarks._memory import with_peak_memory
 from experiments.tasks import UCI_AND_MNIST
 from skpuot import AmbiguousMatchWarning, PartialGWPU
 from skpuot.solvers import partial_gromov_wasserstein
@@ -55,9 +51,8 @@ def against_pot(
     }
 
 
-def large_fit(n_positive: int, n_unlabeled: int, n_threads: int) -> dict:
+def large_fit(n_positive: int, n_unlabeled: int) -> dict:
     """Find one of five clouds of different shapes in 32 columns, from P in 48."""
-    threadpool_limits(n_threads)
     warnings.simplefilter("ignore", AmbiguousMatchWarning)
     rng = np.random.default_rng(0)
     spreads = np.arange(1, 33) ** -np.linspace(0.2, 1, 5)[:, None]
@@ -68,24 +63,17 @@ def large_fit(n_positive: int, n_unlabeled: int, n_threads: int) -> dict:
     positives = rng.normal(size=(n_positive, 32)) * spreads[2] @ basis.T
     start = process_time()
     found = PartialGWPU(PRIOR, positives=positives).fit_predict(rows)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return {
         "problem": "PartialGWPU.fit",
         "positives": n_positive,
         "unlabeled": n_unlabeled,
         "seconds": process_time() - start,
-        "peak_gb": peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024),
         "accuracy": np.mean(found == (clouds == 2)),
     }
 
 
 def run(quick: bool = False) -> pd.DataFrame:
-    # First, and in a new process, so that its peak memory is its own.
-    n_threads = max(pool["num_threads"] for pool in threadpool_info())
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        sizes = (50, 300) if quick else (500, 100_000)
-        memory = pool.submit(large_fit, *sizes, n_threads).result()
-
+    memory = with_peak_memory(large_fit, *((50, 300) if quick else (500, 100_000)))
     rng = np.random.default_rng(0)
     clouds = rng.normal(size=(400, 5)), rng.normal(size=(800, 5))
     # This also loads the compiled code.

@@ -4,10 +4,6 @@ Each size runs in a new process, whose peak memory includes Python and the data.
 result is then checked against the dual bound, in float64 and without the solver.
 """
 
-import resource
-import sys
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 from time import perf_counter
 
@@ -15,8 +11,8 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from sklearn.metrics import pairwise_distances_argmin, pairwise_distances_chunked
-from threadpoolctl import threadpool_info, threadpool_limits
 
+from experiments.benchmarks._memory import with_peak_memory
 from skpuot import PartialWPU
 
 PRIOR = 0.3
@@ -48,22 +44,19 @@ def dual_bound(model: PartialWPU, P: np.ndarray, U: np.ndarray) -> float:
     return PRIOR * model.potentials_.mean() - np.concatenate(list(gains)).mean()
 
 
-def measure(n_positive: int, n_unlabeled: int, n_threads: int) -> dict[str, float]:
-    threadpool_limits(n_threads)
+def measure(n_positive: int, n_unlabeled: int) -> dict[str, float]:
     PartialWPU(PRIOR).fit(*mixture(20, 100))  # Loads the compiled code.
     X, y = mixture(n_positive, n_unlabeled)
     P, U = X[:n_positive], X[n_positive:]
     start = perf_counter()
     model = PartialWPU(PRIOR).fit(X, y)
     seconds = perf_counter() - start
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     start = perf_counter()
     pairwise_distances_argmin(U, P)
     return {
         "unlabeled": n_unlabeled,
         "seconds": seconds,
         "nearest_neighbour_passes": seconds / (perf_counter() - start),
-        "peak_gb": peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024),
         "pot_would_need_gb": POT_BYTES_PER_PAIR * n_positive * n_unlabeled / 1e9,
         "duality_gap": abs(1 - dual_bound(model, P, U) / model.relaxed_cost_),
     }
@@ -91,10 +84,7 @@ def run(quick: bool = False) -> pd.DataFrame:
     n_positive, sizes = (2000, [10_000, 30_000, 100_000, 300_000, 1_000_000])
     if quick:
         n_positive, sizes = 50, [2000]
-    n_threads = max(pool["num_threads"] for pool in threadpool_info())
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        jobs = [pool.submit(measure, n_positive, size, n_threads) for size in sizes]
-        table = pd.DataFrame([job.result() for job in jobs])
+    table = pd.DataFrame([with_peak_memory(measure, n_positive, n) for n in sizes])
     if not quick:
         draw(table)
     return table

@@ -9,7 +9,7 @@ def test_partial_w_reaches_pots_objective(data_home):
 
 
 def test_scale_closes_the_duality_gap():
-    assert scale.measure(50, 2000, n_threads=1)["duality_gap"] < 1e-9
+    assert scale.measure(50, 2000)["duality_gap"] < 1e-9
 
 
 def test_quick_run_writes_nothing(data_home, tmp_path, monkeypatch, capsys):
