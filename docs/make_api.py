@@ -18,8 +18,8 @@ PACKAGES = [
 HEADER = """\
 # API reference
 
-These are all the public names. `help(name)` gives each one's parameters, attributes and an
-example. `python docs/make_api.py` writes this page.
+These are all the public names. `help(name)` gives each one's parameters, attributes
+and an example. `python docs/make_api.py` writes this page.
 """
 
 

@@ -26,7 +26,15 @@ SIGNATURES = HERE / "signatures.json"
 PICKLES = HERE / "pickles" / f"scikit-learn-{sklearn.__version__}"
 MODULES = ["skpuot"] + [
     f"skpuot.{name}"
-    for name in ["datasets", "decomposition", "features", "generative", "metrics", "plot", "solvers"]
+    for name in [
+        "datasets",
+        "decomposition",
+        "features",
+        "generative",
+        "metrics",
+        "plot",
+        "solvers",
+    ]
 ]
 OUTPUTS = (
     "predict",
