@@ -1,7 +1,9 @@
 """The same fit on threads, on processes and on a Dask cluster."""
 
 import os
+import time
 
+import cloudpickle
 import joblib
 import numpy as np
 import pytest
@@ -14,7 +16,6 @@ from skpuot.datasets import make_pu_two_spaces
 from skpuot.solvers import pairwise_wasserstein
 from skpuot.solvers._network import Network
 from skpuot.solvers._scan import Scanner
-from skpuot.solvers._sharing import _ON_CLUSTER
 
 Y = np.repeat([1, 0], [150, 6000])
 X = np.random.default_rng(0).normal(size=(len(Y), 40))
@@ -58,23 +59,30 @@ def test_local_backends(backend, local):
 
 
 def test_dask_workers_scan_data_that_is_sent_once(client, local, monkeypatch):
-    sent, scatter = [], Client.scatter
+    sent, submit = [], Client.submit
 
-    def counting_scatter(self, data, *args, **kwargs):
-        sent.append(data)
-        return scatter(self, data, *args, **kwargs)
+    def counting_submit(self, function, *args, **kwargs):
+        sent.append(len(cloudpickle.dumps((function, args, kwargs))))
+        return submit(self, function, *args, **kwargs)
 
-    monkeypatch.setattr(Client, "scatter", counting_scatter)
+    monkeypatch.setattr(Client, "submit", counting_submit)
     with joblib.parallel_config(backend="dask", client=client):
         model = fit()
-        n_copies = sum(getattr(data, "X", data) is X for data in sent)
+        n_copies = sum(n_bytes > X.nbytes / 2 for n_bytes in sent)
         n_tasks = count_tasks(client)
         assert_same(model, local)
     assert n_copies == 1
     assert min(n_tasks) > 2
 
 
-def test_other_blockwise_work_runs_on_dask(client):
+def test_other_blockwise_work_runs_on_dask_unscattered(client, monkeypatch):
+    scattered, scatter = [], Client.scatter
+
+    def counting_scatter(self, data, *args, **kwargs):
+        scattered.append(data)
+        return scatter(self, data, *args, **kwargs)
+
+    monkeypatch.setattr(Client, "scatter", counting_scatter)
     P, U, _ = make_pu_two_spaces(30, 100, random_state=0)
     histograms = np.abs(X[:40, :16])
     for work in (
@@ -85,19 +93,24 @@ def test_other_blockwise_work_runs_on_dask(client):
         with joblib.parallel_config(backend="dask", client=client):
             assert_allclose(work(), expected, rtol=1e-6)
         assert sum(count_tasks(client)) > sum(n_before)
+    assert not scattered
 
 
+@pytest.mark.parametrize("is_noticed", [False, True])
 def test_fit_survives_the_loss_of_the_worker_with_the_last_copy(
-    client, local, monkeypatch
+    client, local, monkeypatch, is_noticed
 ):
+    client.wait_for_workers(2)
     pids, scan, killed = client.run(os.getpid), Scanner.scan, []
 
     def scan_after_a_crash(self, *args):
-        if self.cost in _ON_CLUSTER and not killed:
-            future = _ON_CLUSTER[self.cost]
+        if (future := self._workers._on_cluster) and not killed:
             client.replicate([future], n=1)
             killed.append(pids[client.who_has([future])[future.key][0]])
             os.kill(killed[0], 9)
+            while is_noticed and set(pids) <= set(client.nthreads()):
+                time.sleep(0.01)
+            client.wait_for_workers(2)
         return scan(self, *args)
 
     monkeypatch.setattr(Scanner, "scan", scan_after_a_crash)

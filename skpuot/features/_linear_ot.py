@@ -5,10 +5,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array, check_random_state, gen_batches
-from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 
 from skpuot._blocks import check_memory
+from skpuot._parallel import Workers
 from skpuot._validation import FloatArray, Matrix, Seed, check_integer, check_weights
 from skpuot.features._base import BaseHistogramFeatures
 from skpuot.solvers._free_support import Cloud, displacement, draw_points, move_points
@@ -180,12 +180,9 @@ def embed(
         what=f"An embedding of {rows.shape[0]:,} x {reference[0].size:,} numbers",
         advice="Lower n_points, or pass X in parts.",
     )
-    return np.vstack(
-        Parallel(n_jobs, prefer="threads")(
-            delayed(_embed_block)(rows[block], points, reference)
-            for block in gen_batches(rows.shape[0], _ROWS_PER_TASK)
-        )
-    )
+    workers = Workers(_embed_block, n_jobs, points=points, reference=reference)
+    blocks = gen_batches(rows.shape[0], _ROWS_PER_TASK)
+    return np.vstack(list(workers.map((rows[block],) for block in blocks)))
 
 
 def _embed_block(rows: Matrix, points: FloatArray, reference: Cloud) -> FloatArray:

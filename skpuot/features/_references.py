@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_consistent_length, column_or_1d
 
+from skpuot._parallel import Workers
 from skpuot._validation import FloatArray, IndexArray, Matrix
 from skpuot.features._linear_ot import embed, fit_reference
 from skpuot.solvers._barycenter import barycenter
@@ -69,11 +69,8 @@ def group_barycenters(
     rows: Matrix, groups: list[IndexArray], bins: Support, n_jobs: int | None
 ) -> FloatArray:
     """Return a sharp 2-Wasserstein barycenter of each group of checked rows."""
-    return np.array(
-        Parallel(n_jobs, prefer="threads")(
-            delayed(_sharp_barycenter)(rows[group], bins) for group in groups
-        )
-    )
+    workers = Workers(_sharp_barycenter, n_jobs, bins=bins)
+    return np.array(list(workers.map((rows[group],) for group in groups)))
 
 
 def _sharp_barycenter(rows: Matrix, bins: Support) -> FloatArray:

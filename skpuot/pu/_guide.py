@@ -14,9 +14,9 @@ from scipy.optimize import brentq
 from scipy.special import expit
 from sklearn.base import BaseEstimator
 from sklearn.utils import Bunch, check_random_state
-from sklearn.utils.parallel import Parallel, delayed
 
 from skpuot._blocks import row_blocks
+from skpuot._parallel import Workers
 from skpuot._validation import BoolArray, FloatArray, IndexArray, Matrix, Seed
 from skpuot.pu import _learners as learners
 from skpuot.pu._calibration import share_below
@@ -94,13 +94,12 @@ def guide_scores(
 ) -> FloatArray:
     """Score rows that the guide has not seen, in blocks."""
     blocks = row_blocks(len(rows), 3 * row_bytes(X) + 32 * _MAX_LANDMARKS, max_mib=128)
-    scores = Parallel(n_jobs if len(blocks) > 1 else 1, prefer="threads")(
-        delayed(_score_block)(model, load_rows(X, rows[block])) for block in blocks
-    )
+    workers = Workers(_score_block, n_jobs if len(blocks) > 1 else 1, model=model)
+    scores = workers.map((load_rows(X, rows[block]),) for block in blocks)
     return np.concatenate([np.empty(0), *scores])
 
 
-def _score_block(model: Bunch, X: Matrix) -> FloatArray:
+def _score_block(X: Matrix, model: Bunch) -> FloatArray:
     scores = np.full(X.shape[0], model.intercept)
     if "rounds" in model:
         for weight, classifiers in model.rounds:

@@ -8,9 +8,9 @@ import numpy as np
 from joblib import effective_n_jobs
 from scipy import sparse
 from scipy.special import softmax
-from sklearn.utils.parallel import Parallel, delayed
 from tqdm.auto import tqdm
 
+from skpuot._parallel import Workers
 from skpuot._validation import FloatArray, Matrix
 from skpuot.pu._gw_graph import NeighborGraph, top
 from skpuot.pu._gw_shape import ShapeReference, describe_rows
@@ -182,15 +182,14 @@ class Search:
         n_workers = min(effective_n_jobs(n_jobs), len(starts))
         n_batches = len(starts) if n_workers == 1 else n_workers
         problem = self.problem(None if self.by_loss else _SEARCH_POSITIVES)
-        batches = Parallel(n_jobs, prefer="threads", return_as="generator")(
-            delayed(self._follow_all)(problem, starts[first::n_batches])
-            for first in range(n_batches)
+        batches = Workers(self._follow_all, n_jobs, problem=problem).map(
+            (starts[first::n_batches],) for first in range(n_batches)
         )
         progress = tqdm(batches, "Starts", total=n_batches, disable=not verbose)
         outcomes = {outcome.name: outcome for batch in progress for outcome in batch}
         return [outcomes[start.name] for start in starts]
 
-    def _follow_all(self, problem: GromovProblem, starts: list[Start]) -> list[Outcome]:
+    def _follow_all(self, starts: list[Start], problem: GromovProblem) -> list[Outcome]:
         return [self._follow(problem, start) for start in starts]
 
     def _follow(self, problem: GromovProblem, start: Start) -> Outcome:

@@ -7,7 +7,7 @@ import numpy as np
 from skpuot._validation import BoolArray, FloatArray, IndexArray
 
 if TYPE_CHECKING:
-    from skpuot.solvers._costs import Cost
+    from skpuot.solvers._scan import Scanner
 
 _MAX_PARTNERS = 32
 _TIE_PARTNERS = 8
@@ -24,15 +24,12 @@ class Margins:
 
     def __init__(
         self,
-        cost: "Cost",
+        scanner: "Scanner",
         potentials: FloatArray,
         capacities: FloatArray,
         counts: FloatArray,
-        n_jobs: int | None,
     ) -> None:
-        from skpuot.solvers._scan import Scanner
-
-        self._scanner = Scanner(cost, n_jobs)
+        self._scanner = scanner
         self._potentials, self._capacities = potentials, capacities
         self._counts = counts
         size = np.quantile(

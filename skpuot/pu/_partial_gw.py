@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags, check_random_state
-from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 
 from skpuot._blocks import row_blocks
 from skpuot._labels import parse_labels
+from skpuot._parallel import Workers
 from skpuot._validation import (
     BoolArray,
     FloatArray,
@@ -420,12 +420,17 @@ class PartialGWPU(BasePU):
 
     def _score_rows(self, space: Space, rows: IndexArray) -> FloatArray:
         row_size = 32 * len(self.anchor_is_positive_) + 2 * row_bytes(space.X)
-        model = self.anchors_, self.anchor_is_positive_, self.reach_
-        scores = Parallel(self.n_jobs, prefer="threads")(
-            delayed(_score_block)(self._space(space.X[rows[block]]), *model)
+        scores = Workers(
+            _score_block,
+            self.n_jobs,
+            anchors=self.anchors_,
+            is_positive=self.anchor_is_positive_,
+            reach=self.reach_,
+        ).map(
+            (self._space(space.X[rows[block]]),)
             for block in row_blocks(len(rows), row_size)
         )
-        margins = np.concatenate(scores) - self.threshold_
+        margins = np.concatenate(list(scores)) - self.threshold_
         return np.where(margins == 0, -1e-12, margins)
 
     def __sklearn_tags__(self) -> Tags:

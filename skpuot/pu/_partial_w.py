@@ -36,6 +36,7 @@ from skpuot.pu._selection import Selection, Selector
 
 if TYPE_CHECKING:
     from skpuot.solvers._costs import Cost
+    from skpuot.solvers._scan import Scanner
 
 # Rows that place the ties and the probabilities, and that measure the cost's spread.
 _UNLABELED_SAMPLE, _POSITIVE_SAMPLE, _DEVIATION_SAMPLE = 1000, 500, 64
@@ -198,13 +199,12 @@ class PartialWPU(BasePU):
         else:
             self.prior_, self.prior_interval_ = prior, (prior, prior)
 
-        cost = self._cost(X)
-        selector, fair = self._fit_selector(cost, learning, self.prior_)
+        selector, fair = self._fit_selector(self._cost(X), learning, self.prior_)
         selection = selector.select(self.prior_, self.alpha, self.group_constraints)
         self.plan_ = selection.plan
         self.cost_, self.relaxed_cost_ = selection.cost, selection.relaxed_cost
-        self._fit_margins(cost, selector, selection, fair)
-        self.transduction_ = self._transduce(cost, is_labeled, selector, selection)
+        self._fit_margins(selector, selection, fair)
+        self.transduction_ = self._transduce(is_labeled, selector, selection)
         return self
 
     def _path(
@@ -226,8 +226,8 @@ class PartialWPU(BasePU):
                 selector, fair = self._fit_selector(cost, learning, prior)
             selection = selector.select(prior, self.alpha, is_whole)
             if not selector.counts.all():
-                self._fit_margins(cost, selector, selection, fair)
-            labels = self._transduce(cost, is_labeled, selector, selection)
+                self._fit_margins(selector, selection, fair)
+            labels = self._transduce(is_labeled, selector, selection)
             yield selection.relaxed_cost, labels
 
     def _check_prior(self) -> float | None:
@@ -293,11 +293,11 @@ class PartialWPU(BasePU):
         return cost_deviation(ground_cost(X, X[of_p], of_p, self.metric, params), of_u)
 
     def _fit_margins(
-        self, cost: "Cost", selector: Selector, selection: Selection, fair: FloatArray
+        self, selector: Selector, selection: Selection, fair: FloatArray
     ) -> None:
         """Fit what new rows need: the rule for ties and the probabilities."""
         self.potentials_, self.capacities_ = selection.potentials, selection.capacities
-        margins = self._margins(cost)
+        margins = self._margins(selector.scanner)
         sample = selector.shuffled[
             np.isfinite(fair[selector.unlabeled[selector.shuffled]])
         ]
@@ -326,39 +326,38 @@ class PartialWPU(BasePU):
         )
 
     def _transduce(
-        self,
-        cost: "Cost",
-        is_labeled: BoolArray,
-        selector: Selector,
-        selection: Selection,
+        self, is_labeled: BoolArray, selector: Selector, selection: Selection
     ) -> Any:
         """Label the training rows; those without weight count as new rows."""
         is_positive = is_labeled.copy()
         is_positive[selection.found] = True
         rows = selector.unlabeled[selector.counts == 0]
         if len(rows):
-            is_positive[rows] = self._margin_of(cost, rows, self._reward_of(rows)) > 0
+            margins = self._margin_of(selector.scanner, rows, self._reward_of(rows))
+            is_positive[rows] = margins > 0
         return self._to_labels(is_positive)
 
     def _margin(self, X: ArrayLike) -> FloatArray:
+        from skpuot.solvers._scan import Scanner
+
         X = check_rows(self, X, reset=False)
-        rows, cost = np.arange(X.shape[0]), self._cost(X)
+        rows, scanner = np.arange(X.shape[0]), Scanner(self._cost(X), self.n_jobs)
         if self.guide_ is None:
-            return self._margin_of(cost, rows, 0.0)
+            return self._margin_of(scanner, rows, 0.0)
         scores = guide_scores(self.guide_, X, rows, self.n_jobs)
-        return self._margin_of(cost, rows, self.guide_.unit * scores)
+        return self._margin_of(scanner, rows, self.guide_.unit * scores)
 
     def _margin_of(
-        self, cost: "Cost", rows: IndexArray, reward: FloatArray | float
+        self, scanner: "Scanner", rows: IndexArray, reward: FloatArray | float
     ) -> FloatArray:
-        margins = self._margins(cost)
+        margins = self._margins(scanner)
         return margins.break_ties(
             rows, margins.gains(rows) + reward, self.tie_threshold_
         )
 
-    def _margins(self, cost: "Cost") -> Margins:
+    def _margins(self, scanner: "Scanner") -> Margins:
         return Margins(
-            cost, self.potentials_, self.capacities_, self.positive_counts_, self.n_jobs
+            scanner, self.potentials_, self.capacities_, self.positive_counts_
         )
 
     def _reward_of(self, rows: IndexArray) -> FloatArray | float:

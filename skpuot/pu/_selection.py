@@ -55,6 +55,7 @@ class Selector:
             random_state=random_state,
             verbose=verbose,
         )
+        self.scanner = self._solver.scanner
         self.shuffled = self._solver.order[self.counts[self._solver.order] > 0]
 
     def select(self, prior: float, alpha: float, is_whole: bool) -> Selection:

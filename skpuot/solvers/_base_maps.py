@@ -10,8 +10,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator
 from sklearn.utils import gen_batches
-from sklearn.utils.parallel import Parallel, delayed
 
+from skpuot._parallel import Workers
 from skpuot._validation import FloatArray, Matrix
 from skpuot.solvers._free_support import Cloud, displacement
 from skpuot.solvers._histograms import nonzero_bins
@@ -86,8 +86,8 @@ class CloudMaps:
     def match(self, base: FloatArray, scores: FloatArray, fields: FloatArray) -> None:
         """Solve each row's plan from its own image of the base."""
         blocks = task_blocks(len(scores))
-        results = Parallel(self._n_jobs, prefer="threads", return_as="generator")(
-            delayed(_match_block)(
+        results = Workers(_match_block, self._n_jobs).map(
+            (
                 self._X[rows],
                 self._points,
                 base + np.tensordot(scores[rows], fields, axes=1),

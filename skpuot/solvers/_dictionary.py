@@ -16,10 +16,10 @@ from typing import Self
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.utils.parallel import Parallel, delayed
 from tqdm.auto import tqdm
 
 from skpuot._blocks import row_blocks
+from skpuot._parallel import Workers
 from skpuot._validation import BoolArray, FloatArray, Matrix
 from skpuot.solvers._gibbs import GibbsKernel, safe_log
 from skpuot.solvers._histograms import dense_rows
@@ -239,9 +239,8 @@ def find_codes(
     """Return each row's code, and whether it converged. Each row stops on its own."""
     kernel = GibbsKernel([factor / reg for factor in factors], 1.0)
     blocks, atoms = _blocks(X), atoms + _ATOM_FLOOR
-    tasks = Parallel(n_jobs, prefer="threads", return_as="generator")(
-        delayed(_block_codes)(dense_rows(X, rows), atoms, kernel, debias, max_iter, tol)
-        for rows in blocks
+    tasks = Workers(_block_codes, n_jobs).map(
+        (dense_rows(X, rows), atoms, kernel, debias, max_iter, tol) for rows in blocks
     )
     results = tqdm(tasks, desc="Coding", total=len(blocks), disable=not verbose)
     codes, converged = zip(*results, strict=True)

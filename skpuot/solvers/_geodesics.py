@@ -11,10 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
-from sklearn.utils.parallel import Parallel, delayed
 from tqdm.auto import tqdm
 
 from skpuot._blocks import check_memory
+from skpuot._parallel import Workers
 from skpuot._validation import BoolArray, FloatArray, Matrix
 from skpuot.solvers._base_maps import (
     CloudMaps,
@@ -292,11 +292,8 @@ def curve_scores(
 
     _check_cloud_memory(X, *base.shape)
     blocks = task_blocks(X.shape[0])
-    tasks = Parallel(n_jobs, prefer="threads", return_as="generator")(
-        delayed(_cloud_scores)(
-            X[rows], points, base, weights, fields, max_iter, threshold
-        )
-        for rows in blocks
+    tasks = Workers(_cloud_scores, n_jobs).map(
+        (X[rows], points, base, weights, fields, max_iter, threshold) for rows in blocks
     )
     results = tqdm(tasks, desc="Projecting", total=len(blocks), disable=not verbose)
     block_scores, settled = zip(*results, strict=True)

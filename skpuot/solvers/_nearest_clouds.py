@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import gen_even_slices
 from sklearn.utils.extmath import row_norms
-from sklearn.utils.parallel import Parallel, delayed
 
 from skpuot._blocks import check_memory, row_blocks, working_bytes
+from skpuot._parallel import Workers
 from skpuot._validation import FloatArray, IndexArray
 from skpuot.solvers._histograms import nonzero_bins
 from skpuot.solvers._small_transport import exact_cost
@@ -54,11 +54,10 @@ def nearest_clouds(
         what=f"A table of {n_queries:,} x {n_neighbors:,} distances",
         advice="Ask for fewer, or pass the documents in parts.",
     )
-    # One task a worker, so that each is sent the table once.
+    # One task a worker, so that each process is sent the table once.
     tasks = gen_even_slices(n_queries, effective_n_jobs(n_jobs))
-    found = Parallel(n_jobs, prefer="threads")(
-        delayed(_search_all)(queries.select(rows), table, n_neighbors) for rows in tasks
-    )
+    workers = Workers(_search_all, n_jobs, table=table, n_neighbors=n_neighbors)
+    found = workers.map((queries.select(rows),) for rows in tasks)
     distances, rows = zip(*found, strict=True)
     return np.vstack(distances), np.vstack(rows)
 

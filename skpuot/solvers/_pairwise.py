@@ -6,9 +6,9 @@ from itertools import product
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import gen_batches
-from sklearn.utils.parallel import Parallel, delayed
 
 from skpuot._blocks import check_memory
+from skpuot._parallel import Workers
 from skpuot._validation import (
     BoolArray,
     FloatArray,
@@ -104,9 +104,9 @@ def pairwise_wasserstein(
         for i, j in product(*map(gen_batches, shape, tile_shape))
         if Y is not None or i.start < j.stop
     ]
-    parallel = Parallel(n_jobs, prefer="threads", return_as="generator")
-    results = parallel(
-        delayed(solve)(rows[i], columns[j], _wanted(i, j, Y is None)) for i, j in tiles
+    workers = Workers(solve, n_jobs)
+    results = workers.map(
+        (rows[i], columns[j], _wanted(i, j, Y is None)) for i, j in tiles
     )
     for (tile, errors), place in zip(results, tiles, strict=True):
         values[place] = tile
@@ -119,8 +119,8 @@ def pairwise_wasserstein(
         if Y is None:
             own_x = own_y = values.diagonal().copy()
         else:
-            own_x, errors_x = _to_themselves(rows, solve, parallel)
-            own_y, errors_y = _to_themselves(columns, solve, parallel)
+            own_x, errors_x = _to_themselves(rows, workers)
+            own_y, errors_y = _to_themselves(columns, workers)
             failures += [errors_x, errors_y]
         values -= own_x[:, None] / 2
         values -= own_y / 2
@@ -167,10 +167,10 @@ def _wanted(rows: slice, columns: slice, is_symmetric: bool) -> BoolArray:
     return (i <= j) | (not is_symmetric)
 
 
-def _to_themselves(X: Matrix, solve: TileSolver, parallel: Parallel) -> Tile:
+def _to_themselves(X: Matrix, workers: Workers[Tile]) -> Tile:
     """Solve each row against itself."""
-    results = parallel(
-        delayed(solve)(X[i], X[i], np.eye(i.stop - i.start, dtype=bool))
+    results = workers.map(
+        (X[i], X[i], np.eye(i.stop - i.start, dtype=bool))
         for i in gen_batches(X.shape[0], 64)
     )
     values, errors = np.hstack(

@@ -7,10 +7,10 @@ from joblib import effective_n_jobs
 from sklearn.utils import gen_even_slices
 
 from skpuot._blocks import row_blocks
+from skpuot._parallel import Workers
 from skpuot._validation import FloatArray, IndexArray
 from skpuot.solvers._costs import Cost, ExactCosts
 from skpuot.solvers._scan_kernels import Floats, select_cheapest
-from skpuot.solvers._sharing import map_with_shared
 from skpuot.solvers._tree_kernels import EDGE, Records
 
 _BLOCK_MIB = 4
@@ -31,6 +31,7 @@ class Scanner:
 
     def __init__(self, cost: Cost, n_jobs: int | None = None) -> None:
         self.cost, self.n_jobs = cost, n_jobs
+        self._workers = Workers(_scan_blocks, n_jobs, cost=cost)
 
     def scan(
         self,
@@ -52,12 +53,10 @@ class Scanner:
         settings = potentials, reach, min(width, n_columns), columns
         n_workers = effective_n_jobs(self.n_jobs)
         if n_workers == 1 or len(work) == 1:
-            return _scan_blocks(self.cost, work, settings)
+            return _scan_blocks(work, settings, self.cost)
         n_tasks = min(len(work), _TASKS_PER_WORKER * n_workers)
-        tasks = [work[task] for task in gen_even_slices(len(work), n_tasks)]
-        return _join(
-            map_with_shared(_scan_blocks, self.cost, tasks, settings, self.n_jobs)
-        )
+        tasks = ((work[part], settings) for part in gen_even_slices(len(work), n_tasks))
+        return _join(list(self._workers.map(tasks)))
 
     def margins(self, rows: IndexArray, potentials: FloatArray) -> FloatArray:
         """Return each row's exact ``max(potentials - cost)``."""
@@ -89,9 +88,9 @@ def _join(scans: list[Scan]) -> Scan:
 
 
 def _scan_blocks(
-    cost: Cost,
     work: list[tuple[IndexArray, FloatArray]],
     settings: tuple[FloatArray, float, int, IndexArray | None],
+    cost: Cost,
 ) -> Scan:
     potentials, reach, width, columns = settings
     if columns is not None:
