@@ -15,6 +15,7 @@ from skpuot.solvers._tree_kernels import EDGE, Records
 
 _BLOCK_MIB = 4
 _TASKS_PER_WORKER = 4
+_FLOAT32_LIMIT = 1e37
 
 
 class Scan(NamedTuple):
@@ -110,10 +111,13 @@ def _scan_block(
     width: int,
 ) -> Scan:
     block, exact = cost.evaluate(rows)
-    unit, rounded = cost.unit, potentials / cost.unit
+    unit = cost.unit
+    if np.abs(potentials).max() / _FLOAT32_LIMIT > unit:
+        # Infinite potentials would give NaN bounds, which prove nothing.
+        block, unit = np.multiply(block, unit, dtype=np.float64), 1.0
+    rounded = potentials / unit
     if block.dtype == np.float32:
-        with np.errstate(over="ignore"):
-            rounded = (rounded + 5e-7 * np.abs(rounded)).astype(np.float32)
+        rounded = (rounded + 5e-7 * np.abs(rounded)).astype(np.float32)
     i, j, bounds = select_cheapest(block, rounded, stay / unit, reach / unit, width)
     costs, bounds = exact(i, j), bounds * unit
     lowest = np.full(len(rows), np.inf)

@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 from skpuot.solvers import partial_wasserstein
 from skpuot.solvers._costs import MatrixCost, make_cost
 from skpuot.solvers._rounding import move_whole_rows
+from skpuot.solvers._scan import Scanner
 from skpuot.solvers._sparse_partial import SparsePartialSolver
 
 
@@ -162,3 +163,15 @@ def test_whole_rows_are_not_those_of_lowest_mean_cost():
     solver = SparsePartialSolver(MatrixCost(cost), np.ones(4))
     solver.solve(np.ones(2), 2)
     assert_allclose(move_whole_rows(solver).plan.sum(axis=1), [1, 1, 0, 0])
+
+
+@pytest.mark.parametrize("level", [1e30, 1e39, 1e100])
+def test_scan_bounds_hold_for_potentials_past_float32(level):
+    rng = np.random.default_rng(0)
+    X, points = rng.normal(size=(9, 3)), rng.normal(size=(70, 3))
+    potentials = level * rng.uniform(1, 2, 70)
+    scanner = Scanner(make_cost(X, points))
+    scan = scanner.scan(np.arange(9), np.zeros(9), potentials, level, 4)
+    ranked = np.sort(cdist(X, points) - potentials)
+    assert_allclose(scan.lowest_listed, ranked[:, 0])
+    assert_allclose(scan.bound_on_others, ranked[:, 4], rtol=1e-5)
