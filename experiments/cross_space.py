@@ -193,9 +193,9 @@ def digit_tables(table: pd.DataFrame) -> dict[str, str]:
             *part.groupby("digit")["f1"].mean(),
             *part[["f1", "hindsight"]].mean(),
         ]
-        rows.append(
-            [source.upper(), target.upper(), view, *(f"{v:.2f}" for v in values)]
-        )
+        # Rounded twice, so that a mean's last bit cannot tip a half.
+        cells = (f"{round(value, 9):.2f}" for value in values)
+        rows.append([source.upper(), target.upper(), view, *cells])
     return {"Digits": markdown(rows)}
 
 

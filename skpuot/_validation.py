@@ -76,6 +76,8 @@ def check_rows(estimator: BaseEstimator, X: ArrayLike, *, reset: bool) -> Matrix
         )
     try:
         rows = validate_data(estimator, X, reset=reset, accept_sparse="csr")
+        if rows.dtype == object:  # scikit-learn 1.7, on nullable and object columns.
+            rows = check_array(rows, input_name="X")
     except (ValueError, TypeError) as error:
         columns = _columns_without_numbers(X)
         if not columns:
