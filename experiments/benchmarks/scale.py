@@ -5,7 +5,7 @@ result is then checked against the dual bound, in float64 and without the solver
 """
 
 from pathlib import Path
-from time import perf_counter
+from timeit import repeat
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -48,15 +48,13 @@ def measure(n_positive: int, n_unlabeled: int) -> dict[str, float]:
     PartialWPU(PRIOR).fit(*mixture(20, 100))  # Loads the compiled code.
     X, y = mixture(n_positive, n_unlabeled)
     P, U = X[:n_positive], X[n_positive:]
-    start = perf_counter()
-    model = PartialWPU(PRIOR).fit(X, y)
-    seconds = perf_counter() - start
-    start = perf_counter()
-    pairwise_distances_argmin(U, P)
+    model = PartialWPU(PRIOR)
+    seconds = min(repeat(lambda: model.fit(X, y), number=1, repeat=3))
+    nearest = min(repeat(lambda: pairwise_distances_argmin(U, P), number=1, repeat=3))
     return {
         "unlabeled": n_unlabeled,
         "seconds": seconds,
-        "nearest_neighbour_passes": seconds / (perf_counter() - start),
+        "nearest_neighbour_passes": seconds / nearest,
         "pot_would_need_gb": POT_BYTES_PER_PAIR * n_positive * n_unlabeled / 1e9,
         "duality_gap": abs(1 - dual_bound(model, P, U) / model.relaxed_cost_),
     }
