@@ -135,13 +135,17 @@ class _DenseEuclidean(_Euclidean):
         self.length = float(spread or np.abs(self.centre).max() or 1)
         _check_length(self.length)
         self.unit = self.length**2 if squared else self.length
+        # A feature that all the points share adds only to a row's norm.
+        self.varying = np.flatnonzero((points != self.centre).any(axis=0))
         self.factors = self._augment(self.points)
         self.factors[:, :-2] *= -2
         self.factors[:, [-2, -1]] = self.factors[:, [-1, -2]]
 
     def _augment(self, block: FloatArray) -> Floats:
-        out = np.empty((len(block), len(self.centre) + 2), self.dtype)
-        kernels.centre_rows(block, self.centre, 1 / self.length, self.shrink, out)
+        out = np.empty((len(block), len(self.varying) + 2), self.dtype)
+        kernels.centre_rows(
+            block, self.centre, 1 / self.length, self.shrink, self.varying, out
+        )
         return out
 
     def _bound_squares(self, block: Matrix) -> Floats:

@@ -20,21 +20,28 @@ _kernel = njit(cache=True, nogil=True, fastmath={"reassoc", "contract", "nnan", 
 
 @_kernel
 def centre_rows(
-    rows: FloatArray, centre: FloatArray, scale: float, shrink: float, out: Floats
+    rows: FloatArray,
+    centre: FloatArray,
+    scale: float,
+    shrink: float,
+    kept: IndexArray,
+    out: Floats,
 ) -> None:
-    """Write ``[x, shrink * |x| ** 2, 1]`` for each centred and scaled row x.
+    """Write ``[x[kept], shrink * |x| ** 2, 1]`` for each centred and scaled row x.
 
     Clipping keeps the squares finite, and only ever brings two points closer.
     """
-    n_features = len(centre)
+    centred = np.empty(len(centre), out.dtype)
     for row in range(len(rows)):
         total = 0.0
-        for feature in range(n_features):
+        for feature in range(len(centre)):
             value = (rows[row, feature] - centre[feature]) * scale
             value = min(max(value, -_FAR), _FAR)
-            out[row, feature] = value
+            centred[feature] = value
             total += value**2
-        out[row, n_features], out[row, n_features + 1] = shrink * total, 1
+        for slot in range(len(kept)):
+            out[row, slot] = centred[kept[slot]]
+        out[row, len(kept)], out[row, len(kept) + 1] = shrink * total, 1
 
 
 @_kernel

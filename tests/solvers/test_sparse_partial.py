@@ -85,6 +85,19 @@ def test_matches_pot_on_point_clouds(kind, n, m, mass, slack, metric):
     assert_certified(solution, a, b, cost, mass)
 
 
+@pytest.mark.parametrize("n_shared", [1, 7, 8])
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean"])
+def test_features_that_all_positives_share_still_count(n_shared, metric):
+    rng = np.random.default_rng(n_shared)
+    U, P = rng.normal(size=(600, 8)), rng.normal(size=(50, 8))
+    P[:, rng.permutation(8)[:n_shared]] = rng.normal(size=n_shared)
+    a, b, cost = np.ones(600), np.full(50, 2.0), cdist(U, P, metric)
+    solution = SparsePartialSolver(make_cost(U, P, metric), a).solve(b, 100)
+    expected = partial_wasserstein(a, b, cost, mass=100).cost
+    assert_allclose(solution.cost, expected, rtol=1e-8)
+    assert_certified(solution, a, b, cost, 100)
+
+
 def test_sparse_rows_give_the_dense_result():
     rng = np.random.default_rng(0)
     U, P = (rng.random((n, 40)) * (rng.random((n, 40)) < 0.1) for n in (400, 50))
