@@ -7,6 +7,7 @@ from skpuot._validation import FloatArray
 
 _SPREAD = 1.5
 _MAX_STAGES, _STEPS_PER_STAGE, _COOLING = 6, 20, 3.0
+_WORTH_COPYING = 0.8
 # Floors that keep every float32 product clear of underflow.
 _LOWEST_EXPONENT, _TINY = -25, np.float32(1e-12)
 
@@ -31,9 +32,16 @@ def guess_potentials(
     reg = max(0.2 * spread, 0.3 * typical_gap(cost, potentials, share))
     weights, capacities = (a / mass).astype(np.float32), (b / mass).astype(np.float32)
     spare = np.float32(max(b.sum() / mass - 1, 0))
+    contenders, n_moved = cost, max(int(share * len(a)), 1)
     for _ in range(_MAX_STAGES):
-        gains = potentials - cost
-        best = np.maximum(gains.max(axis=1), 0)
+        gains = potentials - contenders
+        best = gains.max(axis=1)
+        # A row that is out of reach at this temperature stays so at the lower ones.
+        is_near = best >= min(np.sort(best)[-n_moved], 0) + _LOWEST_EXPONENT * reg
+        if is_near.mean() < _WORTH_COPYING:
+            contenders, weights = contenders[is_near], weights[is_near]
+            gains, best = gains[is_near], best[is_near]
+        best = np.maximum(best, 0)
         gains -= best[:, None]
         kernel, stays = _gibbs(gains, reg), _gibbs(-best, reg)
         dummy_row = _gibbs(potentials - potentials.max(), reg)
