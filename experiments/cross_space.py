@@ -3,7 +3,6 @@
 import argparse
 import warnings
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import product
 from pathlib import Path
 
@@ -11,12 +10,12 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from scipy import ndimage
-from sklearn import datasets as bundled
-from sklearn.preprocessing import minmax_scale, normalize
+from sklearn.preprocessing import normalize
 from tqdm.auto import tqdm
 
+from experiments.one_class import draw
 from experiments.paper.report import markdown, update_page
-from skpuot import AmbiguousMatchWarning, PartialGWPU, datasets
+from skpuot import AmbiguousMatchWarning, PartialGWPU
 
 ROOT = Path(__file__).parent.parent
 # The criterion's constants were chosen on the first half; the second was never seen.
@@ -41,44 +40,7 @@ SPLITS = {
 ROTATED_PRIORS, ROTATED_DRAWS = (0.1, 0.3), 2
 DIGIT_PRIOR, DIGIT_DRAWS = 0.2, 3
 DIGIT_VIEWS = ("pixels", "unit length", "same frame")
-MAX_POSITIVE, MAX_UNLABELED = 400, 800
 MEASURES = {"f1": "F1", "by_loss": "By loss", "hindsight": "Hindsight"}
-
-
-@lru_cache(maxsize=2)
-def load(name: str) -> tuple[np.ndarray, np.ndarray]:
-    """A data set's rows and classes."""
-    if name == "resnet50":
-        parts = [
-            datasets.fetch_office_caltech(
-                domain, features=name, download_if_missing=False
-            )
-            for domain in ("amazon", "caltech")
-        ]
-        X = np.vstack([part.data for part in parts])
-        return normalize(np.sqrt(X)), np.concatenate([part.target for part in parts])
-    if hasattr(bundled, f"load_{name}"):
-        data = getattr(bundled, f"load_{name}")()
-    else:
-        data = getattr(datasets, f"fetch_{name}")(download_if_missing=False)
-    return minmax_scale(data.data[:20_000]), data.target[:20_000]
-
-
-def draw(name: str, positive: int, prior: float, seed: int) -> tuple[np.ndarray, ...]:
-    """P, U and U's hidden labels; at least half of a small class goes to P."""
-    X, y = load(name)
-    n_in, n_out = (y == positive).sum(), (y != positive).sum()
-    n_unlabeled = int(min(MAX_UNLABELED, n_in / 2 / prior, n_out / (1 - prior) - 1))
-    X, y_pu, y_true = datasets.make_pu(
-        X,
-        y,
-        positive=positive,
-        n_positive=min(MAX_POSITIVE, n_in - round(prior * n_unlabeled)),
-        n_unlabeled=n_unlabeled,
-        prior=prior,
-        random_state=seed,
-    )
-    return X[y_pu == 1], X[y_pu == 0], y_true[y_pu == 0]
 
 
 def measure(model: PartialGWPU, y_true: np.ndarray, *data: np.ndarray) -> dict:
@@ -207,7 +169,8 @@ def main(arguments: list[str] | None = None) -> None:
     options = parser.parse_args(arguments)
     if options.quick:
         cases = [case for case in rotated_cases() if case["name"] == "wine"][-2:]
-        print(*rotated_tables(run_cases(rotated, cases)).values(), sep="\n\n")
+        table = run_cases(rotated, cases, options.n_jobs)
+        print(*rotated_tables(table).values(), sep="\n\n")
         return
     for name, fit, cases, summarise in (
         ("rotated", rotated, rotated_cases(), rotated_tables),

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -18,6 +21,16 @@ def test_the_halves_share_no_task():
 def test_a_rotated_class_is_found():
     result = cross_space.rotated("wine", 0, prior=0.3, seed=1, rescale=False)
     assert result["hindsight"] >= result["f1"] > 0.9
+
+
+def test_the_command_prints_the_same_with_two_processes(capsys):
+    cross_space.main(["--quick"])
+    command = "-m", "experiments.cross_space", "--quick", "--n-jobs", "2"
+    printed = subprocess.check_output(
+        [sys.executable, *command], cwd=cross_space.ROOT, text=True
+    )
+    assert "held out" in printed
+    assert printed == capsys.readouterr().out
 
 
 def test_same_frame_removes_size_and_place():
