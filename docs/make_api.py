@@ -5,16 +5,9 @@ import inspect
 from importlib import import_module
 from pathlib import Path
 
+from skpuot import _SUBPACKAGES
+
 PAGE = Path(__file__).with_name("api.md")
-PACKAGES = [
-    "metrics",
-    "datasets",
-    "features",
-    "decomposition",
-    "generative",
-    "solvers",
-    "plot",
-]
 HEADER = """\
 # API reference
 
@@ -44,7 +37,8 @@ def describe(name: str, item: object) -> str:
 
 def render() -> str:
     sections = [HEADER]
-    for module in map(import_module, ["skpuot", *(f"skpuot.{p}" for p in PACKAGES)]):
+    packages = ["skpuot", *(f"skpuot.{name}" for name in _SUBPACKAGES)]
+    for module in map(import_module, packages):
         entries = [describe(name, getattr(module, name)) for name in module.__all__]
         sections.append(f"## {module.__name__}\n\n" + "\n".join(entries) + "\n")
     return "\n".join(sections)

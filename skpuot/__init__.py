@@ -20,12 +20,14 @@ __all__ = [
     "prior_path",
 ]
 
+# In the order of the API reference.
 _SUBPACKAGES = (
-    "datasets",
-    "decomposition",
-    "features",
-    "generative",
     "metrics",
+    "datasets",
+    "features",
+    "decomposition",
+    "generative",
+    "solvers",
     "plot",
 )
 

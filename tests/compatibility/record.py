@@ -24,18 +24,7 @@ from skpuot.datasets import make_pu_blobs, make_pu_two_spaces
 HERE = Path(__file__).parent
 SIGNATURES = HERE / "signatures.json"
 PICKLES = HERE / "pickles" / f"scikit-learn-{sklearn.__version__}"
-MODULES = ["skpuot"] + [
-    f"skpuot.{name}"
-    for name in [
-        "datasets",
-        "decomposition",
-        "features",
-        "generative",
-        "metrics",
-        "plot",
-        "solvers",
-    ]
-]
+MODULES = ["skpuot", *(f"skpuot.{name}" for name in skpuot._SUBPACKAGES)]
 OUTPUTS = (
     "predict",
     "decision_function",
