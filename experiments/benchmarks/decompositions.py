@@ -1,6 +1,6 @@
 """Time and memory of the decompositions on MNIST, at n and 10 n digits.
 
-Each model is fitted in a fresh process, whose whole resident memory is watched. Growth
+Each model is fitted in a fresh process, whose peak resident memory is reported. Growth
 is the ratio of the two CPU times. The peers are scikit-learn's PCA and KL-NMF.
 """
 
