@@ -3,10 +3,15 @@
 from importlib import import_module as _import_module
 from types import ModuleType as _ModuleType
 
-from skpuot.pu._partial_gw import AmbiguousMatchWarning, PartialGWPU
-from skpuot.pu._partial_w import PartialWPU
-from skpuot.pu._path import PriorPath, prior_path
-from skpuot.pu._prior import PriorEstimate, estimate_prior
+from skpuot.pu import (
+    AmbiguousMatchWarning,
+    PartialGWPU,
+    PartialWPU,
+    PriorEstimate,
+    PriorPath,
+    estimate_prior,
+    prior_path,
+)
 
 __version__ = "0.1.0"
 

@@ -13,8 +13,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.metrics import roc_auc_score
 
-from skpuot._labels import parse_labels, read_labels
-from skpuot._validation import check_choice, check_real, check_sample_weight
+from skpuot._utils import (
+    check_choice,
+    check_real,
+    check_sample_weight,
+    parse_labels,
+    read_labels,
+)
 
 __all__ = [
     "lee_liu_score",

@@ -1,4 +1,4 @@
-"""Imports point down the layers only, and heavy libraries load when first used."""
+"""Imports point down the layers and go through doors; heavy libraries load late."""
 
 import ast
 import subprocess
@@ -11,7 +11,6 @@ ROOT = Path(__file__).parents[1]
 LAYERS = {"solvers": 1, "pu": 3, "plot": 4} | dict.fromkeys(
     ["features", "decomposition", "generative", "datasets", "metrics"], 2
 )
-SOLVERS_ONLY = {"ot", "numba"}
 
 
 def imported_names(path):
@@ -33,9 +32,45 @@ def test_imports_point_down():
         own = path.relative_to(ROOT / "skpuot").with_suffix("").parts[0]
         for name in imported_names(path):
             assert name[0] != "experiments", path
-            assert name[0] not in SOLVERS_ONLY or own == "solvers", (path, name)
+            assert name[0] != "ot" or own == "solvers", (path, name)
             if name[0] == "skpuot" and name[1] != own:
                 assert layer(name[1]) < max(layer(own), 1), (path, name)
+
+
+def passes_a_door(importer, name):
+    """Whether `name` is a module of a folder that the file `importer` is not in."""
+    for depth in range(2, len(name) + 1):
+        module = ROOT.joinpath(*name[:depth]).with_suffix(".py")
+        if module.exists():
+            return module.parent not in importer.parents
+    return False
+
+
+def test_nothing_imports_past_a_door():
+    for path in (ROOT / "skpuot").rglob("*.py"):
+        for name in imported_names(path):
+            assert not passes_a_door(path, name), (path, name)
+
+
+@pytest.mark.parametrize(
+    ("importer", "name", "is_past"),
+    [
+        ("pu/_base.py", "_utils.Workers", False),
+        ("pu/_base.py", "_utils._parallel", True),
+        ("pu/_base.py", "_utils._parallel.Workers", True),
+        ("_utils/_labels.py", "_utils._parallel.Workers", False),
+    ],
+)
+def test_what_counts_as_past_a_door(importer, name, is_past):
+    parts = ["skpuot", *name.split(".")]
+    assert passes_a_door(ROOT / "skpuot" / importer, parts) == is_past
+
+
+@pytest.mark.parametrize("top", ["skpuot", "experiments"])
+def test_folders_stay_small(top):
+    for door in (ROOT / top).rglob("__init__.py"):
+        if door.parent != ROOT / "experiments":  # It holds the commands.
+            assert len(list(door.parent.glob("*.py"))) <= 13, door.parent
 
 
 @pytest.mark.parametrize("folder", ["skpuot", "experiments", "examples", "datasets"])

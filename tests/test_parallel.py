@@ -14,8 +14,8 @@ from sklearn import config_context
 from skpuot import PartialGWPU, PartialWPU
 from skpuot.datasets import make_pu_two_spaces
 from skpuot.solvers import pairwise_wasserstein
-from skpuot.solvers._network import Network
-from skpuot.solvers._scan import Scanner
+from skpuot.solvers._sparse._network import Network
+from skpuot.solvers._sparse._scan import Scanner
 
 Y = np.repeat([1, 0], [150, 6000])
 X = np.random.default_rng(0).normal(size=(len(Y), 40))

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skpuot._validation import check_flag
+from skpuot._utils import check_flag
 from skpuot.datasets._catalog import FINGERPRINTS, SHA256, Dataset
 from skpuot.datasets._parsers import Arrays
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import Bunch, check_random_state
 
-from skpuot._validation import Seed, check_choice, check_real
+from skpuot._utils import Seed, check_choice, check_real
 from skpuot.datasets._cache import DataHome, load
 from skpuot.datasets._catalog import CATALOG, OFFICE_COUNTS, OFFICE_FEATURES, Dataset
 

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_random_state, column_or_1d, indexable
 
-from skpuot._validation import IndexArray, Seed, check_integer, check_real
+from skpuot._utils import IndexArray, Seed, check_integer, check_real
 
 
 def make_pu(

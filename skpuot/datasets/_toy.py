@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy.stats import ortho_group
 from sklearn.utils import check_random_state
 
-from skpuot._validation import FloatArray, Seed, check_integer, check_real
+from skpuot._utils import FloatArray, Seed, check_integer, check_real
 
 Labels = NDArray[np.int64]
 

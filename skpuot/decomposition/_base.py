@@ -13,7 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted
 
-from skpuot._validation import FloatArray
+from skpuot._utils import FloatArray
 
 
 class HistogramDecomposition(

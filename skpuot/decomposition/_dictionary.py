@@ -11,30 +11,31 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from skpuot._blocks import check_memory
-from skpuot._validation import (
+from skpuot._utils import (
     FloatArray,
     Matrix,
     Seed,
     check_choice,
     check_flag,
     check_integer,
+    check_memory,
     check_real,
 )
 from skpuot.decomposition._base import HistogramDecomposition
-from skpuot.solvers._default_reg import resolve_reg
-from skpuot.solvers._dictionary import (
+from skpuot.decomposition._dictionary_solver import (
     DICTIONARY_BYTES_PER_ENTRY,
     find_codes,
     learn_atoms,
 )
-from skpuot.solvers._gibbs import GibbsKernel
-from skpuot.solvers._histograms import (
+from skpuot.solvers._entropic import GibbsKernel, resolve_reg
+from skpuot.solvers._measures import (
+    Support,
+    SupportLike,
     check_histograms,
+    check_support,
     dense_rows,
     validate_histograms,
 )
-from skpuot.solvers._support import Support, SupportLike, check_support
 
 _SHARE_OF_MEAN_IN_START = 0.01
 

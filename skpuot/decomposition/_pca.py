@@ -8,17 +8,10 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from skpuot._validation import (
-    FloatArray,
-    Seed,
-    check_choice,
-    check_integer,
-    check_real,
-)
+from skpuot._utils import FloatArray, Seed, check_choice, check_integer, check_real
 from skpuot.decomposition._base import HistogramDecomposition
-from skpuot.solvers._geodesics import curve_scores, principal_curves
-from skpuot.solvers._histograms import validate_histograms
-from skpuot.solvers._support import SupportLike, check_support
+from skpuot.decomposition._geodesics import curve_scores, principal_curves
+from skpuot.solvers._measures import SupportLike, check_support, validate_histograms
 
 _POINTS_ON_LINE = 4096
 _POINTS_IN_SPACE = 200

@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize as to_unit_length
 
-from skpuot._validation import FloatArray, check_flag
+from skpuot._utils import FloatArray, check_flag
 
 # Anything with ``word in vectors`` and ``vectors[word]``, such as gensim's.
 Vectors = Any

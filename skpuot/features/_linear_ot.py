@@ -7,13 +7,23 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_array, check_random_state, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
-from skpuot._blocks import check_memory
-from skpuot._parallel import Workers
-from skpuot._validation import FloatArray, Matrix, Seed, check_integer, check_weights
+from skpuot._utils import (
+    FloatArray,
+    Matrix,
+    Seed,
+    Workers,
+    check_integer,
+    check_memory,
+    check_weights,
+)
 from skpuot.features._base import BaseHistogramFeatures
-from skpuot.solvers._free_support import Cloud, displacement, draw_points, move_points
-from skpuot.solvers._histograms import nonzero_bins, validate_histograms
-from skpuot.solvers._support import SupportLike, check_support
+from skpuot.solvers._barycenter import Cloud, displacement, draw_points, move_points
+from skpuot.solvers._measures import (
+    SupportLike,
+    check_support,
+    nonzero_bins,
+    validate_histograms,
+)
 
 # Any central reference serves, so a rough barycenter of a sample is enough.
 _REFERENCE_ROWS = 64

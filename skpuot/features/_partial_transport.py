@@ -11,9 +11,7 @@ from scipy import sparse
 from sklearn.utils import ClassifierTags, Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from skpuot._blocks import row_blocks
-from skpuot._labels import parse_labels
-from skpuot._validation import (
+from skpuot._utils import (
     BoolArray,
     FloatArray,
     IndexArray,
@@ -22,11 +20,13 @@ from skpuot._validation import (
     check_integer,
     check_real,
     check_rows,
+    parse_labels,
+    row_blocks,
 )
 from skpuot.features._base import BaseFeatures
 
 if TYPE_CHECKING:
-    from skpuot.solvers._costs import Cost
+    from skpuot.solvers._sparse import Cost
 
 _NO_FOLD = -1
 # These would measure each block of rows in its own way.
@@ -121,7 +121,7 @@ class PartialTransportFeatures(BaseFeatures):
         -------
         self
         """
-        from skpuot.solvers._sparse_partial import SparsePartialSolver  # Loads numba.
+        from skpuot.solvers._sparse import SparsePartialSolver
 
         priors = self._check_priors()
         alpha = check_real(self.alpha, "alpha", low=0, high=1)
@@ -172,7 +172,7 @@ class PartialTransportFeatures(BaseFeatures):
         -------
         ndarray of shape (n_samples, n_priors)
         """
-        from skpuot.solvers._scan import Scanner
+        from skpuot.solvers._sparse import Scanner
 
         check_is_fitted(self)
         rows = check_rows(self, X, reset=False)
@@ -207,7 +207,7 @@ class PartialTransportFeatures(BaseFeatures):
         )
 
     def _cost(self, rows: Matrix) -> "Cost":
-        from skpuot.solvers._costs import make_cost
+        from skpuot.solvers._sparse import make_cost
 
         return make_cost(rows, self.positives_, self.metric)
 

@@ -10,12 +10,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, column_or_1d
 
-from skpuot._parallel import Workers
-from skpuot._validation import FloatArray, IndexArray, Matrix
+from skpuot._utils import FloatArray, IndexArray, Matrix, Workers
 from skpuot.features._linear_ot import embed, fit_reference
 from skpuot.solvers._barycenter import barycenter
-from skpuot.solvers._histograms import occupied_bins
-from skpuot.solvers._support import Support
+from skpuot.solvers._measures import Support, occupied_bins
 
 # A barycenter hardly changes past this many rows, so larger groups are sampled.
 _ROWS_PER_GROUP = 100

@@ -7,12 +7,17 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from skpuot._validation import FloatArray, Matrix, Seed, check_choice, check_integer
+from skpuot._utils import FloatArray, Matrix, Seed, check_choice, check_integer
 from skpuot.features._base import BaseHistogramFeatures
 from skpuot.features._references import class_groups, cluster_groups, group_barycenters
-from skpuot.solvers._histograms import check_histograms, validate_histograms
-from skpuot.solvers._pairwise import choose_solver, pairwise_wasserstein
-from skpuot.solvers._support import Support, SupportLike, check_support
+from skpuot.solvers._distances import choose_solver, pairwise_wasserstein
+from skpuot.solvers._measures import (
+    Support,
+    SupportLike,
+    check_histograms,
+    check_support,
+    validate_histograms,
+)
 
 
 class WassersteinFeatures(BaseHistogramFeatures):

@@ -8,10 +8,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import Tags
 
-from skpuot._validation import FloatArray, IndexArray
+from skpuot._utils import FloatArray, IndexArray
 from skpuot.features._base import BaseFeatures
 from skpuot.features._documents import BagReader, Documents, Vectors
-from skpuot.solvers._nearest_clouds import Clouds, nearest_clouds
+from skpuot.features._nearest_clouds import Clouds, nearest_clouds
 
 
 class BaseWordMovers(BaseFeatures):

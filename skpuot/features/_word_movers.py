@@ -7,10 +7,10 @@ import numpy as np
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from skpuot._validation import FloatArray, Seed, check_choice, check_integer
+from skpuot._utils import FloatArray, Seed, check_choice, check_integer
 from skpuot.features._documents import Documents, Vectors, warn_of_empty
+from skpuot.features._nearest_clouds import Clouds
 from skpuot.features._word_base import BaseWordMovers
-from skpuot.solvers._nearest_clouds import Clouds
 
 
 class WordMoversFeatures(BaseWordMovers):

@@ -7,10 +7,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from skpuot._validation import FloatArray, IndexArray, check_integer
+from skpuot._utils import FloatArray, IndexArray, check_integer
 from skpuot.features._documents import Documents, Vectors, warn_of_empty
+from skpuot.features._nearest_clouds import Clouds
 from skpuot.features._word_base import BaseWordMovers
-from skpuot.solvers._nearest_clouds import Clouds
 
 
 class WordMoversNeighbors(BaseWordMovers):

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from skpuot._validation import FloatArray
-from skpuot.solvers._sinkhorn import SinkhornResult, sinkhorn
+from skpuot._utils import FloatArray
+from skpuot.solvers._entropic import SinkhornResult, sinkhorn
 
 _SINKHORN_TOL = 1e-3
 _MOMENT_MEMORY = 0.99

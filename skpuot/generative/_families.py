@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 from sklearn.utils import check_array
 
-from skpuot._validation import FloatArray, check_weights
-from skpuot.solvers._support import Support
+from skpuot._utils import FloatArray, check_weights
+from skpuot.solvers._measures import Support
 
 FamilyFunction = Callable[[FloatArray, FloatArray], ArrayLike]
 _RELATIVE_STEP = 1e-6

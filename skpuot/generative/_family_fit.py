@@ -7,9 +7,9 @@ import numpy as np
 from scipy import optimize
 from tqdm.auto import tqdm
 
-from skpuot._validation import FloatArray
+from skpuot._utils import FloatArray
 from skpuot.generative._families import Family, InvalidParameters
-from skpuot.solvers._divergence import DivergenceResult, sinkhorn_divergence
+from skpuot.solvers._entropic import DivergenceResult, sinkhorn_divergence
 
 _SINKHORN_TOL = 1e-5
 # The L1 change of the model over which the loss's curvature is measured.

@@ -11,7 +11,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 from tqdm.auto import tqdm
 
-from skpuot._validation import (
+from skpuot._utils import (
     FloatArray,
     Matrix,
     Seed,
@@ -21,10 +21,8 @@ from skpuot._validation import (
 )
 from skpuot.generative._families import FamilyFunction, check_family
 from skpuot.generative._family_fit import FamilyLoss, minimise_loss
-from skpuot.solvers._default_reg import resolve_reg
-from skpuot.solvers._divergence import sinkhorn_divergence
-from skpuot.solvers._histograms import validate_histograms
-from skpuot.solvers._support import SupportLike, check_support
+from skpuot.solvers._entropic import resolve_reg, sinkhorn_divergence
+from skpuot.solvers._measures import SupportLike, check_support, validate_histograms
 
 
 class MinimumKantorovich(DensityMixin, BaseEstimator):

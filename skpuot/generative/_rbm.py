@@ -10,12 +10,12 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import gen_batches
 from tqdm.auto import tqdm
 
-from skpuot._blocks import check_memory
-from skpuot._validation import (
+from skpuot._utils import (
     FloatArray,
     Matrix,
     Seed,
     check_integer,
+    check_memory,
     check_real,
     check_rows,
 )

@@ -14,19 +14,20 @@ from sklearn.base import (
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skpuot._blocks import check_memory, row_blocks
-from skpuot._validation import (
+from skpuot._utils import (
     FloatArray,
     IndexArray,
     Matrix,
     Seed,
     check_integer,
+    check_memory,
     check_real,
     check_rows,
+    row_blocks,
 )
 from skpuot.generative._boltzmann import Machine, hamming
-from skpuot.solvers._histograms import dense_rows
-from skpuot.solvers._simplex import SIMPLEX_BYTES_PER_PAIR, solve_transport
+from skpuot.solvers._exact import SIMPLEX_BYTES_PER_PAIR, solve_transport
+from skpuot.solvers._measures import dense_rows
 
 _SCORE_SAMPLES = 500
 

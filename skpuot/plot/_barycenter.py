@@ -7,11 +7,15 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skpuot._validation import FloatArray, check_weights
+from skpuot._utils import FloatArray, check_weights
 from skpuot.plot._axes import pyplot
 from skpuot.solvers._barycenter import barycenter
-from skpuot.solvers._histograms import check_histograms
-from skpuot.solvers._support import Support, SupportLike, check_support
+from skpuot.solvers._measures import (
+    Support,
+    SupportLike,
+    check_histograms,
+    check_support,
+)
 
 if TYPE_CHECKING:
     from collections.abc import Sequence

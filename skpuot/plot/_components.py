@@ -13,9 +13,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
-from skpuot._validation import FloatArray, check_integer
+from skpuot._utils import FloatArray, check_integer
 from skpuot.plot._axes import pyplot
-from skpuot.solvers._support import Support, SupportLike, check_support
+from skpuot.solvers._measures import Support, SupportLike, check_support
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

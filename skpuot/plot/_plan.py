@@ -12,8 +12,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
-from skpuot._labels import parse_labels
-from skpuot._validation import FloatArray, Matrix, check_integer
+from skpuot._utils import FloatArray, Matrix, check_integer, parse_labels
 from skpuot.plot._axes import axes_or_new
 
 if TYPE_CHECKING:

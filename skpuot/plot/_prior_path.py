@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
-from skpuot._validation import check_flag
+from skpuot._utils import check_flag
 from skpuot.plot._axes import axes_or_new
-from skpuot.pu._path import PriorPath, prior_path
-from skpuot.pu._prior import PriorEstimate
+from skpuot.pu import PriorEstimate, PriorPath, prior_path
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

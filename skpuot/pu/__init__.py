@@ -1,1 +1,6 @@
 """Positive-unlabeled estimators. Import them from :mod:`skpuot`."""
+
+from skpuot.pu._partial_gw import AmbiguousMatchWarning, PartialGWPU
+from skpuot.pu._partial_w import PartialWPU
+from skpuot.pu._path import PriorPath, prior_path
+from skpuot.pu._prior import PriorEstimate, estimate_prior

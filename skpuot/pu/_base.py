@@ -9,9 +9,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skpuot._labels import read_labels
-from skpuot._validation import BoolArray, FloatArray, check_sample_weight
-from skpuot.pu._calibration import positive_probability
+from skpuot._utils import BoolArray, FloatArray, check_sample_weight, read_labels
+from skpuot.pu._inference import positive_probability
 
 
 def count_positives(prior: float, n_unlabeled: float) -> int:

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import sparse
 
-from skpuot._validation import IndexArray, Matrix
+from skpuot._utils import IndexArray, Matrix
 
 if TYPE_CHECKING:
-    from skpuot.solvers._costs import Cost
+    from skpuot.solvers._sparse import Cost
 
 _MAX_SAMPLE = 10_000
 
@@ -48,7 +48,7 @@ def ground_cost(
     params: dict[str, Any],
 ) -> "Cost":
     """Return the cost from the rows of `X`; a precomputed `X` holds it already."""
-    from skpuot.solvers._costs import MatrixCost, make_cost
+    from skpuot.solvers._sparse import MatrixCost, make_cost
 
     if metric != "precomputed":
         return make_cost(X, positives, metric, **params)

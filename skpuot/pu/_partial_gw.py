@@ -9,32 +9,42 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from skpuot._blocks import row_blocks
-from skpuot._labels import parse_labels
-from skpuot._parallel import Workers
-from skpuot._validation import (
+from skpuot._utils import (
     BoolArray,
     FloatArray,
     IndexArray,
     Matrix,
     Seed,
+    Workers,
     check_choice,
     check_flag,
     check_integer,
     check_real,
     check_rows,
     check_sample_weight,
+    parse_labels,
+    row_blocks,
 )
 from skpuot.pu._base import BasePU, count_positives
-from skpuot.pu._calibration import fit_calibration
 from skpuot.pu._ground_cost import check_metric, fit_metric_params
-from skpuot.pu._gw_neighbors import fit_nearness, nearness, place_threshold
-from skpuot.pu._gw_plan import finish
-from skpuot.pu._gw_score import score_shape
-from skpuot.pu._gw_search import START_KINDS, Outcome, Start, agreement
-from skpuot.pu._gw_space import Space, check_positives, check_same_features, draw_group
-from skpuot.pu._gw_task import Task
-from skpuot.pu._sample import as_counts, row_bytes
+from skpuot.pu._gw import (
+    START_KINDS,
+    Outcome,
+    Space,
+    Start,
+    Task,
+    agreement,
+    check_positives,
+    check_same_features,
+    draw_group,
+    finish,
+    fit_nearness,
+    nearness,
+    place_threshold,
+    score_shape,
+)
+from skpuot.pu._inference import fit_calibration
+from skpuot.pu._learning import as_counts, row_bytes
 from skpuot.solvers._gromov import check_gromov_memory, warn_unconverged
 
 _MIN_AGREEMENT = 0.6

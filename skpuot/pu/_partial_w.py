@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
-from skpuot._labels import parse_labels
-from skpuot._validation import (
+from skpuot._utils import (
     BoolArray,
     FloatArray,
     IndexArray,
@@ -19,24 +18,22 @@ from skpuot._validation import (
     check_real,
     check_rows,
     check_sample_weight,
+    parse_labels,
 )
 from skpuot.pu._base import BasePU
-from skpuot.pu._calibration import fit_calibration, share_below
 from skpuot.pu._ground_cost import (
     check_metric,
     cost_deviation,
     fit_metric_params,
     ground_cost,
 )
-from skpuot.pu._guide import Learning, check_guide, guide_scores
-from skpuot.pu._margins import Margins
+from skpuot.pu._inference import fit_calibration, share_below
+from skpuot.pu._learning import Learning, Sample, as_counts, check_guide, guide_scores
 from skpuot.pu._prior import learn_prior
-from skpuot.pu._sample import Sample, as_counts
-from skpuot.pu._selection import Selection, Selector
+from skpuot.pu._w import Margins, Selection, Selector
 
 if TYPE_CHECKING:
-    from skpuot.solvers._costs import Cost
-    from skpuot.solvers._scan import Scanner
+    from skpuot.solvers._sparse import Cost, Scanner
 
 # Rows that place the ties and the probabilities, and that measure the cost's spread.
 _UNLABELED_SAMPLE, _POSITIVE_SAMPLE, _DEVIATION_SAMPLE = 1000, 500, 64
@@ -338,7 +335,7 @@ class PartialWPU(BasePU):
         return self._to_labels(is_positive)
 
     def _margin(self, X: ArrayLike) -> FloatArray:
-        from skpuot.solvers._scan import Scanner
+        from skpuot.solvers._sparse import Scanner
 
         X = check_rows(self, X, reset=False)
         rows, scanner = np.arange(X.shape[0]), Scanner(self._cost(X), self.n_jobs)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 
-from skpuot._validation import FloatArray, check_real
+from skpuot._utils import FloatArray, check_real
 from skpuot.pu._base import BasePU
 from skpuot.pu._partial_w import PartialWPU
 

@@ -15,10 +15,14 @@ from numpy.typing import ArrayLike
 from scipy.special import expit, ndtr
 from sklearn.base import BaseEstimator
 
-from skpuot._labels import parse_labels
-from skpuot._validation import FloatArray, Seed, check_rows, check_sample_weight
-from skpuot.pu._guide import Learning
-from skpuot.pu._sample import sum_by
+from skpuot._utils import (
+    FloatArray,
+    Seed,
+    check_rows,
+    check_sample_weight,
+    parse_labels,
+)
+from skpuot.pu._learning import Learning, sum_by
 
 _LEVEL = 0.9
 _WIDE = 0.3

@@ -1,20 +1,26 @@
 """Optimal transport solvers: arrays in, frozen results out."""
 
-from skpuot.solvers._barycenter import BarycenterResult, barycenter
-from skpuot.solvers._divergence import DivergenceResult, sinkhorn_divergence
-from skpuot.solvers._free_support import (
+import sys as _sys
+
+from skpuot.solvers._barycenter import (
+    BarycenterResult,
     FreeSupportResult,
+    barycenter,
     free_support_barycenter,
     mccann_interpolation,
 )
-from skpuot.solvers._gromov import partial_gromov_wasserstein
-from skpuot.solvers._gromov_descent import GromovResult
-from skpuot.solvers._jko import JKOResult, jko_step
-from skpuot.solvers._legendre import legendre_transform
-from skpuot.solvers._pairwise import pairwise_wasserstein
-from skpuot.solvers._partial import partial_wasserstein
-from skpuot.solvers._simplex import TransportResult
-from skpuot.solvers._sinkhorn import SinkhornResult, sinkhorn
+from skpuot.solvers._distances import pairwise_wasserstein
+from skpuot.solvers._entropic import (
+    DivergenceResult,
+    JKOResult,
+    SinkhornResult,
+    jko_step,
+    legendre_transform,
+    sinkhorn,
+    sinkhorn_divergence,
+)
+from skpuot.solvers._exact import TransportResult, partial_wasserstein
+from skpuot.solvers._gromov import GromovResult, partial_gromov_wasserstein
 
 __all__ = [
     "BarycenterResult",
@@ -35,3 +41,14 @@ __all__ = [
     "sinkhorn",
     "sinkhorn_divergence",
 ]
+
+# Results pickled by release 0.1 name these modules.
+for _name in (
+    "divergence",
+    "free_support",
+    "gromov_descent",
+    "jko",
+    "simplex",
+    "sinkhorn",
+):
+    _sys.modules[f"{__name__}._{_name}"] = _sys.modules[__name__]

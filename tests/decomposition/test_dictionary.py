@@ -11,9 +11,13 @@ from sklearn.exceptions import ConvergenceWarning
 
 from experiments.histograms import bumps, jittered_mixtures, mean_distance
 from skpuot.decomposition import WassersteinDictionaryLearning
+from skpuot.decomposition._dictionary_solver import (
+    DualRows,
+    improve_atoms,
+    improve_codes,
+)
 from skpuot.solvers import legendre_transform
-from skpuot.solvers._dictionary import DualRows, improve_atoms, improve_codes
-from skpuot.solvers._gibbs import GibbsKernel
+from skpuot.solvers._entropic._gibbs import GibbsKernel
 
 COST = np.subtract.outer(np.arange(6.0), np.arange(6.0)) ** 2 / 4
 KERNEL = GibbsKernel([COST], 1.0)
@@ -92,7 +96,7 @@ def test_slope_is_the_gradient_of_the_loss(debias):
 
 @pytest.mark.parametrize("half", ["codes", "atoms"])
 def test_each_half_step_zeroes_the_gradient_of_its_dual(half, monkeypatch):
-    monkeypatch.setattr("skpuot.solvers._dictionary._ROUGH_RESIDUAL", 1e-9)
+    monkeypatch.setattr("skpuot.decomposition._dictionary_solver._ROUGH_RESIDUAL", 1e-9)
     X, atoms = small_problem()
     rows = DualRows.start(X, atoms, KERNEL, debias=False)
     codes = rows.codes = softmax(X[:, :2], axis=1)

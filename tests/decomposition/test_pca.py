@@ -9,9 +9,9 @@ from sklearn.exceptions import ConvergenceWarning
 
 from experiments.histograms import bumps, mean_distance, moving_bumps
 from skpuot.decomposition import WassersteinPCA
-from skpuot.solvers._base_maps import CloudMaps
-from skpuot.solvers._geodesics import TangentSpace
-from skpuot.solvers._monotone import project_velocity
+from skpuot.decomposition._base_maps import CloudMaps
+from skpuot.decomposition._geodesics import TangentSpace
+from skpuot.decomposition._monotone import project_velocity
 
 GRID = (6, 5)
 POINTS = np.indices(GRID).reshape(2, -1).T.astype(float)

@@ -10,7 +10,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from skpuot.generative import MinimumKantorovich
 from skpuot.generative._families import check_family
 from skpuot.generative._family_fit import FamilyLoss
-from skpuot.solvers._support import check_support
+from skpuot.solvers._measures._support import check_support
 
 LINE = np.arange(40.0)[:, None]
 

@@ -4,7 +4,11 @@ from numpy.testing import assert_allclose
 from scipy.optimize import approx_fprime
 from scipy.special import expit
 
-from skpuot.pu._calibration import _loss, fit_calibration, positive_probability
+from skpuot.pu._inference._calibration import (
+    _loss,
+    fit_calibration,
+    positive_probability,
+)
 
 
 def gaussian_log_odds(n_p, n_u, prior, gap, seed=0):

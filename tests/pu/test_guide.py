@@ -18,7 +18,7 @@ from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skpuot import PartialWPU
-from skpuot.pu import _sample
+from skpuot.pu._learning import _sample
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore:The data cannot pin", "ignore:y's labels", "ignore:The guide is not used"

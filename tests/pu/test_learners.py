@@ -4,7 +4,7 @@ from sklearn.kernel_ridge import KernelRidge as Oracle
 from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import rbf_kernel
 
-from skpuot.pu._learners import KernelRidge, fit_trees
+from skpuot.pu._learning._learners import KernelRidge, fit_trees
 
 
 def test_kernel_ridge_equals_refitting_without_each_row():

@@ -8,9 +8,9 @@ from scipy.spatial.distance import cdist
 from sklearn.exceptions import ConvergenceWarning
 
 from skpuot.solvers import partial_gromov_wasserstein, partial_wasserstein
-from skpuot.solvers._gromov_descent import GromovProblem
-from skpuot.solvers._gromov_starts import barycenter_atom, matching_cost, monotone_plan
-from skpuot.solvers._gromov_step import LinearStep
+from skpuot.solvers._gromov._descent import GromovProblem
+from skpuot.solvers._gromov._linear_step import LinearStep
+from skpuot.solvers._gromov._starts import barycenter_atom, matching_cost, monotone_plan
 
 
 def random_problem(seed, n=7, m=5, symmetric=True):

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import linprog
 
 from skpuot.solvers import partial_wasserstein
-from skpuot.solvers._simplex import solve_transport
+from skpuot.solvers._exact._simplex import solve_transport
 
 
 def linprog_cost(a, b, cost, mass):

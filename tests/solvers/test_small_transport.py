@@ -3,7 +3,7 @@ import ot
 import pytest
 from numpy.testing import assert_allclose
 
-from skpuot.solvers._small_transport import exact_cost, exact_plan
+from skpuot.solvers._exact._small_transport import exact_cost, exact_plan
 
 
 def random_problem(rng):

@@ -6,10 +6,10 @@ from scipy.optimize import Bounds, LinearConstraint, linprog, milp
 from scipy.spatial.distance import cdist
 
 from skpuot.solvers import partial_wasserstein
-from skpuot.solvers._costs import MatrixCost, make_cost
-from skpuot.solvers._rounding import move_whole_rows
-from skpuot.solvers._scan import Scanner
-from skpuot.solvers._sparse_partial import SparsePartialSolver
+from skpuot.solvers._sparse._costs import MatrixCost, make_cost
+from skpuot.solvers._sparse._rounding import move_whole_rows
+from skpuot.solvers._sparse._scan import Scanner
+from skpuot.solvers._sparse._solver import SparsePartialSolver
 
 
 def marginals(n, m):

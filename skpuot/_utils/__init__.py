@@ -1,0 +1,19 @@
+"""What every layer needs: input checks, labels, block sizes and workers."""
+
+from skpuot._utils._blocks import check_memory, row_blocks, working_bytes
+from skpuot._utils._labels import parse_labels, read_labels
+from skpuot._utils._parallel import Workers
+from skpuot._utils._validation import (
+    BoolArray,
+    FloatArray,
+    IndexArray,
+    Matrix,
+    Seed,
+    check_choice,
+    check_flag,
+    check_integer,
+    check_real,
+    check_rows,
+    check_sample_weight,
+    check_weights,
+)

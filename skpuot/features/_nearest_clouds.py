@@ -1,0 +1,165 @@
+"""Exact nearest neighbours among weighted clouds, in 1-Wasserstein distance.
+
+A table of clouds is a CSR matrix of masses over the rows of an array of points, as
+documents are bags of words over their vectors. Lower bounds rule out most of the
+table, and only the rest is solved (Kusner et al., 2015).
+"""
+
+import heapq
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from joblib import effective_n_jobs
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.utils import gen_even_slices
+from sklearn.utils.extmath import row_norms
+
+from skpuot._utils import (
+    FloatArray,
+    IndexArray,
+    Workers,
+    check_memory,
+    row_blocks,
+    working_bytes,
+)
+from skpuot.solvers._exact import exact_cost
+from skpuot.solvers._measures import check_cost_size, nonzero_bins
+
+# Rounding must not let a bound exceed the distance that it bounds.
+_SLACK = 1 - 1e-5
+# Coordinates this large can still be squared in float32.
+_REACH = 1e15
+
+
+class Clouds(NamedTuple):
+    """Rows of `masses`, each of sum one, over `points` that lie around the origin."""
+
+    masses: sparse.csr_array
+    points: FloatArray
+
+    def select(self, rows: slice | IndexArray) -> "Clouds":
+        """Return some clouds, with only the points that they use."""
+        masses = self.masses[rows]
+        used, columns = np.unique(masses.indices, return_inverse=True)
+        shape = masses.shape[0], len(used)
+        masses = sparse.csr_array((masses.data, columns, masses.indptr), shape)
+        return Clouds(masses, self.points[used])
+
+
+def nearest_clouds(
+    queries: Clouds, table: Clouds, n_neighbors: int, n_jobs: int | None
+) -> tuple[FloatArray, IndexArray]:
+    """Return distances and rows of `table`, nearest first; ties go to earlier rows."""
+    n_queries = queries.masses.shape[0]
+    check_memory(
+        40 * n_queries * n_neighbors,
+        what=f"A table of {n_queries:,} x {n_neighbors:,} distances",
+        advice="Ask for fewer, or pass the documents in parts.",
+    )
+    # One task a worker, so that each process is sent the table once.
+    tasks = gen_even_slices(n_queries, effective_n_jobs(n_jobs))
+    workers = Workers(_search_all, n_jobs, table=table, n_neighbors=n_neighbors)
+    found = workers.map((queries.select(rows),) for rows in tasks)
+    distances, rows = zip(*found, strict=True)
+    return np.vstack(distances), np.vstack(rows)
+
+
+def _search_all(
+    queries: Clouds, table: Clouds, n_neighbors: int
+) -> tuple[FloatArray, IndexArray]:
+    shape = queries.masses.shape[0], n_neighbors
+    distances, rows = np.empty(shape), np.empty(shape, dtype=np.intp)
+    longest = np.diff(queries.masses.indptr).max()
+    max_points = max(1, working_bytes() // (16 * int(longest)))
+    # A heap holds minus the distance and minus the row, so the worst is on top.
+    heaps = [[(-np.inf, 0)] * n_neighbors for _ in range(shape[0])]
+    for first, part in _split(table, max_points):
+        searcher = _Searcher(part, first)
+        for query, heap in enumerate(heaps):
+            used, masses = nonzero_bins(queries.masses, query)
+            searcher.improve(heap, queries.points[used], masses)
+    for query, heap in enumerate(heaps):
+        distances[query], rows[query] = np.negative(sorted(heap, reverse=True)).T
+    return distances + 0.0, rows
+
+
+def _split(table: Clouds, max_points: int) -> Iterator[tuple[int, Clouds]]:
+    """Halve the table until a query's distances to a part's points fit in memory."""
+    n_rows = table.masses.shape[0]
+    if len(table.points) <= max_points or n_rows == 1:
+        yield 0, table
+        return
+    for half in gen_even_slices(n_rows, 2):
+        for first, part in _split(table.select(half), max_points):
+            yield half.start + first, part
+
+
+class _Searcher:
+    """Searches the part of a table that begins at row `first`."""
+
+    def __init__(self, part: Clouds, first: int) -> None:
+        self.first, (self.masses, self.points) = first, part
+        self.centroids = self.masses @ self.points
+        self.unit = max(self.points.max(), -self.points.min()) or 1.0
+        x, norms = _in_float32(self.points / self.unit)
+        self.singles = np.column_stack([x, norms, np.ones_like(norms)])
+        self.indptr = self.masses.indptr.astype(np.intp)
+        self.indices = self.masses.indices.astype(np.intp)
+        self.data = self.masses.data.copy()  # Compiled code wants it writable.
+
+    def improve(
+        self, heap: list[tuple[float, int]], points: FloatArray, a: FloatArray
+    ) -> None:
+        """Put in `heap` the clouds that are nearer to the query than its worst."""
+        from skpuot.features._bound_kernels import relaxed_bounds
+
+        def solve(row: int) -> None:
+            used, b = nonzero_bins(self.masses, row)
+            distance = exact_cost(b, a, _distances(self.points[used], points))
+            heapq.heappushpop(heap, (-distance, -(self.first + row)))
+
+        # No plan costs less than moving one centroid to the other.
+        centroid_bounds = np.linalg.norm(self.centroids - a @ points, axis=1)
+        order = centroid_bounds.argsort(kind="stable")
+        for row in order[: len(heap)].tolist():
+            solve(row)
+        rest = order[len(heap) :]
+        noise = 1e-12 * np.abs(points).max()
+        rest = rest[centroid_bounds[rest] * _SLACK - noise <= -heap[0][0]]
+        if not len(rest):
+            return
+        ranges = self.indptr[rest], self.indptr[rest + 1]
+        distances = self._distance_bounds(points)
+        bounds = relaxed_bounds(a.copy(), distances, *ranges, self.indices, self.data)
+        for rank in bounds.argsort(kind="stable"):
+            if bounds[rank] * self.unit * _SLACK > -heap[0][0]:
+                break
+            solve(int(rest[rank]))
+
+    def _distance_bounds(self, points: FloatArray) -> NDArray[np.float32]:
+        """Return lower bounds on the distances to `points`, in `unit`s."""
+        # Pulling a point into a box that holds the others brings it no farther away.
+        x, norms = _in_float32(np.clip(points / self.unit, -_REACH, _REACH))
+        squared = self.singles @ np.column_stack([-2 * x, np.ones_like(norms), norms]).T
+        return np.sqrt(np.maximum(squared, 0, out=squared), out=squared)
+
+
+def _in_float32(points: FloatArray) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Return points, and squared norms lowered by a product's worst rounding error."""
+    shrink = 1 - 2 * (points.shape[1] + 8) * float(np.finfo(np.float32).eps)
+    norms = shrink * row_norms(points, squared=True) - 1e-30
+    return points.astype(np.float32), norms.astype(np.float32)
+
+
+def _distances(x: FloatArray, y: FloatArray) -> FloatArray:
+    """Use one matrix product, then redo the entries that lost their digits."""
+    check_cost_size(len(x), len(y))
+    norms = row_norms(x, squared=True)[:, None] + row_norms(y, squared=True)
+    squared = norms - 2 * (x @ y.T)
+    lost = np.flatnonzero(squared <= 1e-4 * norms)
+    for block in row_blocks(len(lost), 24 * x.shape[1]):
+        i, j = np.divmod(lost[block], len(y))
+        squared[i, j] = row_norms(x[i] - y[j], squared=True)
+    return np.sqrt(squared, out=squared)

@@ -1,0 +1,80 @@
+"""The neighbour graph of the unlabeled rows, which says what a natural group is.
+
+A selection is a vector of zeros and ones, with one entry for each row.
+"""
+
+import numpy as np
+from scipy import sparse
+
+from skpuot._utils import FloatArray
+
+_N_NEIGHBORS = 8
+_WALK_STEPS = 10
+
+
+def top(scores: FloatArray, size: int) -> FloatArray:
+    """Select the `size` highest scores; of tied rows, the first."""
+    selection = np.zeros(len(scores))
+    selection[np.argsort(-scores, kind="stable")[:size]] = 1
+    return selection
+
+
+class NeighborGraph:
+    """Links each row to its nearest few, for selections of `size` rows."""
+
+    def __init__(self, distances: FloatArray, size: int) -> None:
+        n_rows = len(distances)
+        self.size = size
+        # More links than a group has members would tie every group to its outside.
+        smaller_side = min(size, n_rows - size)
+        n_links = min(_N_NEIGHBORS, max(1, smaller_side // 2), n_rows - 1)
+        others = distances + np.diag(np.full(n_rows, np.inf))
+        nearest = np.partition(others, max(n_links - 1, 0), axis=1)[:, :n_links]
+        spacing = np.sort(nearest, axis=1).sum(axis=1)
+        # Rows in dense places would otherwise be everyone's neighbours. The floor is
+        # for duplicates, whose spacing is zero.
+        others /= np.sqrt(np.maximum(spacing, spacing.mean() / 10 or 1.0))
+        links = np.argsort(others, axis=1, kind="stable")[:, :n_links]
+        directed = sparse.csr_array(
+            (np.ones(links.size), links.ravel(), np.arange(n_rows + 1) * n_links),
+            shape=distances.shape,
+        )
+        self._links = directed + directed.T
+        self._degrees = np.maximum(self._links.sum(axis=1), 1)
+        stay = sparse.eye_array(n_rows)
+        self._walk = sparse.csr_array(self._links / self._degrees[:, None] + stay) / 2
+        self._distances = distances
+
+    def smooth(self, selection: FloatArray, n_rounds: int = 2) -> FloatArray:
+        """Diffuse a selection along the links and keep its densest rows, in rounds."""
+        for _ in range(n_rounds):
+            density = selection
+            for _ in range(_WALK_STEPS):
+                density = self._walk @ density
+            if np.count_nonzero(density) < self.size:
+                # The walk is trapped, so the rest are taken by their distance.
+                remoteness = self._distances @ selection
+                density = np.where(density > 0, density, -remoteness)
+            previous, selection = selection, top(density, self.size)
+            if np.array_equal(selection, previous):
+                break
+        return selection
+
+    def cut(self, selection: FloatArray) -> float:
+        """Return the share of a selection's links that leave it; 1 is as by chance."""
+        if selection.all():
+            return 1.0
+        leaving = selection @ (self._links @ (1 - selection))
+        return float(leaving / (selection @ self._degrees) / (1 - selection.mean()))
+
+    def grow_clusters(self, n_clusters: int) -> list[FloatArray]:
+        """Grow clusters from seeds, each among the rows least covered so far."""
+        coverage = np.zeros(len(self._degrees))
+        clusters = []
+        for _ in range(min(n_clusters, len(coverage))):
+            seed = coverage.argmin()
+            core = top(-self._distances[seed], min(self.size, max(3, self.size // 8)))
+            clusters.append(self.smooth(core, n_rounds=5))
+            coverage += clusters[-1]
+            coverage[seed] += 1
+        return clusters

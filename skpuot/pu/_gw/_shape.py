@@ -1,0 +1,110 @@
+"""How much a set of rows looks like a sample of P, judged by distances alone.
+
+The Gromov-Wasserstein loss is a poor judge between selections: it is lowest for
+scattered rows that are picked to mimic P, and for any group with a narrow spread of
+distances. So selections are compared with P through summaries that no isometry changes
+and that need no matching, each against its own noise between samples of P.
+"""
+
+import numpy as np
+
+from skpuot._utils import FloatArray, IndexArray
+
+_LEVELS = (np.arange(20) + 0.5) / 20
+_N_AXES = 40
+_MAX_ROWS = 128
+_N_REFERENCE_DRAWS, _MAX_DRAWS = 10, 3
+# Keeps the logarithms finite when P's samples do not vary.
+_MIN_NOISE = 1e-4
+Shape = dict[str, FloatArray]
+
+
+def describe(distances: FloatArray) -> Shape:
+    """Summarise a set of points: its size, and five unit-free traits of its shape."""
+    n_rows = len(distances)
+    pairs = distances[np.triu_indices(n_rows, 1)] if n_rows > 1 else np.zeros(1)
+    size = np.sqrt(np.mean(pairs**2))
+    distances = distances / (size or 1)
+    squares = distances**2
+    n_near = min(max(3, n_rows // 20), n_rows - 1)
+    near = np.sort(distances, axis=1)[:, : n_near + 1].sum(axis=1) / max(n_near, 1)
+    return {
+        "size": np.array([size]),
+        "axes": _spectrum(-squares / 2),
+        "modes": _spectrum(np.exp(-3 * squares)),
+        "distances": _quantiles(pairs / (size or 1)),
+        "eccentricity": _quantiles(np.sqrt(squares.mean(axis=1))),
+        "spacing": _quantiles(near),
+    }
+
+
+def describe_rows(distances: FloatArray, rows: IndexArray, n_rows: int) -> Shape:
+    """Average the summaries of a few runs of `n_rows` among some shuffled rows."""
+    n_draws = min(_MAX_DRAWS, -(-len(rows) // n_rows))
+    starts = np.linspace(0, len(rows) - n_rows, n_draws).astype(np.intp)
+    draws = (rows[start : start + n_rows] for start in starts)
+    return _average([describe(distances[np.ix_(draw, draw)]) for draw in draws])
+
+
+def _quantiles(values: FloatArray) -> FloatArray:
+    return np.sort(values)[(_LEVELS * len(values)).astype(np.intp)]
+
+
+def _spectrum(kernel: FloatArray) -> FloatArray:
+    """Return the deviations along the principal axes of a kernel's feature space."""
+    means = kernel.mean(axis=0)
+    centred = kernel - means - means[:, None] + means.mean()
+    variances = np.linalg.eigvalsh(centred / len(kernel))[::-1][:_N_AXES]
+    variances = np.where(variances > 1e-10, variances, 0)
+    return np.pad(np.sqrt(variances), (0, _N_AXES - len(variances)))
+
+
+def _rms(values: FloatArray) -> float:
+    return float(np.sqrt(np.mean(values**2)))
+
+
+class ShapeReference:
+    """P's shape at the sample size of a selection, since the summaries depend on it."""
+
+    def __init__(self, distances: FloatArray, size: int, *, rescale: bool) -> None:
+        self.n_rows = min(size, len(distances), _MAX_ROWS)
+        self._rescale = rescale
+        rng = np.random.default_rng(0)
+        rows = np.arange(len(distances))
+        draws = [
+            describe(distances[np.ix_(draw, draw)])
+            for draw in (
+                rng.permutation(rows)[: self.n_rows] for _ in range(_N_REFERENCE_DRAWS)
+            )
+        ]
+        self._mean = _average(draws)
+        # Draws from a small P overlap, and so vary less than fresh samples would.
+        left_out = 1 - self.n_rows / len(distances)
+        if left_out < 0.5:
+            half = max(1, len(distances) // 2)
+            halves = (rng.permutation(rows)[:half] for _ in range(_N_REFERENCE_DRAWS))
+            draws = [describe(distances[np.ix_(draw, draw)]) for draw in halves]
+        self._noise = {
+            trait: _rms(np.std([draw[trait] for draw in draws], axis=0)) + _MIN_NOISE
+            for trait in self._mean
+        }
+
+    def mismatch(self, shape: Shape) -> float:
+        """Return the mean log deviation of a shape from P's; lower is closer."""
+        ratio = 1.0
+        if not self._rescale:
+            sizes = shape["size"][0], self._mean["size"][0]
+            ratio = (sizes[0] + 1e-9) / (sizes[1] + 1e-9)
+
+        def deviation(trait: str, ratio: float = 1.0) -> float:
+            error = _rms(shape[trait] * ratio - self._mean[trait])
+            return float(np.log(error + self._noise[trait]))
+
+        free = ("modes", "distances", "eccentricity", "spacing")
+        terms = [deviation(trait) for trait in free]
+        terms += [deviation("axes", ratio)] * 2 + [deviation("distances", ratio)]
+        return float(np.mean(terms))
+
+
+def _average(shapes: list[Shape]) -> Shape:
+    return {trait: np.mean([s[trait] for s in shapes], axis=0) for trait in shapes[0]}

@@ -1,0 +1,3 @@
+"""Wasserstein distances between many histograms."""
+
+from skpuot.solvers._distances._pairwise import choose_solver, pairwise_wasserstein

@@ -1,0 +1,154 @@
+"""The one guarded call of POT's network simplex."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import ot
+
+from skpuot._utils import FloatArray
+
+# The cost matrix, its scaled copy, the plan and POT's arcs.
+SIMPLEX_BYTES_PER_PAIR = 60
+_OPTIMAL = 1
+_TOLERANCE = 1e-9
+# Past this ratio of the largest cost to those in use, the simplex loses the small ones.
+_MAX_COST_RATIO = 1e4
+
+
+@dataclass(frozen=True)
+class TransportResult:
+    """An optimal transport plan with the dual solution that certifies it.
+
+    Attributes
+    ----------
+    plan : ndarray of shape (n, m)
+        Mass moved from each source to each target.
+    cost : float
+        The objective, ``(plan * cost).sum()``.
+    duals : tuple of ndarrays of shapes (n,) and (m,)
+        Potentials ``(u, v)``, with ``u[i] + v[j] + mass_dual <= cost[i, j]`` and
+        ``a @ u + b @ v + mass * mass_dual`` equal to the objective. In partial
+        transport they are at most zero, and zero at points with mass to spare.
+    mass_dual : float
+        The price of one more unit of mass; zero in balanced transport.
+    converged : bool
+        Always true: an exact solver raises rather than return anything else.
+
+    Examples
+    --------
+    >>> from skpuot.solvers import partial_wasserstein
+    >>> result = partial_wasserstein([1, 1], [2], [[3], [5]], mass=1.5)
+    >>> result.cost, result.mass_dual
+    (5.5, 5.0)
+    """
+
+    plan: FloatArray
+    cost: float
+    duals: tuple[FloatArray, FloatArray]
+    mass_dual: float = 0.0
+    converged: bool = True
+
+
+def solve_transport(
+    a: FloatArray,
+    b: FloatArray,
+    cost: FloatArray,
+    *,
+    duals: tuple[FloatArray, FloatArray] | None = None,
+) -> TransportResult:
+    """Solve balanced transport exactly, or raise.
+
+    `a` and `b` are non-negative with equal totals. `duals` is a warm start.
+    """
+    a, b, cost = (np.asarray(array, dtype=np.float64) for array in (a, b, cost))
+    total = a.sum()
+    if not (total > 0 and abs(total - b.sum()) <= 1e-6 * total):
+        raise ValueError(f"The totals must be equal and positive: {total}, {b.sum()}.")
+    if duals is not None and (len(duals[0]), len(duals[1])) != cost.shape:
+        raise ValueError(f"The warm start does not match a cost of shape {cost.shape}.")
+    if not (a.all() and b.all()):
+        return _solve_on_supports(a, b, cost, duals)
+
+    lowest, highest = cost.min(), cost.max()
+    if not np.isfinite(highest - lowest):
+        raise ValueError("The cost holds NaN or infinity.")
+    shifted = cost - lowest
+    start = None if duals is None else (duals[0] - lowest, duals[1])
+    plan, u, v = _solve_at_safe_scale(
+        a / total, b / b.sum(), shifted, highest - lowest, start
+    )
+    plan *= total
+    return TransportResult(plan, float(np.vdot(plan, cost)), (u + lowest, v))
+
+
+def _solve_on_supports(
+    a: FloatArray,
+    b: FloatArray,
+    cost: FloatArray,
+    duals: tuple[FloatArray, FloatArray] | None,
+) -> TransportResult:
+    """Leave out empty points, then give them their tightest feasible duals."""
+    rows, columns = a > 0, b > 0
+    start = None if duals is None else (duals[0][rows], duals[1][columns])
+    inner = solve_transport(
+        a[rows], b[columns], cost[np.ix_(rows, columns)], duals=start
+    )
+    plan, u, v = np.zeros(cost.shape), np.empty(len(a)), np.empty(len(b))
+    plan[np.ix_(rows, columns)] = inner.plan
+    u[rows], v[columns] = inner.duals
+    u[~rows] = (cost[np.ix_(~rows, columns)] - v[columns]).min(axis=1)
+    v[~columns] = (cost[:, ~columns] - u[:, None]).min(axis=0)
+    return TransportResult(plan, inner.cost, (u, v))
+
+
+def _solve_at_safe_scale(
+    a: FloatArray,
+    b: FloatArray,
+    cost: FloatArray,
+    highest: float,
+    start: tuple[FloatArray, FloatArray] | None,
+) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """Solve, and again with huge costs capped while they dwarf those in use.
+
+    Capping only lowers costs, so a plan that avoids the capped cells is optimal.
+    """
+    cap = highest or 1.0
+    solution = _call_simplex(a, b, cost, cap, start)
+    while True:
+        in_use = cost[solution[0] > 0].max()
+        if in_use * _MAX_COST_RATIO >= cap or in_use == 0:
+            return solution
+        cap = in_use * _MAX_COST_RATIO / 10
+        capped = _call_simplex(a, b, np.minimum(cost, cap), cap, None)
+        if cost[capped[0] > 0].max() > cap:
+            return solution
+        solution = capped
+
+
+def _call_simplex(
+    a: FloatArray,
+    b: FloatArray,
+    cost: FloatArray,
+    scale: float,
+    start: tuple[FloatArray, FloatArray] | None,
+) -> tuple[FloatArray, FloatArray, FloatArray]:
+    plan, log = ot.emd(
+        a,
+        b,
+        np.divide(cost, scale, order="C"),
+        numItermax=0,  # no cap
+        log=True,
+        center_dual=False,
+        check_marginals=False,
+        potentials_init=None if start is None else (start[0] / scale, start[1] / scale),
+    )
+    error = max(np.abs(plan.sum(axis=1) - a).max(), np.abs(plan.sum(axis=0) - b).max())
+    if log["result_code"] != _OPTIMAL or not error <= _TOLERANCE:
+        raise RuntimeError(
+            f"The network simplex found no optimal plan: {log['warning']} "
+            f"(result code {log['result_code']}, marginals off by {error:.1e})."
+        )
+    # The simplex leaves crumbs of rounding error on edges that carry nothing.
+    plan[plan < 1e-13 * np.minimum.outer(a, b)] = 0
+    offset = log["v"].max()
+    return plan, (log["u"] + offset) * scale, (log["v"] - offset) * scale

@@ -1,0 +1,153 @@
+"""A pass over the cost that finds each row's cheapest columns, net of potentials."""
+
+from typing import NamedTuple
+
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.utils import gen_even_slices
+
+from skpuot._utils import FloatArray, IndexArray, Workers, row_blocks
+from skpuot.solvers._sparse._costs import Cost, ExactCosts
+from skpuot.solvers._sparse._scan_kernels import Floats, select_cheapest
+from skpuot.solvers._sparse._tree_kernels import EDGE, Records
+
+_BLOCK_MIB = 4
+_TASKS_PER_WORKER = 4
+_FLOAT32_LIMIT = 1e37
+
+
+class Scan(NamedTuple):
+    """Edges grouped by row, and for each row what ``cost - potential`` comes to."""
+
+    counts: IndexArray
+    edges: Records
+    lowest_listed: FloatArray
+    bound_on_others: FloatArray
+
+
+class Scanner:
+    """Scans a cost through joblib, on whichever backend is active."""
+
+    def __init__(self, cost: Cost, n_jobs: int | None = None) -> None:
+        self.cost, self.n_jobs = cost, n_jobs
+        self._workers = Workers(_scan_blocks, n_jobs, cost=cost)
+
+    def scan(
+        self,
+        rows: IndexArray,
+        stay: FloatArray,
+        potentials: FloatArray,
+        reach: float,
+        width: int,
+        columns: IndexArray | None = None,
+    ) -> Scan:
+        """List up to `width` edges a row, within `reach` of its best choice.
+
+        A row's cheapest edge is sure to be listed if it beats the cost to `stay`.
+        """
+        n_columns = self.cost.n_columns if columns is None else len(columns)
+        bytes_per_row = 8 * n_columns + 12 * self.cost.n_features
+        blocks = row_blocks(len(rows), bytes_per_row, max_mib=_BLOCK_MIB)
+        work = [(rows[block], stay[block]) for block in blocks]
+        settings = potentials, reach, min(width, n_columns), columns
+        n_workers = effective_n_jobs(self.n_jobs)
+        if n_workers == 1 or len(work) == 1:
+            return _scan_blocks(work, settings, self.cost)
+        n_tasks = min(len(work), _TASKS_PER_WORKER * n_workers)
+        tasks = ((work[part], settings) for part in gen_even_slices(len(work), n_tasks))
+        return _join(list(self._workers.map(tasks)))
+
+    def margins(self, rows: IndexArray, potentials: FloatArray) -> FloatArray:
+        """Return each row's exact ``max(potentials - cost)``."""
+        never = np.full(len(rows), np.inf)
+        return -self.scan(rows, never, potentials, np.inf, 1).lowest_listed
+
+    def best_columns(
+        self, rows: IndexArray, potentials: FloatArray, n_best: int
+    ) -> tuple[FloatArray, IndexArray]:
+        """Return each row's `n_best` largest ``potentials - cost``, with columns."""
+        # Bounds choose the list and exact costs rank it, so list a few to spare.
+        width = min(n_best + 2, self.cost.n_columns)
+        scan = self.scan(rows, np.full(len(rows), np.inf), potentials, np.inf, width)
+        is_listed = np.arange(width) < scan.counts[:, None]
+        gains, columns = (
+            np.full(is_listed.shape, -np.inf),
+            np.zeros_like(is_listed, np.intp),
+        )
+        columns[is_listed] = scan.edges["column"]
+        gains[is_listed] = potentials[scan.edges["column"]] - scan.edges["cost"]
+        best = np.argsort(-gains, axis=1)[:, :n_best]
+        return np.take_along_axis(gains, best, 1), np.take_along_axis(columns, best, 1)
+
+
+def _join(scans: list[Scan]) -> Scan:
+    if len(scans) == 1:
+        return scans[0]
+    return Scan(*(np.concatenate(field) for field in zip(*scans, strict=True)))
+
+
+def _scan_blocks(
+    work: list[tuple[IndexArray, FloatArray]],
+    settings: tuple[FloatArray, float, int, IndexArray | None],
+    cost: Cost,
+) -> Scan:
+    potentials, reach, width, columns = settings
+    if columns is not None:
+        cost, potentials = cost.restrict(columns), potentials[columns]
+    scan = _join([_scan_block(cost, *rows, potentials, reach, width) for rows in work])
+    if columns is not None:
+        scan.edges["column"] = columns[scan.edges["column"]]
+    return scan
+
+
+def _scan_block(
+    cost: Cost,
+    rows: IndexArray,
+    stay: FloatArray,
+    potentials: FloatArray,
+    reach: float,
+    width: int,
+) -> Scan:
+    block, exact = cost.evaluate(rows)
+    unit = cost.unit
+    if np.abs(potentials).max() / _FLOAT32_LIMIT > unit:
+        # Infinite potentials would give NaN bounds, which prove nothing.
+        block, unit = np.multiply(block, unit, dtype=np.float64), 1.0
+    rounded = potentials / unit
+    if block.dtype == np.float32:
+        rounded = (rounded + 5e-7 * np.abs(rounded)).astype(np.float32)
+    i, j, bounds = select_cheapest(block, rounded, stay / unit, reach / unit, width)
+    costs, bounds = exact(i, j), bounds * unit
+    lowest = np.full(len(rows), np.inf)
+    np.minimum.at(lowest, i, costs - potentials[j])
+
+    target = np.minimum(lowest, stay)
+    is_unsure = bounds < target
+    if is_unsure.any():
+        # Ties or loose bounds could hide a cheaper edge, so choose on exact costs.
+        unsure, is_kept = np.flatnonzero(is_unsure), ~is_unsure[i]
+        refined = _refine(block, unit, exact, unsure, potentials + target[unsure, None])
+        new_i, new_j, bounds[unsure] = select_cheapest(
+            refined, potentials, stay[unsure], reach, width
+        )
+        new_i = unsure[new_i]
+        new_costs = exact(new_i, new_j)
+        np.minimum.at(lowest, new_i, new_costs - potentials[new_j])
+        i = np.concatenate([i[is_kept], new_i])
+        order = np.argsort(i, kind="stable")
+        j = np.concatenate([j[is_kept], new_j])[order]
+        costs = np.concatenate([costs[is_kept], new_costs])[order]
+
+    edges = np.empty(len(j), EDGE)
+    edges["column"], edges["cost"] = j, costs
+    return Scan(np.bincount(i, minlength=len(rows)), edges, lowest, bounds)
+
+
+def _refine(
+    block: Floats, unit: float, exact: ExactCosts, rows: IndexArray, limits: FloatArray
+) -> FloatArray:
+    """Return some rows of the block, exact wherever they are within `limits`."""
+    refined = np.multiply(block[rows], unit, dtype=np.float64)
+    i, j = np.divmod(np.flatnonzero(refined <= limits), refined.shape[1])
+    refined[i, j] = exact(rows[i], j)
+    return refined

@@ -1,0 +1,90 @@
+"""A first guess at the potentials, from a few entropic steps on a sample of rows."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skpuot._utils import FloatArray
+
+_SPREAD = 1.5
+_MAX_STAGES, _STEPS_PER_STAGE, _COOLING = 6, 20, 3.0
+_WORTH_COPYING = 0.8
+# Floors that keep every float32 product clear of underflow.
+_LOWEST_EXPONENT, _TINY = -25, np.float32(1e-12)
+
+
+def guess_potentials(
+    cost: FloatArray, a: FloatArray, b: FloatArray, mass: float
+) -> FloatArray:
+    """Return finite potentials for the columns. They only save time, right or wrong."""
+    nearest = cost.min(axis=1)
+    share = min(mass / a.sum(), 1)
+    level = np.quantile(nearest, share, method="lower")
+    # Each column must reach at least one row, at that row's price.
+    potentials = (cost - np.minimum(nearest - level, 0)[:, None]).min(axis=0)
+
+    # Spare capacity goes to the dearest columns, which then all have one potential.
+    order = np.argsort(potentials)
+    last = np.searchsorted(b[order].cumsum()[:-1], mass * (1 - 1e-9))
+    potentials = np.minimum(potentials, potentials[order[last]])
+
+    sample = cost[:8] - potentials
+    spread = np.median(np.abs(sample - np.median(sample)))
+    reg = max(0.2 * spread, 0.3 * typical_gap(cost, potentials, share))
+    weights, capacities = (a / mass).astype(np.float32), (b / mass).astype(np.float32)
+    spare = np.float32(max(b.sum() / mass - 1, 0))
+    contenders, n_moved = cost, max(int(share * len(a)), 1)
+    for _ in range(_MAX_STAGES):
+        gains = potentials - contenders
+        best = gains.max(axis=1)
+        # A row that is out of reach at this temperature stays so at the lower ones.
+        is_near = best >= min(np.sort(best)[-n_moved], 0) + _LOWEST_EXPONENT * reg
+        if is_near.mean() < _WORTH_COPYING:
+            contenders, weights = contenders[is_near], weights[is_near]
+            gains, best = gains[is_near], best[is_near]
+        best = np.maximum(best, 0)
+        gains -= best[:, None]
+        kernel, stays = _gibbs(gains, reg), _gibbs(-best, reg)
+        dummy_row = _gibbs(potentials - potentials.max(), reg)
+        scaling = np.ones(len(b), np.float32)
+        for _ in range(_STEPS_PER_STAGE):
+            received = (weights / (kernel @ scaling + stays)) @ kernel
+            received += spare / (dummy_row @ scaling) * dummy_row + _TINY
+            scaling = np.minimum(capacities / received + _TINY, 1 / _TINY)
+        potentials = potentials + reg * np.log(scaling, dtype=np.float64)
+        # Cool until a moved row is spread over few more columns than it has to be.
+        moved = kernel[(kernel @ scaling > stays).nonzero()[0][:32]] * scaling
+        spreads = moved.sum(axis=1) / moved.max(axis=1)
+        if not len(moved) or spreads.mean() < _SPREAD * max(
+            1, len(b) / (share * len(a))
+        ):
+            break
+        reg /= _COOLING
+    # Smoothing biases all the potentials alike, so let the right share of rows move.
+    return potentials + np.quantile(
+        (cost - potentials).min(axis=1), share, method="lower"
+    )
+
+
+def typical_gap(cost: FloatArray, potentials: FloatArray, share: float) -> float:
+    """Return how much dearer than its best a moved row's next edges are; never zero."""
+    values = cost[:128] - potentials
+    lowest = values.min(axis=1)
+    values = np.sort(values[lowest <= max(0, np.quantile(lowest, 0.05))][:16], axis=1)
+    # A row's own partners are tied, so look well past them.
+    n_partners = max(1, cost.shape[1] / (share * len(cost)))
+    gaps = values - values[:, :1]
+    near = gaps[:, 1 : int(8 * n_partners)]
+    # Among many equal columns, the near gaps are only rounding errors.
+    near = near[near > 0]
+    gap = max(
+        np.median(near) if near.size else 0,
+        0.01 * np.quantile(gaps, 0.8, method="lower"),
+    )
+    return float(gap or np.median(np.abs(potentials)) or 1)
+
+
+def _gibbs(gains: FloatArray, reg: float) -> NDArray[np.float32]:
+    """Return ``exp(gains / reg)``, overwriting `gains`."""
+    np.maximum(gains, _LOWEST_EXPONENT * reg, out=gains)
+    gains /= reg
+    return np.exp(gains, dtype=np.float32)
