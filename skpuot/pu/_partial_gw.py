@@ -24,6 +24,7 @@ from skpuot._utils import (
     check_sample_weight,
     parse_labels,
     row_blocks,
+    row_bytes,
 )
 from skpuot.pu._base import BasePU, count_positives
 from skpuot.pu._ground_cost import check_metric, fit_metric_params
@@ -44,7 +45,7 @@ from skpuot.pu._gw import (
     score_shape,
 )
 from skpuot.pu._inference import fit_calibration
-from skpuot.pu._learning import as_counts, row_bytes
+from skpuot.pu._learning import as_counts
 from skpuot.solvers._gromov import check_gromov_memory, warn_unconverged
 
 _MIN_AGREEMENT = 0.6

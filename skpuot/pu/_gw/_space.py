@@ -9,8 +9,7 @@ from scipy import sparse
 from sklearn.metrics import euclidean_distances, pairwise_distances
 from sklearn.utils import check_array
 
-from skpuot._utils import FloatArray, IndexArray, Matrix, row_blocks
-from skpuot.pu._learning import row_bytes
+from skpuot._utils import FloatArray, IndexArray, Matrix, row_blocks, row_bytes
 
 # A row this many times further out than the positives can be is beyond any match.
 _FAR = 10

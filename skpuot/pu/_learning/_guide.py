@@ -22,11 +22,13 @@ from skpuot._utils import (
     Matrix,
     Seed,
     Workers,
+    load_rows,
     row_blocks,
+    row_bytes,
 )
 from skpuot.pu._inference import share_below
 from skpuot.pu._learning import _learners as learners
-from skpuot.pu._learning._sample import Sample, draw_sample, load_rows, row_bytes
+from skpuot.pu._learning._sample import Sample, draw_sample
 from skpuot.pu._learning._views import apply_views, fit_views, kernel
 
 _MAX_LANDMARKS = 1_200
