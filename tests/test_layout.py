@@ -37,6 +37,23 @@ def test_imports_point_down():
                 assert layer(name[1]) < max(layer(own), 1), (path, name)
 
 
+def test_one_module_imports_numba():
+    importers = {
+        path.name
+        for path in (ROOT / "skpuot").rglob("*.py")
+        if any(name[0] == "numba" for name in imported_names(path))
+    }
+    assert importers == {"_compile.py"}
+
+
+def test_own_imports_stand_at_the_top_of_the_file():
+    for path in (ROOT / "skpuot").rglob("*.py"):
+        tree = ast.parse(path.read_text("utf-8"))
+        for node in set(ast.walk(tree)) - set(tree.body):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                assert "skpuot" not in ast.unparse(node), (path, node.lineno)
+
+
 def passes_a_door(importer, name):
     """Whether `name` is a module of a folder that the file `importer` is not in."""
     for depth in range(2, len(name) + 1):

@@ -1,15 +1,14 @@
 """Compiled lower bounds on the transport cost from one cloud to many."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from skpuot._utils import FloatArray, IndexArray
+from skpuot._utils import FloatArray, IndexArray, compiled
 
 Singles = NDArray[np.float32]
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _least_excess(distances: Singles, j: int, floors: Singles) -> np.float32:
     """Return the least of ``distances[j] - floors``, none of which is negative.
 
@@ -21,7 +20,7 @@ def _least_excess(distances: Singles, j: int, floors: Singles) -> np.float32:
     return np.int32(least).view(np.float32)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def relaxed_bounds(
     a: FloatArray,
     distances: Singles,

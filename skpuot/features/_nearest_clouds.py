@@ -24,6 +24,7 @@ from skpuot._utils import (
     row_blocks,
     working_bytes,
 )
+from skpuot.features._bound_kernels import relaxed_bounds
 from skpuot.solvers._exact import exact_cost
 from skpuot.solvers._measures import check_cost_size, nonzero_bins
 
@@ -113,7 +114,6 @@ class _Searcher:
         self, heap: list[tuple[float, int]], points: FloatArray, a: FloatArray
     ) -> None:
         """Put in `heap` the clouds that are nearer to the query than its worst."""
-        from skpuot.features._bound_kernels import relaxed_bounds
 
         def solve(row: int) -> None:
             used, b = nonzero_bins(self.masses, row)

@@ -3,7 +3,7 @@
 import hashlib
 import warnings
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -24,9 +24,7 @@ from skpuot._utils import (
     row_blocks,
 )
 from skpuot.features._base import BaseFeatures
-
-if TYPE_CHECKING:
-    from skpuot.solvers._sparse import Cost
+from skpuot.solvers._sparse import Cost, Scanner, SparsePartialSolver, make_cost
 
 _NO_FOLD = -1
 # These would measure each block of rows in its own way.
@@ -121,8 +119,6 @@ class PartialTransportFeatures(BaseFeatures):
         -------
         self
         """
-        from skpuot.solvers._sparse import SparsePartialSolver
-
         priors = self._check_priors()
         alpha = check_real(self.alpha, "alpha", low=0, high=1)
         n_folds = check_integer(self.cv, "cv", low=2)
@@ -172,8 +168,6 @@ class PartialTransportFeatures(BaseFeatures):
         -------
         ndarray of shape (n_samples, n_priors)
         """
-        from skpuot.solvers._sparse import Scanner
-
         check_is_fitted(self)
         rows = check_rows(self, X, reset=False)
         digests = _digests(rows)
@@ -206,9 +200,7 @@ class PartialTransportFeatures(BaseFeatures):
             ]
         )
 
-    def _cost(self, rows: Matrix) -> "Cost":
-        from skpuot.solvers._sparse import make_cost
-
+    def _cost(self, rows: Matrix) -> Cost:
         return make_cost(rows, self.positives_, self.metric)
 
     @property

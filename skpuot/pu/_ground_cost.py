@@ -1,14 +1,12 @@
 """From a user's `metric` to the cost between rows and the labeled positives."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from skpuot._utils import IndexArray, Matrix
-
-if TYPE_CHECKING:
-    from skpuot.solvers._sparse import Cost
+from skpuot.solvers._sparse import Cost, MatrixCost, make_cost
 
 _MAX_SAMPLE = 10_000
 
@@ -46,10 +44,8 @@ def ground_cost(
     positive_indices: IndexArray,
     metric: Any,
     params: dict[str, Any],
-) -> "Cost":
+) -> Cost:
     """Return the cost from the rows of `X`; a precomputed `X` holds it already."""
-    from skpuot.solvers._sparse import MatrixCost, make_cost
-
     if metric != "precomputed":
         return make_cost(X, positives, metric, **params)
     if sparse.issparse(X):
@@ -62,7 +58,7 @@ def ground_cost(
     return MatrixCost(X, positive_indices)
 
 
-def cost_deviation(cost: "Cost", rows: IndexArray) -> float:
+def cost_deviation(cost: Cost, rows: IndexArray) -> float:
     """Return the deviation of a few rows' costs, which a far row cannot inflate."""
     i, j = np.indices((len(rows), cost.n_columns)).reshape(2, -1)
     costs = cost.evaluate(rows)[1](i, j)

@@ -1,7 +1,7 @@
 """PU learning in one feature space, by partial Wasserstein transport."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,9 +31,7 @@ from skpuot.pu._inference import fit_calibration, share_below
 from skpuot.pu._learning import Learning, Sample, as_counts, check_guide, guide_scores
 from skpuot.pu._prior import learn_prior
 from skpuot.pu._w import Margins, Selection, Selector
-
-if TYPE_CHECKING:
-    from skpuot.solvers._sparse import Cost, Scanner
+from skpuot.solvers._sparse import Cost, Scanner
 
 # Rows that place the ties and the probabilities, and that measure the cost's spread.
 _UNLABELED_SAMPLE, _POSITIVE_SAMPLE, _DEVIATION_SAMPLE = 1000, 500, 64
@@ -256,7 +254,7 @@ class PartialWPU(BasePU):
         return rows, is_labeled, weights
 
     def _fit_selector(
-        self, cost: "Cost", learning: Learning, prior: float
+        self, cost: Cost, learning: Learning, prior: float
     ) -> tuple[Selector, FloatArray]:
         """Fit the guide; return the transport problem and the first round's rewards."""
         X, is_labeled, weights = learning.data
@@ -335,8 +333,6 @@ class PartialWPU(BasePU):
         return self._to_labels(is_positive)
 
     def _margin(self, X: ArrayLike) -> FloatArray:
-        from skpuot.solvers._sparse import Scanner
-
         X = check_rows(self, X, reset=False)
         rows, scanner = np.arange(X.shape[0]), Scanner(self._cost(X), self.n_jobs)
         if self.guide_ is None:
@@ -345,14 +341,14 @@ class PartialWPU(BasePU):
         return self._margin_of(scanner, rows, self.guide_.unit * scores)
 
     def _margin_of(
-        self, scanner: "Scanner", rows: IndexArray, reward: FloatArray | float
+        self, scanner: Scanner, rows: IndexArray, reward: FloatArray | float
     ) -> FloatArray:
         margins = self._margins(scanner)
         return margins.break_ties(
             rows, margins.gains(rows) + reward, self.tie_threshold_
         )
 
-    def _margins(self, scanner: "Scanner") -> Margins:
+    def _margins(self, scanner: Scanner) -> Margins:
         return Margins(
             scanner, self.potentials_, self.capacities_, self.positive_counts_
         )
@@ -360,7 +356,7 @@ class PartialWPU(BasePU):
     def _reward_of(self, rows: IndexArray) -> FloatArray | float:
         return 0.0 if self.reward_ is None else self.reward_[rows]
 
-    def _cost(self, X: Matrix) -> "Cost":
+    def _cost(self, X: Matrix) -> Cost:
         params = self.effective_metric_params_
         return ground_cost(
             X, self.positives_, self.positive_indices_, self.metric, params

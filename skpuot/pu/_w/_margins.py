@@ -1,13 +1,9 @@
 """Extend a transport solution to any row, through the positives' potentials."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from skpuot._utils import BoolArray, FloatArray, IndexArray
-
-if TYPE_CHECKING:
-    from skpuot.solvers._sparse import Scanner
+from skpuot.solvers._sparse import Scanner
 
 _MAX_PARTNERS = 32
 _TIE_PARTNERS = 8
@@ -24,7 +20,7 @@ class Margins:
 
     def __init__(
         self,
-        scanner: "Scanner",
+        scanner: Scanner,
         potentials: FloatArray,
         capacities: FloatArray,
         counts: FloatArray,

@@ -1,7 +1,6 @@
 """Select k rows of U by transport, for one prior after another."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
@@ -9,9 +8,7 @@ from scipy import sparse
 from skpuot._utils import BoolArray, FloatArray, IndexArray, Seed
 from skpuot.pu._base import count_positives
 from skpuot.pu._learning import as_counts
-
-if TYPE_CHECKING:
-    from skpuot.solvers._sparse import Cost
+from skpuot.solvers._sparse import Cost, SparsePartialSolver, move_whole_rows
 
 
 @dataclass(frozen=True)
@@ -32,7 +29,7 @@ class Selector:
 
     def __init__(
         self,
-        cost: "Cost",
+        cost: Cost,
         is_labeled: BoolArray,
         weights: FloatArray,
         reward: FloatArray | None,
@@ -41,8 +38,6 @@ class Selector:
         random_state: Seed,
         verbose: int,
     ) -> None:
-        from skpuot.solvers._sparse import SparsePartialSolver
-
         self.unlabeled = np.flatnonzero(~is_labeled)
         self.counts = as_counts(weights[self.unlabeled])
         self._shares = weights[is_labeled] / weights[is_labeled].sum()
@@ -60,8 +55,6 @@ class Selector:
 
     def select(self, prior: float, alpha: float, is_whole: bool) -> Selection:
         """Move the share `prior` of U, in whole rows if `is_whole`."""
-        from skpuot.solvers._sparse import move_whole_rows
-
         total = float(self.counts.sum())
         k = min(count_positives(prior, total), total)
         capacities = (k + alpha * total) * self._shares[self._shares > 0]

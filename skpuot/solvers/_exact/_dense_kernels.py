@@ -9,10 +9,9 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from skpuot._utils import FloatArray
+from skpuot._utils import FloatArray, compiled
 
 Integers = NDArray[np.int64]
 # Columns of the table that holds the tree.
@@ -21,11 +20,8 @@ _NONE = -1
 _TOTAL = 2**61
 _SIGN_BIT, _INDEX_BITS = np.uint64(2**63), np.uint64(2**32 - 1)
 
-_kernel = njit(cache=True, nogil=True, error_model="numpy")
-_inlined = njit(inline="always")
 
-
-@_kernel
+@compiled
 def _to_integers(weights: FloatArray, total: int, out: Integers) -> None:
     """Round weights of sum one to positive integers of sum `total`."""
     largest = 0
@@ -38,7 +34,7 @@ def _to_integers(weights: FloatArray, total: int, out: Integers) -> None:
     out[largest] += total
 
 
-@_inlined
+@compiled(inline="always")
 def _link(tree: Integers, node: int, parent: int) -> None:
     sibling = tree[parent, _CHILD]
     tree[node, _PARENT], tree[node, _NEXT] = parent, sibling
@@ -47,7 +43,7 @@ def _link(tree: Integers, node: int, parent: int) -> None:
         tree[sibling, _PREVIOUS] = node
 
 
-@_inlined
+@compiled(inline="always")
 def _unlink(tree: Integers, node: int) -> None:
     before, after = tree[node, _PREVIOUS], tree[node, _NEXT]
     if before == _NONE:
@@ -58,7 +54,7 @@ def _unlink(tree: Integers, node: int) -> None:
         tree[after, _PREVIOUS] = before
 
 
-@_kernel
+@compiled
 def _start(tree: Integers, left: Integers, cost: FloatArray, stride: int) -> int:
     """Fill each row's cheapest open columns in turn, and return the root.
 
@@ -81,7 +77,7 @@ def _start(tree: Integers, left: Integers, cost: FloatArray, stride: int) -> int
     return column
 
 
-@_kernel
+@compiled
 def _refresh(
     tree: Integers, duals: FloatArray, prices: FloatArray, queue: Integers, top: int
 ) -> None:
@@ -99,7 +95,7 @@ def _refresh(
             child = tree[node, _NEXT]
 
 
-@_kernel
+@compiled
 def _pivot(
     tree: Integers, prices: FloatArray, n: int, row: int, column: int, price: float
 ) -> int:
@@ -134,7 +130,7 @@ def _pivot(
         parent, node = node, old_parent
 
 
-@_inlined
+@compiled(inline="always")
 def _steepest(cost: FloatArray, duals: FloatArray, row: int, tolerance: float) -> Any:
     """Return a row's most negative reduced cost as bits, the low ones its column.
 
@@ -150,7 +146,7 @@ def _steepest(cost: FloatArray, duals: FloatArray, row: int, tolerance: float) -
     return best
 
 
-@_kernel
+@compiled
 def solve_dense(
     a: FloatArray, b: FloatArray, cost: FloatArray, tolerance: float, plan: FloatArray
 ) -> float:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from skpuot._utils import FloatArray, check_memory
+from skpuot.solvers._exact._dense_kernels import solve_dense
 from skpuot.solvers._exact._partial import solve_partial
 from skpuot.solvers._exact._simplex import SIMPLEX_BYTES_PER_PAIR, solve_transport
 
@@ -51,8 +52,6 @@ def _compiled(
             advice="Use fewer bins, or set reg.",
         )
         return None
-    from skpuot.solvers._exact._dense_kernels import solve_dense
-
     highest = cost.max()
     # One memory layout means one compilation.
     a, b, cost = a.copy(), b.copy(), np.ascontiguousarray(cost)

@@ -5,6 +5,7 @@ from scipy import sparse
 
 from skpuot._utils import FloatArray, Matrix
 from skpuot.solvers._exact import solve_partial
+from skpuot.solvers._sparse import MatrixCost, SparsePartialSolver
 
 # Below this many pairs, a dense solve is over before a sparse one is set up.
 _MIN_SPARSE_PAIRS = 15_000
@@ -33,8 +34,6 @@ class LinearStep:
         return sparse.csr_array(plan.T if self._is_transposed else plan)
 
     def _solve_sparse(self, cost: FloatArray) -> Matrix:
-        from skpuot.solvers._sparse import MatrixCost, SparsePartialSolver
-
         solver = SparsePartialSolver(MatrixCost(cost), self._a)
         solution = solver.solve(self._b, self._mass, potentials=self._potentials)
         self._n_steps += 1

@@ -3,10 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from skpuot._utils import FloatArray, IndexArray
+from skpuot._utils import FloatArray, IndexArray, compiled
 
 Floats = NDArray[np.floating[Any]]
 Columns = NDArray[np.int32]
@@ -15,10 +14,10 @@ _LANES = 64
 _FAR = 1e15
 
 # Sums may be reordered and no NaN occurs, which lets the loops be vectorised.
-_kernel = njit(cache=True, nogil=True, fastmath={"reassoc", "contract", "nnan", "nsz"})
+_vectorised = compiled(fastmath={"reassoc", "contract", "nnan", "nsz"})
 
 
-@_kernel
+@_vectorised
 def centre_rows(
     rows: FloatArray,
     centre: FloatArray,
@@ -44,7 +43,7 @@ def centre_rows(
         out[row, len(kept)], out[row, len(kept) + 1] = shrink * total, 1
 
 
-@_kernel
+@_vectorised
 def dense_squared_distances(
     rows: FloatArray, points: FloatArray, i: IndexArray, j: IndexArray, out: FloatArray
 ) -> None:
@@ -56,7 +55,7 @@ def dense_squared_distances(
         out[pair] = total
 
 
-@_kernel
+@_vectorised
 def sparse_squared_distances(
     rows: tuple[FloatArray, IndexArray, IndexArray],
     points: tuple[FloatArray, IndexArray, IndexArray],
@@ -84,7 +83,7 @@ def sparse_squared_distances(
         out[pair] = total
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def _replace_largest(values: FloatArray, keys: Columns, value: float, key: int) -> None:
     """Put an item in place of the top of a max-heap."""
     slot, child = 0, 1
@@ -98,7 +97,7 @@ def _replace_largest(values: FloatArray, keys: Columns, value: float, key: int) 
     values[slot], keys[slot] = value, key
 
 
-@_kernel
+@_vectorised
 def select_cheapest(
     block: Floats,
     potentials: Floats,
@@ -145,7 +144,7 @@ def select_cheapest(
     return rows[:count], columns[:count], bounds
 
 
-@_kernel
+@_vectorised
 def take_roots(squares: Floats) -> None:
     """Take square roots in place; a bound on a square may be below zero."""
     for index in range(len(squares)):
@@ -153,7 +152,7 @@ def take_roots(squares: Floats) -> None:
         squares[index] = np.sqrt(square if square > 0 else square - square)
 
 
-@_kernel
+@_vectorised
 def merge_edges(
     old_spans: IndexArray,
     new_counts: IndexArray,
@@ -180,7 +179,7 @@ def merge_edges(
     return spans
 
 
-@_kernel
+@_vectorised
 def drop_dear_edges(
     spans: IndexArray,
     edges: NDArray[np.void],

@@ -12,10 +12,9 @@ integers, so that the rule against cycling (a strongly feasible tree) holds exac
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from skpuot._utils import FloatArray, IndexArray
+from skpuot._utils import FloatArray, IndexArray, compiled
 
 Records = NDArray[np.void]
 NONE = -1
@@ -41,12 +40,11 @@ ARC = np.dtype([("tail", "i4"), ("head", "i4"), ("cost", "f8")], align=True)
 EDGE = np.dtype([("column", "i4"), ("cost", "f8")])
 _TOLERANCE = 1e-12
 
-_kernel = njit(cache=True, nogil=True)
 # Indices are widened before a call, so that each kernel is compiled once.
 _wide: Any = np.int64
 
 
-@_kernel
+@compiled
 def _link(nodes: Records, index: int) -> None:
     node = nodes[index]
     parent = nodes[node["parent"]]
@@ -56,7 +54,7 @@ def _link(nodes: Records, index: int) -> None:
     parent["child"] = index
 
 
-@_kernel
+@compiled
 def _unlink(nodes: Records, index: int) -> None:
     node = nodes[index]
     if node["previous"] == NONE:
@@ -68,7 +66,7 @@ def _unlink(nodes: Records, index: int) -> None:
     node["is_linked"] = False
 
 
-@_kernel
+@compiled
 def _refresh_subtree(nodes: Records, top: int) -> None:
     """Derive depths and potentials from `top`'s parent downwards."""
     index = top
@@ -89,7 +87,7 @@ def _refresh_subtree(nodes: Records, top: int) -> None:
         index = nodes[index]["next"]
 
 
-@_kernel
+@compiled
 def refresh_tree(nodes: Records, root: int) -> None:
     """Derive all potentials, after the costs of basic arcs have changed."""
     child = nodes[root]["child"]
@@ -98,7 +96,7 @@ def refresh_tree(nodes: Records, root: int) -> None:
         child = nodes[child]["next"]
 
 
-@_kernel
+@compiled
 def _pivot(nodes: Records, root: int, tail: int, head: int, cost: float) -> None:
     """Bring an arc into the tree, and push flow round the cycle that it closes."""
     if tail > root and not nodes[tail]["is_linked"]:
@@ -152,7 +150,7 @@ def _pivot(nodes: Records, root: int, tail: int, head: int, cost: float) -> None
             _unlink(nodes, index)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def _potential(nodes: Records, root: int, index: int) -> float:
     node = nodes[index]
     if index > root:
@@ -160,7 +158,7 @@ def _potential(nodes: Records, root: int, index: int) -> float:
     return node["potential"]
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def _rounding_error(
     nodes: Records, root: int, tail: int, head: int, cost: float
 ) -> float:
@@ -170,7 +168,7 @@ def _rounding_error(
     )
 
 
-@_kernel
+@compiled
 def pivot_on(
     nodes: Records, root: int, arcs: Records, block: int, max_pivots: int
 ) -> int:
@@ -200,7 +198,7 @@ def pivot_on(
     return n_pivots
 
 
-@_kernel
+@compiled
 def hang_rows(
     nodes: Records,
     spans: IndexArray,
@@ -220,7 +218,7 @@ def hang_rows(
                 node["parent"], node["cost"] = column, cost
 
 
-@_kernel
+@compiled
 def gather_contested(
     nodes: Records,
     spans: IndexArray,

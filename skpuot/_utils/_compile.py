@@ -1,0 +1,34 @@
+"""The one way to compile. numba is slow to import, so the first call loads it."""
+
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import Any
+
+
+def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """Decorate a kernel as ``numba.njit`` does; it is cached, and releases the GIL.
+
+    A kernel calls only kernels of its own file, as the cache watches no other.
+    """
+    if function is None:
+        return partial(compiled, **options)
+    return _Kernel(function, {"nogil": True, "error_model": "numpy", **options})
+
+
+class _Kernel:
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        self._function, self._options = function, options
+
+    def __call__(self, *args: Any) -> Any:
+        return self._dispatcher(*args)
+
+    @cached_property
+    def _dispatcher(self) -> Any:
+        from numba import njit
+
+        # numba finds the kernels that this one calls among the module's names.
+        names = self._function.__globals__
+        for name in self._function.__code__.co_names:
+            if isinstance(callee := names.get(name), _Kernel):
+                names[name] = callee._dispatcher
+        return njit(self._function, cache=True, **self._options)
