@@ -13,7 +13,7 @@ import pandas as pd
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 
-from experiments.texts import CORPORA, load_task
+from experiments.models.texts import CORPORA, load_task
 from skpuot.features import WordMoversNeighbors
 
 WORDS = CountVectorizer(stop_words="english", token_pattern=r"\w+")

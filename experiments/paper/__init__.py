@@ -1,1 +1,1 @@
-"""The parts of ``python -m experiments.tables``."""
+"""The paper's tables, and further experiments on its tasks."""

@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from experiments.histograms import bumps
+from experiments.models.histograms import bumps
 from skpuot.decomposition import WassersteinDictionaryLearning, WassersteinPCA
 
 X = np.random.default_rng(0).poisson(1.5, (8, 12))

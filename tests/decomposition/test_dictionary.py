@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.decomposition import NMF
 from sklearn.exceptions import ConvergenceWarning
 
-from experiments.histograms import bumps, jittered_mixtures, mean_distance
+from experiments.models.histograms import bumps, jittered_mixtures, mean_distance
 from skpuot.decomposition import WassersteinDictionaryLearning
 from skpuot.decomposition._dictionary_solver import (
     DualRows,

@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 from sklearn.decomposition import PCA
 from sklearn.exceptions import ConvergenceWarning
 
-from experiments.histograms import bumps, mean_distance, moving_bumps
+from experiments.models.histograms import bumps, mean_distance, moving_bumps
 from skpuot.decomposition import WassersteinPCA
 from skpuot.decomposition._base_maps import CloudMaps
 from skpuot.decomposition._geodesics import TangentSpace

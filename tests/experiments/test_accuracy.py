@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from experiments import accuracy
-from experiments.comparison import peers, problems
+from experiments.paper.comparison import accuracy, peers, problems
 from experiments.paper.report import update_page
 
 

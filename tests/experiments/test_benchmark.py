@@ -1,7 +1,8 @@
 import pytest
 
-from experiments import benchmark, grid_search
+from experiments.benchmarks import _command as benchmark
 from experiments.benchmarks import partial_w, scale
+from experiments.paper import grid_search
 
 
 def test_partial_w_reaches_pots_objective(data_home):

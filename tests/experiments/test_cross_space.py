@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from experiments import cross_space
 from experiments.benchmarks import gromov
+from experiments.paper import cross_space
 
 
 def test_the_halves_share_no_task():

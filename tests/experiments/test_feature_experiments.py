@@ -1,5 +1,5 @@
-from experiments import features
 from experiments.benchmarks import wasserstein, word_movers
+from experiments.models import features
 
 
 def test_word_movers_benchmark_agrees_with_pot():

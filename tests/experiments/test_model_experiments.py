@@ -1,6 +1,6 @@
 import pytest
 
-from experiments import dictionary, geodesics, rbm
+from experiments.models import dictionary, geodesics, rbm
 
 
 def test_dictionary_table(capsys):

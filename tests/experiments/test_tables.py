@@ -9,8 +9,8 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.metrics import f1_score
 
-from experiments import new_rows, tables, tasks
-from experiments.paper import fits, group_figure, report, summary
+from experiments import tasks
+from experiments.paper import fits, group_figure, new_rows, report, summary, tables
 from experiments.tasks import TASKS
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*is not the usual")

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from experiments import tasks
-from experiments.new_rows import draw_twice
+from experiments.paper.new_rows import draw_twice
 from experiments.tasks import TASKS, Source, Task
 
 

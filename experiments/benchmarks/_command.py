@@ -14,8 +14,8 @@ from threadpoolctl import threadpool_limits
 from experiments import benchmarks
 from experiments.paper.report import markdown, update_page
 
-RESULTS = Path(__file__).parent / "results"
-PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
+RESULTS = Path(__file__).parents[1] / "results"
+PAGE = Path(__file__).parents[2] / "docs" / "performance.md"
 
 
 def render(table: pd.DataFrame) -> str:
@@ -61,7 +61,3 @@ def main(arguments: list[str] | None = None) -> None:
             table.to_csv(path, index=False, float_format="%.4g")
             page = update_page(PAGE.read_text("utf-8"), {topic: render(table)})
             PAGE.write_text(page, "utf-8")
-
-
-if __name__ == "__main__":
-    main()

@@ -21,7 +21,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler, normalize
 from sklearn.svm import SVC, LinearSVC
 from sklearn.utils.parallel import Parallel, delayed
 
-from experiments.texts import CORPORA, load_task
+from experiments.models.texts import CORPORA, load_task
 from skpuot.datasets import fetch_mnist
 from skpuot.features import (
     LinearOTEmbedding,
@@ -32,7 +32,7 @@ from skpuot.features import (
 from skpuot.plot import BarycenterDisplay
 from skpuot.solvers import mccann_interpolation
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 MAX_SHIFT = 4
 Score = tuple[str, str, float]
 
@@ -177,7 +177,3 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if not options.quick:
         results.to_csv(ROOT / "experiments/results/features.csv", index=False)
         draw(ROOT / "docs" / "img")
-
-
-if __name__ == "__main__":
-    main()

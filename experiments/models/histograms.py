@@ -15,7 +15,7 @@ from experiments.paper.report import markdown, update_page
 from skpuot.datasets import fetch_mnist
 from skpuot.solvers import pairwise_wasserstein
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 Array = NDArray[np.float64]
 
 

@@ -7,8 +7,8 @@ import pandas as pd
 from sklearn.decomposition import PCA
 from sklearn.utils.parallel import Parallel, delayed
 
-from experiments import histograms
-from experiments.histograms import Array, mean_distance, moving_bumps
+from experiments.models import histograms
+from experiments.models.histograms import Array, mean_distance, moving_bumps
 from skpuot.decomposition import WassersteinPCA
 from skpuot.plot import ComponentsDisplay
 
@@ -52,7 +52,3 @@ def main(arguments: Sequence[str] | None = None) -> None:
     curves = parallel(delayed(first_geodesic)(X) for X in groups.values())
     display = ComponentsDisplay(curves, support=IMAGE, labels=list(groups)).plot()
     histograms.save_figure(display.figure_, "geodesics", quick=quick)
-
-
-if __name__ == "__main__":
-    main()

@@ -18,7 +18,7 @@ import skpuot
 from experiments.paper.report import markdown, update_page
 from experiments.tasks import UCI_AND_MNIST, Draw, Task
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 TITLE = "New rows"
 
 
@@ -87,7 +87,3 @@ def main(arguments: Sequence[str] | None = None) -> None:
         page = ROOT / "docs" / "paper.md"
         text = update_page(page.read_text("utf-8"), {TITLE: render(results)})
         page.write_text(text, "utf-8")
-
-
-if __name__ == "__main__":
-    main()

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 from scipy.stats import zscore
 
-from experiments.comparison import peers, problems
+from experiments.paper.comparison import peers, problems
 from experiments.tasks import Draw, Floats
 from skpuot import PartialWPU, prior_path
 

@@ -13,11 +13,11 @@ from scipy import ndimage
 from sklearn.preprocessing import normalize
 from tqdm.auto import tqdm
 
-from experiments.one_class import draw
+from experiments.paper.one_class import draw
 from experiments.paper.report import markdown, update_page
 from skpuot import AmbiguousMatchWarning, PartialGWPU
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 # The criterion's constants were chosen on the first half; the second was never seen.
 SPLITS = {
     "tuning": {
@@ -182,7 +182,3 @@ def main(arguments: list[str] | None = None) -> None:
         print(*tables.values(), sep="\n\n", flush=True)
         page = ROOT / "docs/gromov.md"
         page.write_text(update_page(page.read_text("utf-8"), tables), "utf-8")
-
-
-if __name__ == "__main__":
-    main()

@@ -12,8 +12,8 @@ import pandas as pd
 from sklearn.neural_network import BernoulliRBM
 from sklearn.utils.parallel import Parallel, delayed
 
-from experiments import histograms
-from experiments.histograms import Array
+from experiments.models import histograms
+from experiments.models.histograms import Array
 from skpuot.generative import WassersteinRBM
 from skpuot.plot import ComponentsDisplay
 from skpuot.solvers import partial_wasserstein
@@ -129,7 +129,3 @@ def main(arguments: Sequence[str] | None = None) -> None:
     labels = ["Data", "Bernoulli", "Wasserstein", "Likelihood"]
     display = ComponentsDisplay(images, support=(SIDE, SIDE), labels=labels).plot()
     histograms.save_figure(display.figure_, "rbm", quick=quick)
-
-
-if __name__ == "__main__":
-    main()

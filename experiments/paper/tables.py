@@ -21,7 +21,7 @@ from experiments.paper.fits import METHODS, Fit, Record
 from experiments.paper.summary import summarize
 from experiments.tasks import TASKS, Task
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 FIGURE = "group_constraints.png"
 N_DRAWS = 10
 # One of each kind: one source, two domains, two kinds of features, often missing.
@@ -152,7 +152,3 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if records and not is_partial:
         publish(summary, output)
         print("Updated experiments/results/tables.csv and docs/paper.md.")
-
-
-if __name__ == "__main__":
-    main()

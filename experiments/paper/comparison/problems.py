@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits
 from sklearn.preprocessing import minmax_scale
 
-from experiments.new_rows import draw_twice
+from experiments.paper.new_rows import draw_twice
 from experiments.tasks import DOMAINS, UCI_AND_MNIST, Draw, Floats, Labels, Source, load
 from skpuot.datasets import make_pu
 

@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator
 from sklearn.decomposition import NMF
 from sklearn.utils.parallel import Parallel, delayed
 
-from experiments import histograms
-from experiments.histograms import Array, jittered_mixtures, mean_distance
+from experiments.models import histograms
+from experiments.models.histograms import Array, jittered_mixtures, mean_distance
 from skpuot.decomposition import WassersteinDictionaryLearning
 from skpuot.plot import ComponentsDisplay
 from skpuot.solvers import pairwise_wasserstein
@@ -72,7 +72,3 @@ def main(arguments: Sequence[str] | None = None) -> None:
     display = ComponentsDisplay(list(panels.values()), labels=list(panels)).plot()
     display.figure_.set_size_inches(8, 7)
     histograms.save_figure(display.figure_, "dictionary", quick=quick)
-
-
-if __name__ == "__main__":
-    main()

@@ -15,7 +15,7 @@ from experiments.paper.report import markdown, update_page
 from experiments.tasks import TASKS
 from skpuot import PartialWPU
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 SEPARABLE = ("mushrooms", "shuttle", "usps", "MNIST")
 OVERLAPPING = ("spambase", "connect-4")
 TRUE_PRIORS = (0.2, 0.4, 0.6, 0.8)
@@ -56,7 +56,3 @@ def main(arguments: list[str] | None = None) -> None:
         page = ROOT / "docs" / "partial-w.md"
         text = update_page(page.read_text("utf-8"), {"Grid search": render(table)})
         page.write_text(text, "utf-8")
-
-
-if __name__ == "__main__":
-    main()

@@ -14,11 +14,11 @@ import pandas as pd
 from sklearn.utils.parallel import Parallel, delayed
 from tqdm.auto import tqdm
 
-from experiments.comparison import measures
-from experiments.comparison.problems import OTHERS, SEVEN
+from experiments.paper.comparison import measures
+from experiments.paper.comparison.problems import OTHERS, SEVEN
 from experiments.paper.report import markdown, update_page
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[3]
 N_DRAWS = 10
 SIZES = ("many", "few")
 # Each part's tasks and sizes; `measures` has a function of its name.
@@ -135,7 +135,3 @@ def main(arguments: Sequence[str] | None = None) -> None:
         page = ROOT / "docs" / "accuracy.md"
         text = update_page(page.read_text("utf-8"), render(stored_results()))
         page.write_text(text, "utf-8")
-
-
-if __name__ == "__main__":
-    main()

@@ -1,0 +1,1 @@
+"""The decompositions, features and generative models, each beside a plain peer."""
