@@ -3,19 +3,14 @@
 Every figure is measured beside its peer in the same run. Use an idle machine.
 """
 
-import argparse
 import pkgutil
 from importlib import import_module
-from pathlib import Path
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from experiments import benchmarks
-from experiments.paper.report import markdown, update_page
-
-RESULTS = Path(__file__).parents[1] / "results"
-PAGE = Path(__file__).parents[2] / "docs" / "performance.md"
+from experiments.common import make_parser, markdown, results_path, rewrite_page
 
 
 def render(table: pd.DataFrame) -> str:
@@ -36,11 +31,8 @@ def main(arguments: list[str] | None = None) -> None:
     """Run the command."""
     modules = pkgutil.iter_modules(benchmarks.__path__)
     topics = [module.name for module in modules if not module.name.startswith("_")]
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = make_parser("benchmark", __doc__, parallel=False)
     parser.add_argument("topics", nargs="*", help=f"any of {topics}; all by default")
-    parser.add_argument(
-        "--quick", action="store_true", help="small sizes; write nothing"
-    )
     parser.add_argument("--threads", type=int, default=1, help="for BLAS and OpenMP")
     options = parser.parse_args(arguments)
     if unknown := sorted(set(options.topics) - set(topics)):
@@ -57,7 +49,6 @@ def main(arguments: list[str] | None = None) -> None:
             continue
         print(render(table))
         if not options.quick:
-            path = RESULTS / f"benchmark_{topic}.csv"
+            path = results_path(f"benchmark_{topic}")
             table.to_csv(path, index=False, float_format="%.4g")
-            page = update_page(PAGE.read_text("utf-8"), {topic: render(table)})
-            PAGE.write_text(page, "utf-8")
+            rewrite_page("performance", {topic: render(table)})

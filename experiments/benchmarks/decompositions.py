@@ -4,15 +4,13 @@ Each model is fitted in a fresh process, whose peak resident memory is reported.
 is the ratio of the two CPU times. The peers are scikit-learn's PCA and KL-NMF.
 """
 
-import time
-
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
 from sklearn.decomposition import NMF, PCA
 from threadpoolctl import threadpool_limits
 
-from experiments.benchmarks._memory import with_peak_memory
+from experiments.common import timed, with_peak_memory
 from skpuot.datasets import fetch_mnist
 from skpuot.decomposition import WassersteinDictionaryLearning, WassersteinPCA
 
@@ -28,9 +26,7 @@ MODELS = {
 
 
 def seconds(model: BaseEstimator, X: np.ndarray) -> float:
-    start = time.process_time()
-    clone(model).fit(X)
-    return time.process_time() - start
+    return timed(lambda: clone(model).fit(X))[1]
 
 
 @threadpool_limits.wrap(limits=1)

@@ -5,14 +5,17 @@ iteration cap is lifted, and it is timed with either side in the rows; the best 
 """
 
 import warnings
-from time import process_time
+from functools import partial
 
 import numpy as np
 import ot
 import pandas as pd
 from scipy.spatial.distance import cdist
 
-from experiments.benchmarks._memory import with_peak_memory
+from experiments.common import (
+    timed,
+    with_peak_memory,
+)
 from experiments.tasks import UCI_AND_MNIST
 from skpuot import AmbiguousMatchWarning, PartialGWPU
 from skpuot.solvers import partial_gromov_wasserstein
@@ -28,17 +31,17 @@ def against_pot(
     # A little spare capacity, since POT compares the mass with the sums exactly.
     a, b = np.full(len(Ca), 1 / len(Ca)), np.full(len(Cb), (mass + 1e-12) / len(Cb))
     plan = np.outer(a, b) * (mass / b.sum())
-    start = process_time()
-    result = partial_gromov_wasserstein(a, b, Ca, Cb, mass=mass, init=plan)
-    seconds = process_time() - start
+    result, seconds = timed(
+        lambda: partial_gromov_wasserstein(a, b, Ca, Cb, mass=mass, init=plan)
+    )
 
+    solve = partial(
+        ot.gromov.partial_gromov_wasserstein, m=mass, numItermax=10**8, log=True
+    )
     peers = []
     for *arguments, first in (Ca, Cb, a, b, plan), (Cb, Ca, b, a, plan.T):
-        start = process_time()
-        _, log = ot.gromov.partial_gromov_wasserstein(
-            *arguments, m=mass, G0=first.copy(), numItermax=10**8, log=True
-        )
-        peers.append((process_time() - start, log["partial_gw_dist"]))
+        (_, log), spent = timed(partial(solve, *arguments, G0=first.copy()))
+        peers.append((spent, log["partial_gw_dist"]))
     pot_seconds, pot_loss = min(peers)
     return {
         "problem": f"solver, {name}",
@@ -61,13 +64,13 @@ def large_fit(n_positive: int, n_unlabeled: int) -> dict:
     rows += rng.normal(size=(5, 32))[clouds]
     basis, _ = np.linalg.qr(rng.normal(size=(48, 32)))
     positives = rng.normal(size=(n_positive, 32)) * spreads[2] @ basis.T
-    start = process_time()
-    found = PartialGWPU(PRIOR, positives=positives).fit_predict(rows)
+    model = PartialGWPU(PRIOR, positives=positives)
+    found, seconds = timed(lambda: model.fit_predict(rows))
     return {
         "problem": "PartialGWPU.fit",
         "positives": n_positive,
         "unlabeled": n_unlabeled,
-        "seconds": process_time() - start,
+        "seconds": seconds,
         "accuracy": np.mean(found == (clouds == 2)),
     }
 

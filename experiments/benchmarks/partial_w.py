@@ -4,8 +4,7 @@ POT's time includes its cost matrix. It is timed both ways round, since it is fa
 with U in the rows.
 """
 
-from collections.abc import Callable
-from time import perf_counter
+from functools import partial
 
 import numpy as np
 import ot
@@ -13,18 +12,9 @@ import pandas as pd
 from sklearn.metrics import pairwise_distances_argmin
 
 from experiments.benchmarks._problems import SPEED_PRIORS, speed_problem
+from experiments.common import timed
 from experiments.tasks import UCI_AND_MNIST, Draw
 from skpuot import PartialWPU
-
-
-def best_time(function: Callable[[], object], repeats: int) -> tuple[float, object]:
-    """The least wall-clock time of some calls, and the last result."""
-    times = []
-    for _ in range(repeats):
-        start = perf_counter()
-        result = function()
-        times.append(perf_counter() - start)
-    return min(times), result
 
 
 def pot_objective(draw: Draw, *, transposed: bool) -> float:
@@ -41,12 +31,13 @@ def pot_objective(draw: Draw, *, transposed: bool) -> float:
 
 def compare(name: str, draw: Draw, pot_repeats: int) -> dict[str, object]:
     X, y, P, U = draw.X, draw.y, draw.positives, draw.unlabeled
-    seconds, model = best_time(lambda: PartialWPU(draw.prior).fit(X, y), 5)
-    pot, objective = best_time(
-        lambda: pot_objective(draw, transposed=False), pot_repeats
+    best_of = partial(timed, wall_clock=True)
+    model, seconds = best_of(lambda: PartialWPU(draw.prior).fit(X, y), repeats=5)
+    (objective, pot), (_, transposed) = (
+        best_of(partial(pot_objective, draw, transposed=way), repeats=pot_repeats)
+        for way in (False, True)
     )
-    transposed, _ = best_time(lambda: pot_objective(draw, transposed=True), pot_repeats)
-    nearest, _ = best_time(lambda: pairwise_distances_argmin(U, P), 3)
+    _, nearest = best_of(lambda: pairwise_distances_argmin(U, P), repeats=3)
     return {
         "problem": name,
         "size": f"{len(P)} x {len(U)}",

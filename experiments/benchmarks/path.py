@@ -3,12 +3,11 @@
 ``single_fits`` is the path's time over that of the mean separate fit.
 """
 
-from time import process_time
-
 import numpy as np
 import pandas as pd
 
 from experiments.benchmarks._problems import SPEED_PRIORS, speed_problem
+from experiments.common import timed
 from experiments.tasks import Draw
 from skpuot import PartialWPU, prior_path
 
@@ -18,16 +17,13 @@ PRIORS = np.linspace(0.04, 0.8, 20)
 def compare(name: str, draw: Draw, priors: np.ndarray) -> dict[str, object]:
     X, y = draw.X, draw.y
     PartialWPU(0.3).fit(X[::10], y[::10])  # loads the compiled kernels
-    start = process_time()
-    path = prior_path(PartialWPU(), X, y, priors)
-    middle = process_time()
-    fits = [PartialWPU(prior).fit(X, y) for prior in priors]
-    one_fit = (process_time() - middle) / len(priors)
+    path, seconds = timed(lambda: prior_path(PartialWPU(), X, y, priors))
+    fits, separate = timed(lambda: [PartialWPU(prior).fit(X, y) for prior in priors])
     costs, labels = [f.relaxed_cost_ for f in fits], [f.transduction_ for f in fits]
     return {
         "problem": name,
-        "seconds": middle - start,
-        "single_fits": (middle - start) / one_fit,
+        "seconds": seconds,
+        "single_fits": seconds / (separate / len(priors)),
         "objective_error": np.abs(path.costs - costs).max(),
         "labels_differing": (path.labels != labels).mean(),
     }

@@ -4,19 +4,17 @@ Each size runs in a new process, whose peak memory includes Python and the data.
 result is then checked against the dual bound, in float64 and without the solver.
 """
 
-from pathlib import Path
-from timeit import repeat
+from functools import partial
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from sklearn.metrics import pairwise_distances_argmin, pairwise_distances_chunked
 
-from experiments.benchmarks._memory import with_peak_memory
+from experiments.common import image_path, timed, with_peak_memory
 from skpuot import PartialWPU
 
 PRIOR = 0.3
-PLOT = Path(__file__).parents[2] / "docs" / "img" / "scale.png"
 POT_BYTES_PER_PAIR = 50
 
 
@@ -49,8 +47,9 @@ def measure(n_positive: int, n_unlabeled: int) -> dict[str, float]:
     X, y = mixture(n_positive, n_unlabeled)
     P, U = X[:n_positive], X[n_positive:]
     model = PartialWPU(PRIOR)
-    seconds = min(repeat(lambda: model.fit(X, y), number=1, repeat=3))
-    nearest = min(repeat(lambda: pairwise_distances_argmin(U, P), number=1, repeat=3))
+    best_of_three = partial(timed, repeats=3, wall_clock=True)
+    _, seconds = best_of_three(lambda: model.fit(X, y))
+    _, nearest = best_of_three(lambda: pairwise_distances_argmin(U, P))
     return {
         "unlabeled": n_unlabeled,
         "seconds": seconds,
@@ -75,7 +74,7 @@ def draw(table: pd.DataFrame) -> None:
     for axes, unit in (time, "seconds"), (memory, "GB"):
         axes.set(xlabel="unlabeled rows", ylabel=unit)
         axes.legend()
-    figure.savefig(PLOT, dpi=100)
+    figure.savefig(image_path("scale"), dpi=100)
 
 
 def run(quick: bool = False) -> pd.DataFrame:

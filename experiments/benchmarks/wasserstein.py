@@ -7,7 +7,6 @@ the largest relative one, and a barycenter's is in L1. Exact distances are compa
 POT's, and the rest with ours at a tight tolerance.
 """
 
-import time
 from collections.abc import Callable
 from functools import partial
 
@@ -15,15 +14,11 @@ import numpy as np
 import ot
 import pandas as pd
 
+from experiments.common import timed
 from skpuot.datasets import fetch_mnist
 from skpuot.solvers import barycenter, pairwise_wasserstein
 
 SHAPE = 28, 28
-
-
-def timed(function: Callable[[], np.ndarray]) -> tuple[np.ndarray, float]:
-    start = time.process_time()
-    return function(), time.process_time() - start
 
 
 def compare(case: str, ours: Callable, pots: Callable, error: Callable) -> dict:

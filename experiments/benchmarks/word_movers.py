@@ -5,14 +5,13 @@ Times are CPU seconds a query, over 20 queries and after one warm-up call. POT's
 vocabulary. Differences are the largest among the distances found.
 """
 
-import time
-
 import numpy as np
 import ot
 import pandas as pd
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 
+from experiments.common import timed
 from experiments.models.texts import CORPORA, load_task
 from skpuot.features import WordMoversNeighbors
 
@@ -23,11 +22,12 @@ def by_pot(queries: list[str], documents: list[str], vectors: dict) -> tuple:
     counts = WORDS.fit_transform([*documents, *queries])
     points = np.array([vectors[word] for word in WORDS.get_feature_names_out()])
     bags = [(row.indices, row.data) for row in normalize(counts, "l1")]
-    start, distances = time.process_time(), []
-    for words, a in bags[len(documents) :]:
+
+    def to_documents(words: np.ndarray, a: np.ndarray) -> list[float]:
         cost = ot.dist(points, points[words], metric="euclidean")
-        distances.append([ot.emd2(b, a, cost[i]) for i, b in bags[: len(documents)]])
-    return np.array(distances), time.process_time() - start
+        return [ot.emd2(b, a, cost[i]) for i, b in bags[: len(documents)]]
+
+    return timed(lambda: np.array([to_documents(*q) for q in bags[len(documents) :]]))
 
 
 def by_gensim(
@@ -51,9 +51,7 @@ def measure(corpus: str, n_documents: int, n_queries: int) -> dict[str, object]:
     documents, queries = list(train["text"]), list(test["text"])
     search = WordMoversNeighbors(vectors, stop_words="english").fit(documents)
     search.kneighbors(queries[:1])
-    start = time.process_time()
-    distances, rows = search.kneighbors(queries)
-    seconds = time.process_time() - start
+    (distances, rows), seconds = timed(lambda: search.kneighbors(queries))
     expected, pot_seconds = by_pot(queries, documents, vectors)
     result = {
         "Corpus": corpus,

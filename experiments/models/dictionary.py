@@ -7,8 +7,11 @@ import pandas as pd
 from scipy.optimize import linear_sum_assignment
 from sklearn.base import BaseEstimator
 from sklearn.decomposition import NMF
-from sklearn.utils.parallel import Parallel, delayed
 
+from experiments.common import (
+    make_parser,
+    run_cases,
+)
 from experiments.models import histograms
 from experiments.models.histograms import Array, jittered_mixtures, mean_distance
 from skpuot.decomposition import WassersteinDictionaryLearning
@@ -51,7 +54,7 @@ def measure(name: str, jitter: int, seed: int) -> tuple[dict[str, object], Array
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    options = histograms.parse_options("dictionary", __doc__, arguments)
+    options = make_parser("dictionary", __doc__).parse_args(arguments)
     quick, names = options.quick, list(models(0))
     cases = [
         (name, jitter, seed)
@@ -59,10 +62,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
         for name in names
         for seed in range(1 if quick else 5)
     ]
-    fits = Parallel(options.n_jobs)(delayed(measure)(*case) for case in cases)
+    fits = run_cases(measure, cases, options.n_jobs)
     errors = pd.DataFrame([row for row, _ in fits])
     results = errors.groupby(["jitter", "model"], sort=False).mean().reset_index()
-    histograms.publish("dictionary", results, page="dictionary.md", quick=quick)
+    histograms.publish("dictionary", results, page="dictionary", quick=quick)
 
     X, truth = jittered_mixtures(400, JITTERS[-1], seed=0)
     panels = {"Three rows": X[:3], "True atoms": truth} | {

@@ -4,9 +4,7 @@ Every classifier has scikit-learn's default settings unless its name says otherw
 and none is tuned. The command also draws the pictures of the docs.
 """
 
-import argparse
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -19,8 +17,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler, normalize
 from sklearn.svm import SVC, LinearSVC
-from sklearn.utils.parallel import Parallel, delayed
 
+from experiments.common import image_path, make_parser, results_path, run_cases
 from experiments.models.texts import CORPORA, load_task
 from skpuot.datasets import fetch_mnist
 from skpuot.features import (
@@ -32,7 +30,6 @@ from skpuot.features import (
 from skpuot.plot import BarycenterDisplay
 from skpuot.solvers import mccann_interpolation
 
-ROOT = Path(__file__).parents[2]
 MAX_SHIFT = 4
 Score = tuple[str, str, float]
 
@@ -135,11 +132,11 @@ def run(quick: bool = False, n_jobs: int | None = None) -> pd.DataFrame:
     names = (
         ["shifted MNIST", "made-up"] if quick else ["MNIST", "shifted MNIST", *CORPORA]
     )
-    tables = Parallel(n_jobs)(delayed(measure)(name, quick) for name in names)
+    tables = run_cases(measure, [(name, quick) for name in names], n_jobs)
     return pd.concat(tables, ignore_index=True)
 
 
-def draw(folder: Path) -> None:
+def draw() -> None:
     """Save a barycenter of shifted threes, and the way from one digit to another."""
     images, y = load_digits(400, shifted=True)
     X, shape = images.reshape(len(y), -1), images.shape[1:]
@@ -154,7 +151,7 @@ def draw(folder: Path) -> None:
     BarycenterDisplay.from_histograms(
         threes, support=shape, reg=1, debias=True, axes=[axes["mean"], axes["center"]]
     )
-    figure.savefig(folder / "barycenter.png", dpi=80)
+    figure.savefig(image_path("barycenter"), dpi=80)
 
     times = np.linspace(0, 1, 6)
     path = mccann_interpolation(X[y == 1][0], X[y == 0][0], support=shape, t=times)
@@ -162,18 +159,13 @@ def draw(folder: Path) -> None:
     for ax, time, histogram in zip(row, times, path, strict=True):
         ax.imshow(histogram.reshape(shape), cmap="gray_r")
         ax.set(xticks=[], yticks=[], title=f"t = {time:.1f}")
-    figure.savefig(folder / "interpolation.png", dpi=80)
+    figure.savefig(image_path("interpolation"), dpi=80)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(
-        "python -m experiments.features", description=__doc__
-    )
-    parser.add_argument("--quick", action="store_true", help="tiny; write nothing")
-    parser.add_argument("--n-jobs", type=int, help="data sets at once (default: 1)")
-    options = parser.parse_args(arguments)
+    options = make_parser("features", __doc__).parse_args(arguments)
     results = run(options.quick, options.n_jobs)
     print(results.to_string(index=False))
     if not options.quick:
-        results.to_csv(ROOT / "experiments/results/features.csv", index=False)
-        draw(ROOT / "docs" / "img")
+        results.to_csv(results_path("features"), index=False)
+        draw()

@@ -7,6 +7,9 @@ import pandas as pd
 from sklearn.decomposition import PCA
 from sklearn.utils.parallel import Parallel, delayed
 
+from experiments.common import (
+    make_parser,
+)
 from experiments.models import histograms
 from experiments.models.histograms import Array, mean_distance, moving_bumps
 from skpuot.decomposition import WassersteinPCA
@@ -35,7 +38,7 @@ def first_geodesic(X: Array) -> Array:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    options = histograms.parse_options("geodesics", __doc__, arguments)
+    options = make_parser("geodesics", __doc__).parse_args(arguments)
     quick, parallel = options.quick, Parallel(options.n_jobs)
     size = 10 if quick else 400
     digits = histograms.digits_by_class(size)
@@ -45,7 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         ("MNIST 2s", digits[2], IMAGE),
     ][: 1 if quick else None]
     results = pd.DataFrame(parallel(delayed(compare)(*each) for each in problems))
-    histograms.publish("geodesics", results, page="wasserstein-pca.md", quick=quick)
+    histograms.publish("geodesics", results, page="wasserstein-pca", quick=quick)
 
     groups = {} if quick else {str(digit): X for digit, X in enumerate(digits)}
     groups["2 and 4"] = np.vstack([digits[2], digits[4]])

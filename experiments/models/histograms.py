@@ -1,9 +1,5 @@
 """Data and reporting for the experiments on decompositions and generative models."""
 
-import argparse
-from collections.abc import Sequence
-from pathlib import Path
-
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -11,11 +7,10 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from experiments.paper.report import markdown, update_page
+from experiments.common import image_path, markdown, results_path, rewrite_page
 from skpuot.datasets import fetch_mnist
 from skpuot.solvers import pairwise_wasserstein
 
-ROOT = Path(__file__).parents[2]
 Array = NDArray[np.float64]
 
 
@@ -58,17 +53,6 @@ def mean_distance(X: Array, rebuilt: Array, support: tuple[int, ...]) -> float:
     )
 
 
-def parse_options(
-    name: str, description: str | None, arguments: Sequence[str] | None
-) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        f"python -m experiments.{name}", description=description
-    )
-    parser.add_argument("--quick", action="store_true", help="small; write nothing")
-    parser.add_argument("--n-jobs", type=int, help="fits to run at once (default: 1)")
-    return parser.parse_args(arguments)
-
-
 def publish(name: str, results: pd.DataFrame, *, page: str, quick: bool) -> None:
     """Print the results; unless quick, save them and renew their table in the docs."""
     cells = results.map(lambda x: f"{x:.2f}" if isinstance(x, float) else str(x))
@@ -76,12 +60,11 @@ def publish(name: str, results: pd.DataFrame, *, page: str, quick: bool) -> None
     table = markdown([heading, *cells.to_numpy().tolist()])
     print(table)
     if not quick:
-        results.round(4).to_csv(ROOT / f"experiments/results/{name}.csv", index=False)
-        path = ROOT / "docs" / page
-        path.write_text(update_page(path.read_text("utf-8"), {name: table}), "utf-8")
+        results.round(4).to_csv(results_path(name), index=False)
+        rewrite_page(page, {name: table})
 
 
 def save_figure(figure: Figure, name: str, *, quick: bool) -> None:
     if not quick:
-        figure.savefig(ROOT / f"docs/img/{name}.png", dpi=70)
+        figure.savefig(image_path(name), dpi=70)
     plt.close(figure)

@@ -12,6 +12,9 @@ import pandas as pd
 from sklearn.neural_network import BernoulliRBM
 from sklearn.utils.parallel import Parallel, delayed
 
+from experiments.common import (
+    make_parser,
+)
 from experiments.models import histograms
 from experiments.models.histograms import Array
 from skpuot.generative import WassersteinRBM
@@ -92,7 +95,7 @@ def measure(model: WassersteinRBM, test: Array) -> dict[str, float]:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    options = histograms.parse_options("rbm", __doc__, arguments)
+    options = make_parser("rbm", __doc__).parse_args(arguments)
     quick, parallel = options.quick, Parallel(options.n_jobs)
     train, valid, test = small_zeros((200, 50, 50) if quick else (2000, 500, 1000))
     grid, epochs, n_seeds = (GRID[:1], [2], 1) if quick else (GRID, EPOCHS, 3)
@@ -122,7 +125,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         runs = pd.DataFrame(parallel(delayed(measure)(each, test) for each in models))
         worst = runs["distance"].max()
         rows.append({"model": name, **runs.mean(), "worst_distance": worst})
-    histograms.publish("rbm", pd.DataFrame(rows), page="rbm.md", quick=quick)
+    histograms.publish("rbm", pd.DataFrame(rows), page="rbm", quick=quick)
     print(f"Training rows lie at distance {distance(train[: len(test)], test):.2f}.")
 
     images = [test[:12], *(models[0].sample(12) for models in fits.values())]

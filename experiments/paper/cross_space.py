@@ -1,23 +1,24 @@
 """PartialGWPU when P and U share no feature: rotated P, and USPS against MNIST."""
 
-import argparse
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from scipy import ndimage
 from sklearn.preprocessing import normalize
-from tqdm.auto import tqdm
 
+from experiments.common import (
+    make_parser,
+    markdown,
+    results_path,
+    rewrite_page,
+    run_cases,
+)
 from experiments.paper.one_class import draw
-from experiments.paper.report import markdown, update_page
 from skpuot import AmbiguousMatchWarning, PartialGWPU
 
-ROOT = Path(__file__).parents[2]
 # The criterion's constants were chosen on the first half; the second was never seen.
 SPLITS = {
     "tuning": {
@@ -114,10 +115,11 @@ def digit_cases() -> Iterator[dict]:
             yield dict(zip(keys, (*pair, *values), strict=True))
 
 
-def run_cases(fit, cases: list[dict], n_jobs: int | None = None) -> pd.DataFrame:
+def fit_cases(
+    fit: Callable[..., dict], cases: list[dict], n_jobs: int | None = None
+) -> pd.DataFrame:
     """One row for each fit."""
-    fits = Parallel(n_jobs, return_as="generator")(delayed(fit)(**c) for c in cases)
-    results = tqdm(fits, fit.__name__, total=len(cases))
+    results = run_cases(fit, (tuple(case.values()) for case in cases), n_jobs)
     return pd.DataFrame([a | b for a, b in zip(cases, results, strict=True)])
 
 
@@ -163,22 +165,18 @@ def digit_tables(table: pd.DataFrame) -> dict[str, str]:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="two fits; write nothing")
-    parser.add_argument("--n-jobs", type=int)
-    options = parser.parse_args(arguments)
+    options = make_parser("cross_space", __doc__).parse_args(arguments)
     if options.quick:
         cases = [case for case in rotated_cases() if case["name"] == "wine"][-2:]
-        table = run_cases(rotated, cases, options.n_jobs)
+        table = fit_cases(rotated, cases, options.n_jobs)
         print(*rotated_tables(table).values(), sep="\n\n")
         return
     for name, fit, cases, summarise in (
         ("rotated", rotated, rotated_cases(), rotated_tables),
         ("digits", across, digit_cases(), digit_tables),
     ):
-        table = run_cases(fit, list(cases), options.n_jobs).round(4)
-        table.to_csv(ROOT / f"experiments/results/cross_space_{name}.csv", index=False)
+        table = fit_cases(fit, list(cases), options.n_jobs).round(4)
+        table.to_csv(results_path(f"cross_space_{name}"), index=False)
         tables = summarise(table)
         print(*tables.values(), sep="\n\n", flush=True)
-        page = ROOT / "docs/gromov.md"
-        page.write_text(update_page(page.read_text("utf-8"), tables), "utf-8")
+        rewrite_page("gromov", tables)

@@ -1,6 +1,5 @@
 """The columns of the tables, and what one fit of one of them yields."""
 
-import time
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from sklearn.metrics import f1_score
 from threadpoolctl import threadpool_limits
 
 import skpuot
+from experiments.common import timed
 from experiments.paper.baselines import UnbiasedRiskPU
 from experiments.tasks import OFFICE_CALTECH, UCI_AND_MNIST, Draw, Labels, Task
 
@@ -57,9 +57,8 @@ def run(fit: Fit) -> Record:
     model, X, y = _set_up(fit, draw)
     with threadpool_limits(1), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        start = time.process_time()
-        found = model.fit_predict(X, y)[-len(draw.unlabeled) :]
-        seconds = time.process_time() - start
+        labels, seconds = timed(lambda: model.fit_predict(X, y))
+    found = labels[-len(draw.unlabeled) :]
     record = dict(zip(("task", "method", "prior_factor", "seed"), fit.key, strict=True))
     record |= _scores(found, draw.y_true)
     record["seconds"] = seconds

@@ -1,21 +1,22 @@
 """Which prior does a plain ``GridSearchCV`` choose, given PU labels and no scoring?"""
 
-import argparse
 from dataclasses import replace
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from sklearn.model_selection import GridSearchCV
-from sklearn.utils.parallel import Parallel, delayed
-from tqdm.auto import tqdm
 
-from experiments.paper.report import markdown, update_page
+from experiments.common import (
+    make_parser,
+    markdown,
+    results_path,
+    rewrite_page,
+    run_cases,
+)
 from experiments.tasks import TASKS
 from skpuot import PartialWPU
 
-ROOT = Path(__file__).parents[2]
 SEPARABLE = ("mushrooms", "shuttle", "usps", "MNIST")
 OVERLAPPING = ("spambase", "connect-4")
 TRUE_PRIORS = (0.2, 0.4, 0.6, 0.8)
@@ -40,19 +41,12 @@ def render(results: pd.DataFrame) -> str:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--quick", action="store_true", help="one search; write nothing"
-    )
-    parser.add_argument("--n-jobs", type=int, help="searches to run at once")
-    options = parser.parse_args(arguments)
+    options = make_parser("grid_search", __doc__).parse_args(arguments)
     cases = list(product(SEPARABLE + OVERLAPPING, TRUE_PRIORS, range(3)))
-    jobs = [delayed(search)(*case) for case in (cases[:1] if options.quick else cases)]
-    results = Parallel(options.n_jobs, return_as="generator")(jobs)
-    table = pd.DataFrame(list(tqdm(results, total=len(jobs))))
+    table = pd.DataFrame(
+        run_cases(search, cases[:1] if options.quick else cases, options.n_jobs)
+    )
     print(render(table))
     if not options.quick:
-        table.to_csv(ROOT / "experiments/results/grid_search.csv", index=False)
-        page = ROOT / "docs" / "partial-w.md"
-        text = update_page(page.read_text("utf-8"), {"Grid search": render(table)})
-        page.write_text(text, "utf-8")
+        table.to_csv(results_path("grid_search"), index=False)
+        rewrite_page("partial-w", {"Grid search": render(table)})

@@ -4,21 +4,23 @@ Twice the paper's number of unlabeled rows is drawn and cut into two halves with
 same share of positives. One is U, and the estimator never sees the other in ``fit``.
 """
 
-import argparse
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
+from itertools import product
 
 import pandas as pd
 from sklearn.model_selection import train_test_split
-from sklearn.utils.parallel import Parallel, delayed
-from tqdm.auto import tqdm
 
 import skpuot
-from experiments.paper.report import markdown, update_page
+from experiments.common import (
+    make_parser,
+    markdown,
+    results_path,
+    rewrite_page,
+    run_cases,
+)
 from experiments.tasks import UCI_AND_MNIST, Draw, Task
 
-ROOT = Path(__file__).parents[2]
 TITLE = "New rows"
 
 
@@ -55,9 +57,8 @@ def measure(task: Task, seed: int) -> dict[str, object]:
 def run(quick: bool = False, n_jobs: int | None = None) -> pd.DataFrame:
     """Mean accuracy on U and on fresh rows, and the share of fresh rows flagged."""
     tasks, n_draws = (UCI_AND_MNIST[:1], 2) if quick else (UCI_AND_MNIST, 10)
-    jobs = [delayed(measure)(task, seed) for task in tasks for seed in range(n_draws)]
-    results = tqdm(Parallel(n_jobs, return_as="generator")(jobs), total=len(jobs))
-    means = pd.DataFrame(list(results)).groupby("task", sort=False).mean()
+    results = run_cases(measure, product(tasks, range(n_draws)), n_jobs)
+    means = pd.DataFrame(results).groupby("task", sort=False).mean()
     return means.round(6).reset_index()
 
 
@@ -71,19 +72,12 @@ def render(results: pd.DataFrame) -> str:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(
-        "python -m experiments.new_rows", description=__doc__
-    )
-    parser.add_argument("--quick", action="store_true", help="one task; write nothing")
-    parser.add_argument("--n-jobs", type=int, help="fits to run at once (default: 1)")
-    options = parser.parse_args(arguments)
+    options = make_parser("new_rows", __doc__).parse_args(arguments)
     try:
         results = run(options.quick, options.n_jobs)
     except FileNotFoundError as error:
         raise SystemExit(str(error)) from error
     print(render(results))
     if not options.quick:
-        results.to_csv(ROOT / "experiments/results/new_rows.csv", index=False)
-        page = ROOT / "docs" / "paper.md"
-        text = update_page(page.read_text("utf-8"), {TITLE: render(results)})
-        page.write_text(text, "utf-8")
+        results.to_csv(results_path("new_rows"), index=False)
+        rewrite_page("paper", {TITLE: render(results)})

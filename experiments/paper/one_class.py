@@ -1,7 +1,4 @@
-"""Draws with one class as the positives, for `experiments.cross_space`.
-
-Workers import a cached function by name, so `load` cannot live in the command's module.
-"""
+"""Draws with one class as the positives, for `cross_space`."""
 
 from functools import lru_cache
 

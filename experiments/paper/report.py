@@ -1,11 +1,11 @@
 """The summary as Markdown tables, for the terminal and for the docs."""
 
-import re
 from collections.abc import Sequence
 
 import pandas as pd
 
 from experiments import tasks
+from experiments.common import markdown
 from experiments.paper.fits import METHODS, PAPER_TASKS, PRIOR_FACTORS
 from experiments.paper.summary import HINDSIGHT, MAJORITY, RANDOM
 
@@ -42,27 +42,6 @@ def render(summary: pd.DataFrame) -> dict[str, str]:
         "Seconds for one fit": _timings(cells, names(PAPER_TASKS)),
     }
     return {title: markdown(rows) for title, rows in tables.items() if rows[1:]}
-
-
-def markdown(rows: Rows) -> str:
-    """A table whose first row is the heading, padded so that it reads as text."""
-    widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [rows[0], ["-" * width for width in widths], *rows[1:]]
-    return "\n".join(
-        "| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in lines
-    )
-
-
-def update_page(page: str, tables: dict[str, str]) -> str:
-    """Replace the table that follows each ``<!-- table: TITLE -->`` line."""
-    for title, table in tables.items():
-        marker = f"<!-- table: {title} -->\n"
-        before, found, after = page.partition(marker)
-        if not found:
-            raise ValueError(f"The page has no line {marker.strip()}")
-        rest = re.sub(r"\A(\|.*\n)*", "", after)
-        page = f"{before}{marker}{table}\n{rest}"
-    return page
 
 
 def _accuracy(cells: pd.DataFrame, names: list[str], with_mean: bool = False) -> Rows:

@@ -16,12 +16,18 @@ import pandas as pd
 from sklearn.utils.parallel import Parallel, delayed
 from tqdm.auto import tqdm
 
+from experiments.common import (
+    ROOT,
+    image_path,
+    make_parser,
+    results_path,
+    rewrite_page,
+)
 from experiments.paper import fits, group_figure, journal, report
 from experiments.paper.fits import METHODS, Fit, Record
 from experiments.paper.summary import summarize
 from experiments.tasks import TASKS, Task
 
-ROOT = Path(__file__).parents[2]
 FIGURE = "group_constraints.png"
 N_DRAWS = 10
 # One of each kind: one source, two domains, two kinds of features, often missing.
@@ -80,24 +86,18 @@ def run_fits(
 
 def publish(summary: pd.DataFrame, output: Path) -> None:
     """Make a complete run the repository's current figures."""
-    page = ROOT / "docs" / "paper.md"
-    text = report.update_page(page.read_text("utf-8"), report.render(summary))
-    page.write_text(text, "utf-8")
-    shutil.copyfile(output / "tables.csv", ROOT / "experiments/results/tables.csv")
-    shutil.copyfile(output / FIGURE, ROOT / "docs" / "img" / FIGURE)
+    rewrite_page("paper", report.render(summary))
+    shutil.copyfile(output / "tables.csv", results_path("tables"))
+    shutil.copyfile(output / FIGURE, image_path(Path(FIGURE).stem))
 
 
 def parse_arguments(arguments: Sequence[str] | None) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        "python -m experiments.tables", description=__doc__
-    )
+    parser = make_parser("tables", __doc__, quick="four rows at 40 x 80, one draw")
     add = parser.add_argument
-    add("--quick", action="store_true", help="four rows at 40 x 80, one draw")
     add("--tasks", nargs="+", choices=TASKS, metavar="ROW", help="only these rows")
     add("--methods", nargs="+", choices=METHODS, help="only these columns")
     add("--draws", type=int, help=f"draws for each cell (default: {N_DRAWS})")
     add("--download", action="store_true", help="download the missing data sets")
-    add("--n-jobs", type=int, help="fits to run at once (default: 1)")
     add("--output", type=Path, help="the folder to write to (default: build/tables)")
     add(
         "--keep-stale",
@@ -107,8 +107,6 @@ def parse_arguments(arguments: Sequence[str] | None) -> argparse.Namespace:
     options = parser.parse_args(arguments)
     if options.draws is not None and options.draws < 1:
         parser.error("--draws must be at least 1")
-    if options.n_jobs == 0:
-        parser.error("--n-jobs must not be 0; -1 uses every core")
     return options
 
 

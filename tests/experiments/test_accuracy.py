@@ -1,15 +1,13 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from experiments.common import ROOT, update_page
 from experiments.paper.comparison import accuracy, peers, problems
-from experiments.paper.report import update_page
 
 
 def test_the_docs_show_the_stored_results():
-    page = (Path(accuracy.ROOT) / "docs" / "accuracy.md").read_text("utf-8")
+    page = (ROOT / "docs" / "accuracy.md").read_text("utf-8")
     assert update_page(page, accuracy.render(accuracy.stored_results())) == page
 
 

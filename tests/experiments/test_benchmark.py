@@ -14,7 +14,7 @@ def test_scale_closes_the_duality_gap():
 
 
 def test_quick_run_writes_nothing(data_home, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(benchmark, "RESULTS", tmp_path)
+    monkeypatch.setattr("experiments.common.tables.ROOT", tmp_path)
     benchmark.main(["partial_w", "--quick"])
     assert "speedup" in capsys.readouterr().out
     assert not list(tmp_path.iterdir())

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from experiments.benchmarks import gromov
+from experiments.common import ROOT
 from experiments.paper import cross_space
 
 
@@ -26,9 +27,7 @@ def test_a_rotated_class_is_found():
 def test_the_command_prints_the_same_with_two_processes(capsys):
     cross_space.main(["--quick"])
     command = "-m", "experiments.cross_space", "--quick", "--n-jobs", "2"
-    printed = subprocess.check_output(
-        [sys.executable, *command], cwd=cross_space.ROOT, text=True
-    )
+    printed = subprocess.check_output([sys.executable, *command], cwd=ROOT, text=True)
     assert "held out" in printed
     assert printed == capsys.readouterr().out
 
@@ -44,10 +43,8 @@ def test_same_frame_removes_size_and_place():
     [("rotated", cross_space.rotated_tables), ("digits", cross_space.digit_tables)],
 )
 def test_the_page_shows_the_stored_results(name, summarise):
-    stored = pd.read_csv(
-        cross_space.ROOT / f"experiments/results/cross_space_{name}.csv"
-    )
-    page = (cross_space.ROOT / "docs/gromov.md").read_text("utf-8")
+    stored = pd.read_csv(ROOT / f"experiments/results/cross_space_{name}.csv")
+    page = (ROOT / "docs/gromov.md").read_text("utf-8")
     for table in summarise(stored).values():
         assert table in page
 

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 from sklearn.metrics import f1_score
 
 from experiments import tasks
+from experiments.common import update_page
 from experiments.paper import fits, group_figure, new_rows, report, summary, tables
 from experiments.tasks import TASKS
 
@@ -45,6 +46,7 @@ def root(tmp_path, monkeypatch):
         (root / folder).mkdir(parents=True)
     shutil.copy(tables.ROOT / "docs/paper.md", root / "docs")
     monkeypatch.setattr(tables, "ROOT", root)
+    monkeypatch.setattr("experiments.common.tables.ROOT", root)
     return root
 
 
@@ -190,7 +192,7 @@ def test_the_page_shows_the_committed_results():
     expected = report.render(pd.read_csv(results / "tables.csv"))
     expected[new_rows.TITLE] = new_rows.render(pd.read_csv(results / "new_rows.csv"))
     page = (tables.ROOT / "docs/paper.md").read_text("utf-8")
-    assert report.update_page(page, expected) == page
+    assert update_page(page, expected) == page
 
 
 def test_predictions_on_fresh_rows_are_as_good_as_on_u(data_home):

@@ -5,20 +5,21 @@ Each part writes ``experiments/results/accuracy_<part>.csv``, and the tables of
 needs ``pip install pulearn pu-toolbox``.
 """
 
-import argparse
 from collections.abc import Sequence
 from itertools import product
-from pathlib import Path
 
 import pandas as pd
-from sklearn.utils.parallel import Parallel, delayed
-from tqdm.auto import tqdm
 
+from experiments.common import (
+    make_parser,
+    markdown,
+    results_path,
+    rewrite_page,
+    run_cases,
+)
 from experiments.paper.comparison import measures
 from experiments.paper.comparison.problems import OTHERS, SEVEN
-from experiments.paper.report import markdown, update_page
 
-ROOT = Path(__file__).parents[3]
 N_DRAWS = 10
 SIZES = ("many", "few")
 # Each part's tasks and sizes; `measures` has a function of its name.
@@ -61,8 +62,7 @@ def run(part: str, quick: bool = False, n_jobs: int | None = None) -> pd.DataFra
     cases = list(product(names, sizes, range(N_DRAWS)))
     if quick:
         cases = [("cancer" if "cancer" in names else "spambase", sizes[-1], 0)]
-    jobs = (delayed(getattr(measures, part))(*case) for case in cases)
-    results = tqdm(Parallel(n_jobs, return_as="generator")(jobs), part, len(cases))
+    results = run_cases(getattr(measures, part), cases, n_jobs)
     rows = [
         (name, size, measure, float(value))
         for (name, size, _), result in zip(cases, results, strict=True)
@@ -105,22 +105,14 @@ def render(results: pd.DataFrame) -> dict[str, str]:
     return tables
 
 
-def _path(part: str) -> Path:
-    return ROOT / "experiments" / "results" / f"accuracy_{part}.csv"
-
-
 def stored_results() -> pd.DataFrame:
     """The committed results of all parts."""
-    return pd.concat(pd.read_csv(_path(part)) for part in PARTS)
+    return pd.concat(pd.read_csv(results_path(f"accuracy_{part}")) for part in PARTS)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(
-        "python -m experiments.accuracy", description=__doc__
-    )
+    parser = make_parser("accuracy", __doc__)
     parser.add_argument("--parts", nargs="*", choices=PARTS, default=list(PARTS))
-    parser.add_argument("--quick", action="store_true", help="one draw; write nothing")
-    parser.add_argument("--n-jobs", type=int, help="draws to run at once (default: 1)")
     options = parser.parse_args(arguments)
     for part in options.parts:
         try:
@@ -130,8 +122,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
             continue
         print(results.to_string(index=False))
         if not options.quick:
-            results.to_csv(_path(part), index=False)
+            results.to_csv(results_path(f"accuracy_{part}"), index=False)
     if not options.quick:
-        page = ROOT / "docs" / "accuracy.md"
-        text = update_page(page.read_text("utf-8"), render(stored_results()))
-        page.write_text(text, "utf-8")
+        rewrite_page("accuracy", render(stored_results()))

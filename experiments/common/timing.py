@@ -1,0 +1,49 @@
+"""The time and the memory of a call."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor, wait
+from multiprocessing import get_context
+from time import perf_counter, process_time
+from typing import TypeVar
+
+import psutil
+from threadpoolctl import threadpool_info, threadpool_limits
+
+Result = TypeVar("Result")
+# A process can touch only about 10 MB of new memory between two readings.
+SECONDS_BETWEEN_READINGS = 0.005
+
+
+def timed(
+    function: Callable[[], Result], *, repeats: int = 1, wall_clock: bool = False
+) -> tuple[Result, float]:
+    """The last result of some calls, and the CPU seconds of the fastest."""
+    clock, times = perf_counter if wall_clock else process_time, []
+    for _ in range(repeats):
+        start = clock()
+        result = function()
+        times.append(clock() - start)
+    return result, min(times)
+
+
+def with_peak_memory(measure: Callable[..., dict], *arguments: object) -> dict:
+    """The figures of ``measure(*arguments)`` in a new process, and its "peak_gb".
+
+    Resident memory is read from outside, which works alike on every system.
+    """
+    n_threads = max((pool["num_threads"] for pool in threadpool_info()), default=None)
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        worker, peak = psutil.Process(pool.submit(os.getpid).result()), 0
+        figures = pool.submit(_on_threads, n_threads, measure, *arguments)
+        while True:
+            peak = max(peak, worker.memory_info().rss)
+            if wait([figures], SECONDS_BETWEEN_READINGS).done:
+                return figures.result() | {"peak_gb": peak / 1e9}
+
+
+def _on_threads(
+    n_threads: int | None, measure: Callable[..., dict], *arguments: object
+) -> dict:
+    with threadpool_limits(n_threads):
+        return measure(*arguments)
