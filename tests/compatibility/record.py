@@ -1,37 +1,31 @@
-"""Record today's public signatures, and a small pickle of each fitted estimator.
+"""Record today's public signatures and, for a release, pickles of what users store.
 
-Run ``python -m tests.compatibility.record`` before a release. It only adds: what an
-earlier release recorded is a promise, and stays as it is.
+Run ``python -m tests.compatibility.record`` after adding public API, and with
+``--pickles`` to make a release. It only adds: what an earlier release recorded is a
+promise, and stays as it is.
 """
 
+import argparse
 import dataclasses
 import gzip
 import inspect
 import json
 import pickle
 import warnings
+from copy import deepcopy
 from importlib import import_module
 from pathlib import Path
 
-import numpy as np
 import sklearn
-from scipy import sparse
 
 import skpuot
-from skpuot import decomposition, features, generative
-from skpuot.datasets import make_pu_blobs, make_pu_two_spaces
+from tests.compatibility.cases import cases, objects, observe, outputs, queries
 
 HERE = Path(__file__).parent
 SIGNATURES = HERE / "signatures.json"
 PICKLES = HERE / "pickles" / f"scikit-learn-{sklearn.__version__}"
+OBJECTS = HERE / "objects" / PICKLES.name
 MODULES = ["skpuot", *(f"skpuot.{name}" for name in skpuot._SUBPACKAGES)]
-OUTPUTS = (
-    "predict",
-    "decision_function",
-    "predict_proba",
-    "transform",
-    "score_samples",
-)
 
 
 def public_objects():
@@ -73,49 +67,7 @@ def current_signatures():
     return signatures
 
 
-def cases():
-    """Yield a name, an estimator, its training data, and input for its methods."""
-    seed = {"random_state": 0}
-    X, y, _ = make_pu_blobs(12, 40, **seed)
-    yield "PartialWPU", skpuot.PartialWPU(0.3), X, y
-    yield "PartialWPU-sparse", skpuot.PartialWPU(0.3), sparse.csr_array(X), y
-    yield "PartialWPU-guided", skpuot.PartialWPU(guide="auto", **seed), X, y
-    yield "PartialGWPU", skpuot.PartialGWPU(0.3, n_init=3, **seed), X, y
-    P, U, _ = make_pu_two_spaces(12, 40, **seed)
-    across = skpuot.PartialGWPU(0.3, positives=P, n_init=3, **seed)
-    yield "PartialGWPU-positives", across, U, None
-    yield "PartialTransportFeatures", features.PartialTransportFeatures(**seed), X, y
-
-    histograms, grid = np.random.default_rng(0).random((12, 9)), (3, 3)
-    for model in [
-        features.WassersteinFeatures(grid, n_references=3, **seed),
-        features.LinearOTEmbedding(grid, n_points=4, **seed),
-        decomposition.WassersteinPCA(grid, **seed),
-        decomposition.WassersteinDictionaryLearning(grid, **seed),
-        generative.MinimumKantorovich(grid, **seed),
-        generative.WassersteinRBM(3, max_iter=5, **seed),
-    ]:
-        yield type(model).__name__, model, histograms, None
-
-    vectors = {"cat": [0.0, 1.0], "dog": [0.2, 1.0], "car": [3.0, 0], "bus": [3.0, 0.5]}
-    texts = ["cat dog", "dog dog car", "bus car", "cat bus bus"]
-    for model in [
-        features.WordMoversFeatures(vectors, n_references=2, **seed),
-        features.WordMoversNeighbors(vectors, n_neighbors=2),
-    ]:
-        yield type(model).__name__, model, texts, None
-
-
-def outputs(model, X):
-    results = {
-        name: getattr(model, name)(X) for name in OUTPUTS if hasattr(model, name)
-    }
-    if hasattr(model, "inverse_transform"):
-        results["inverse_transform"] = model.inverse_transform(results["transform"])
-    return {k: v.toarray() if sparse.issparse(v) else v for k, v in results.items()}
-
-
-def main():
+def record_signatures():
     recorded = json.loads(SIGNATURES.read_text()) if SIGNATURES.exists() else {}
     current = current_signatures()
     if broken := [
@@ -125,15 +77,22 @@ def main():
     lines = [f"{json.dumps(k)}: {json.dumps(v)}" for k, v in sorted(current.items())]
     SIGNATURES.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
-    folder = PICKLES / skpuot.__version__
-    folder.mkdir(parents=True, exist_ok=True)
+
+def record_pickles():
     warnings.simplefilter("ignore")  # The data is too small to fit well.
     for name, model, X, y in cases():
-        if not (path := folder / f"{name}.pickle.gz").exists():
-            model.fit(X, y)
-            attributes = [key for key in vars(model) if key[0] != "_"]
-            stored = pickle.dumps((model, attributes, X, outputs(model, X)))
-            path.write_bytes(gzip.compress(stored, mtime=0))
+        model.fit(X, y)
+        attributes, X = [key for key in vars(model) if key[0] != "_"], queries(X)
+        write_once(PICKLES, name, (model, attributes, X, outputs(model, X)))
+    for name, item in objects():
+        write_once(OBJECTS, name, (item, observe(deepcopy(item))))
+
+
+def write_once(folder, name, content):
+    path = folder / skpuot.__version__ / f"{name}.pickle.gz"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(gzip.compress(pickle.dumps(content), mtime=0))
 
 
 def breaks(old, new):
@@ -150,4 +109,9 @@ def breaks(old, new):
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--pickles", action="store_true", help="write pickles too")
+    options = parser.parse_args()
+    record_signatures()
+    if options.pickles:
+        record_pickles()

@@ -1,0 +1,164 @@
+"""What users store: estimators, results, scorers and displays, and what each gives."""
+
+import dataclasses
+import inspect
+from functools import partial
+
+import matplotlib.pyplot as plt
+import numpy as np
+from scipy import sparse
+from scipy.spatial.distance import cdist
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+
+import skpuot
+from skpuot import decomposition, features, generative, metrics, plot, solvers
+from skpuot.datasets import make_pu_blobs, make_pu_two_spaces
+
+OUTPUTS = (
+    "predict",
+    "decision_function",
+    "predict_proba",
+    "transform",
+    "score_samples",
+)
+SCORERS = ("g", "lee_liu", "recall", "precision", "f1", "accuracy", "roc_auc")
+
+
+def cases():
+    """Yield a name, an estimator, and its training data."""
+    seed = {"random_state": 0}
+    X, y, _ = make_pu_blobs(12, 40, **seed)
+    yield "PartialWPU", skpuot.PartialWPU(0.3), X, y
+    yield "PartialWPU-sparse", skpuot.PartialWPU(0.3), sparse.csr_array(X), y
+    yield "PartialWPU-guided", skpuot.PartialWPU(guide="auto", **seed), X, y
+    yield "PartialGWPU", skpuot.PartialGWPU(0.3, n_init=3, **seed), X, y
+    P, U, _ = make_pu_two_spaces(12, 40, **seed)
+    across = skpuot.PartialGWPU(0.3, positives=P, n_init=3, **seed)
+    yield "PartialGWPU-positives", across, U, None
+    yield "PartialTransportFeatures", features.PartialTransportFeatures(**seed), X, y
+    yield from variants(X, y)
+
+    histograms, grid = np.random.default_rng(0).random((12, 9)), (3, 3)
+    for model in [
+        features.WassersteinFeatures(grid, n_references=3, **seed),
+        features.LinearOTEmbedding(grid, n_points=4, **seed),
+        decomposition.WassersteinPCA(grid, **seed),
+        decomposition.WassersteinDictionaryLearning(grid, **seed),
+        generative.MinimumKantorovich(grid, **seed),
+        generative.WassersteinRBM(3, max_iter=5, **seed),
+    ]:
+        yield type(model).__name__, model, histograms, None
+    for name, model in {
+        "classes": features.WassersteinFeatures(grid, references="classes", **seed),
+        "entropic": features.WassersteinFeatures(grid, reg=1, debias=True, **seed),
+        "tangent": decomposition.WassersteinPCA(grid, method="tangent", **seed),
+    }.items():
+        yield f"{type(model).__name__}-{name}", model, histograms, np.arange(12) % 2
+
+    vectors = {"cat": [0.0, 1.0], "dog": [0.2, 1.0], "car": [3.0, 0], "bus": [3.0, 0.5]}
+    texts = ["cat dog", "dog dog car", "bus car", "cat bus bus"]
+    for model in [
+        features.WordMoversFeatures(vectors, n_references=2, **seed),
+        features.WordMoversNeighbors(vectors, n_neighbors=2),
+    ]:
+        yield type(model).__name__, model, texts, None
+
+
+def variants(X, y):
+    """The settings that change what a fitted PU estimator stores."""
+    w = partial(skpuot.PartialWPU, 0.3, random_state=0)
+    gw = partial(skpuot.PartialGWPU, 0.3, n_init=3, random_state=0)
+    margins = partial(features.PartialTransportFeatures, cv=2, random_state=0)
+    yield "PartialWPU-own-guide", w(guide=LogisticRegression()), X, y
+    yield "PartialWPU-guided-sparse", w(guide="auto"), sparse.csr_array(X), y
+    yield "PartialWPU-slack", w(alpha=0.1, group_constraints=False), X, y
+    yield "PartialWPU-pos-label", w(pos_label=0), X, 1 - y
+    yield "PartialGWPU-fused", gw(fuse=0.5, rescale=True), X, y
+    yield "PartialGWPU-landmarks", gw(max_samples=20), X, y
+    for make in w, gw:
+        name = make.func.__name__
+        for metric in "cosine", "seuclidean", "mahalanobis":
+            yield f"{name}-{metric}", make(metric=metric), X, y
+        yield f"{name}-precomputed", make(metric="precomputed"), cdist(X, X), y
+    yield "PartialTransportFeatures-sparse", margins(), sparse.csr_array(X), y
+    yield "PartialTransportFeatures-cityblock", margins(metric="cityblock"), X, y
+
+
+def queries(X):
+    """The training rows, and new ones where they are easily made."""
+    return np.vstack([X, X**2 / (1 + X**2)]) if isinstance(X, np.ndarray) else X
+
+
+def outputs(model, X):
+    results = {
+        name: getattr(model, name)(X) for name in OUTPUTS if hasattr(model, name)
+    }
+    if hasattr(model, "inverse_transform"):
+        results["inverse_transform"] = model.inverse_transform(results["transform"])
+    return {k: v.toarray() if sparse.issparse(v) else v for k, v in results.items()}
+
+
+def table():
+    """Overlapping classes, with labels that sort the wrong way round."""
+    X, y, _ = make_pu_blobs(12, 40, separation=2, random_state=0)
+    return X, np.where(y == 1, "positive", "unlabeled")
+
+
+def objects():
+    """Yield a name and a stored object that is not a bare estimator."""
+    X, y = table()
+    rng, grid = np.random.default_rng(0), (3, 3)
+    rows, cost = rng.dirichlet(np.ones(9), 3), cdist(X[:9], X[:9])
+    a, b, _ = rows
+    path = skpuot.prior_path(skpuot.PartialWPU(), X, y, [0.2, 0.5])
+    estimate = skpuot.estimate_prior(X, y)
+    plan = skpuot.PartialWPU(0.3).fit(X, y).plan_
+    for item in [
+        path,
+        estimate,
+        solvers.partial_wasserstein(a, b, cost, mass=0.5),
+        solvers.partial_gromov_wasserstein(a, b, cost, cost, mass=0.5),
+        solvers.sinkhorn(a, b, cost, reg=0.5),
+        solvers.sinkhorn_divergence(a, b, cost, reg=0.5),
+        solvers.barycenter(rows, support=grid, reg=0.5),
+        solvers.free_support_barycenter([X[:5], X[5:9]], random_state=0),
+        solvers.jko_step(a, support=grid, step=0.5),
+        # Without their figures, which only the same matplotlib could open.
+        plot.BarycenterDisplay(mean=a, barycenter=b, support=grid),
+        plot.ComponentsDisplay(rows[None], support=grid),
+        plot.PriorPathDisplay(priors=path.priors, costs=path.costs, estimate=estimate),
+        plot.TransportPlanDisplay(
+            plan=plan, unlabeled=X[y != "positive"], positives=X[y == "positive"]
+        ),
+    ]:
+        yield type(item).__name__, item
+    yield "SinkhornResult-batch", solvers.sinkhorn(a, rows, cost, reg=0.5, mass=0.5)
+    for name in SCORERS:
+        yield f"scorer-{name}", metrics.make_pu_scorer(name, prior=0.3)
+    yield "scorer-pos-label", metrics.make_pu_scorer(pos_label="unlabeled")
+    search = GridSearchCV(
+        skpuot.PartialWPU(), {"prior": [0.2, 0.4]}, scoring=metrics.make_pu_scorer()
+    )
+    yield "GridSearchCV", search.fit(X, y)
+
+
+def observe(item):
+    """Return, by name, all that a user can read from a stored object."""
+    X, y = table()
+    if isinstance(item, GridSearchCV):
+        return outputs(item, X) | {"score": item.score(X, y)}
+    if callable(item):
+        model = LogisticRegression(class_weight="balanced", tol=1e-10).fit(X, y)
+        weights = 1 + np.arange(len(y)) % 3
+        return {"score": item(model, X, y), "weighted": item(model, X, y, weights)}
+    values = {
+        name: value.toarray() if sparse.issparse(value) else value
+        for name, value in inspect.getmembers(item)
+        if name[0] != "_" and not callable(value)
+        if value is not None and not dataclasses.is_dataclass(value)
+    }
+    if hasattr(item, "plot"):
+        values["n_axes"] = len(item.plot().figure_.axes)
+        plt.close(item.figure_)
+    return values
