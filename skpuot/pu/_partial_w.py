@@ -1,6 +1,6 @@
 """PU learning in one feature space, by partial Wasserstein transport."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -8,35 +8,14 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
-from skpuot._utils import (
-    BoolArray,
-    FloatArray,
-    IndexArray,
-    Matrix,
-    Seed,
-    check_flag,
-    check_real,
-    check_rows,
-    check_sample_weight,
-    parse_labels,
-)
+from skpuot._utils import FloatArray, Seed, check_flag, check_real, check_rows
 from skpuot.pu._base import BasePU
-from skpuot.pu._ground_cost import (
-    check_metric,
-    cost_deviation,
-    fit_metric_params,
-    ground_cost,
-)
-from skpuot.pu._inference import fit_calibration, share_below
-from skpuot.pu._learning import Learning, Sample, as_counts, check_guide, guide_scores
+from skpuot.pu._data import read_data
+from skpuot.pu._ground_cost import ground_cost
+from skpuot.pu._learning import check_guide, guide_scores
 from skpuot.pu._prior import learn_prior
-from skpuot.pu._w import Margins, Selection, Selector
-from skpuot.solvers._sparse import Cost, Scanner
-
-# Rows that place the ties and the probabilities, and that measure the cost's spread.
-_UNLABELED_SAMPLE, _POSITIVE_SAMPLE, _DEVIATION_SAMPLE = 1000, 500, 64
-# In larger problems, rounding keeps the rows that move most and changes no label.
-_EXCHANGE_PAIRS = 4_000_000
+from skpuot.pu._w import Margins, Problem, Solution
+from skpuot.solvers._sparse import Scanner
 
 
 class PartialWPU(BasePU):
@@ -185,45 +164,13 @@ class PartialWPU(BasePU):
         self
         """
         prior = self._check_prior()
-        X, is_labeled, weights = self._prepare(X, y, sample_weight)
-        learning = Learning(X, is_labeled, weights, self.random_state)
-        if prior is None:
-            estimate = learn_prior(learning)
-            self.prior_ = estimate.prior
-            self.prior_interval_ = estimate.low, estimate.high
-        else:
-            self.prior_, self.prior_interval_ = prior, (prior, prior)
-
-        selector, fair = self._fit_selector(self._cost(X), learning, self.prior_)
-        selection = selector.select(self.prior_, self.alpha, self.group_constraints)
-        self.plan_ = selection.plan
-        self.cost_, self.relaxed_cost_ = selection.cost, selection.relaxed_cost
-        self._fit_margins(selector, selection, fair)
-        self.transduction_ = self._transduce(is_labeled, selector, selection)
+        problem = self._pose_problem(X, y, sample_weight)
+        self._fit_prior(problem, prior)
+        solution = problem.solve(self.prior_, whole_rows=self.group_constraints)
+        self._store(problem, solution)
+        self.tie_threshold_, self.calibration_ = problem.extend(solution)
+        self.transduction_ = problem.data.to_labels(problem.transduce(solution))
         return self
-
-    def _path(
-        self,
-        X: ArrayLike,
-        y: Any,
-        sample_weight: ArrayLike | None,
-        priors: Iterable[float],
-    ) -> Iterator[tuple[float, Any]]:
-        """Yield the relaxed cost and the labels for each prior, sharing work."""
-        X, is_labeled, weights = self._prepare(X, y, sample_weight)
-        learning = Learning(X, is_labeled, weights, self.random_state)
-        cost, selector = self._cost(X), None
-        is_small = (~is_labeled).sum() * cost.n_columns <= _EXCHANGE_PAIRS
-        is_whole = self.group_constraints and is_small
-        for prior in priors:
-            # A guide's second round depends on the prior, and so do the costs.
-            if selector is None or self.guide is not None:
-                selector, fair = self._fit_selector(cost, learning, prior)
-            selection = selector.select(prior, self.alpha, is_whole)
-            if not selector.counts.all():
-                self._fit_margins(selector, selection, fair)
-            labels = self._transduce(is_labeled, selector, selection)
-            yield selection.relaxed_cost, labels
 
     def _check_prior(self) -> float | None:
         if isinstance(self.prior, str) and self.prior == "auto":
@@ -231,136 +178,57 @@ class PartialWPU(BasePU):
         name = 'prior, unless "auto",'
         return check_real(self.prior, name, low=0, high=1, closed="right")
 
-    def _prepare(
-        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None
-    ) -> tuple[Matrix, BoolArray, FloatArray]:
-        """Check all input, and store the labels and the positives."""
+    def _pose_problem(
+        self, X: ArrayLike, y: ArrayLike | None, sample_weight: ArrayLike | None
+    ) -> Problem:
+        """Check the input and every parameter but the prior."""
         check_real(self.alpha, "alpha", low=0, high=1)
         check_flag(self.group_constraints, "group_constraints")
         check_guide(self.guide)
         check_real(self.guide_weight, "guide_weight", low=0, high=1e6)
-        rows = check_rows(self, X, reset=True)
-        weights = check_sample_weight(sample_weight, rows.shape[0])
-        self.classes_, self.pos_label_, is_labeled = parse_labels(
-            y, self.pos_label, n_samples=rows.shape[0], sample_weight=weights
-        )
-        check_metric(self.metric, rows)
-        self.effective_metric_params_ = fit_metric_params(
-            self.metric, self.metric_params, rows
-        )
-        self.positive_indices_ = np.flatnonzero(is_labeled & (weights > 0))
-        self.positives_ = rows[self.positive_indices_]
-        self.positive_counts_ = as_counts(weights[self.positive_indices_])
-        return rows, is_labeled, weights
+        data = read_data(self, X, y, sample_weight, self.pos_label)
+        return Problem(data, self.get_params(deep=False))
 
-    def _fit_selector(
-        self, cost: Cost, learning: Learning, prior: float
-    ) -> tuple[Selector, FloatArray]:
-        """Fit the guide; return the transport problem and the first round's rewards."""
-        X, is_labeled, weights = learning.data
-        self.guide_: Any = None
-        self.reward_, fair = None, np.zeros(len(weights))
-        if self.guide is not None:
-            # The share of P that the slack lets transport leave unmatched.
-            wrong = self.alpha / (prior + self.alpha)
-            self.guide_, scores, first = learning.fit_guide(
-                self.guide, prior, wrong, self.n_jobs
-            )
-            self.guide_.unit = self.guide_weight * self._deviation(X, learning.sample)
-            self.reward_, fair = self.guide_.unit * scores, self.guide_.unit * first
-        selector = Selector(
-            cost,
-            is_labeled,
-            weights,
-            self.reward_,
-            n_jobs=self.n_jobs,
-            random_state=self.random_state,
-            verbose=self.verbose,
-        )
-        return selector, fair
+    def _fit_prior(self, problem: Problem, prior: float | None) -> None:
+        if prior is None:
+            estimate = learn_prior(problem.learning)
+            self.prior_ = estimate.prior
+            self.prior_interval_ = estimate.low, estimate.high
+        else:
+            self.prior_, self.prior_interval_ = prior, (prior, prior)
 
-    def _deviation(self, X: Matrix, sample: Sample) -> float:
-        of_p, of_u = (
-            sample.rows[side > 0][:_DEVIATION_SAMPLE]
-            for side in (sample.in_p, sample.in_u)
-        )
-        params = self.effective_metric_params_
-        return cost_deviation(ground_cost(X, X[of_p], of_p, self.metric, params), of_u)
-
-    def _fit_margins(
-        self, selector: Selector, selection: Selection, fair: FloatArray
-    ) -> None:
-        """Fit what new rows need: the rule for ties and the probabilities."""
+    def _store(self, problem: Problem, solution: Solution) -> None:
+        self.classes_, self.pos_label_ = problem.data.classes, problem.data.pos_label
+        self.effective_metric_params_ = problem.metric_params
+        self.positives_ = problem.positives
+        self.positive_indices_ = problem.positive_rows
+        self.positive_counts_ = problem.positive_counts
+        self.guide_ = solution.guide
+        self.reward_ = None if solution.guide is None else solution.rewards
+        selection = solution.selection
+        self.plan_ = selection.plan
+        self.cost_, self.relaxed_cost_ = selection.cost, selection.relaxed_cost
         self.potentials_, self.capacities_ = selection.potentials, selection.capacities
-        margins = self._margins(selector.scanner)
-        sample = selector.shuffled[
-            np.isfinite(fair[selector.unlabeled[selector.shuffled]])
-        ]
-        sample = sample[:_UNLABELED_SAMPLE]
-        rows, counts = selector.unlabeled[sample], selector.counts[sample]
-        gains, support = margins.gains_and_support(rows)
-        gains += self._reward_of(rows)
-        self.tie_threshold_ = margins.fit_tie_threshold(
-            rows, gains, counts, selection.share
-        )
-        of_unlabeled = margins.break_ties(rows, gains, self.tie_threshold_)
-
-        # Margins have adapted to the training rows, and would flatter P. So each
-        # positive gets the margin of its rank in U under a score that is fair to both.
-        own = np.flatnonzero(np.isfinite(fair[self.positive_indices_]))
-        own = own[:: 1 + len(own) // _POSITIVE_SAMPLE]
-        positives = self.positive_indices_[own]
-        of_positives = margins.held_out_support(positives, own) + fair[positives]
-        ranks = share_below(of_positives, support + fair[rows], counts)
-        self.calibration_ = fit_calibration(
-            np.quantile(of_unlabeled, ranks, weights=counts, method="inverted_cdf"),
-            of_unlabeled,
-            selection.share,
-            positive_weights=self.positive_counts_[own],
-            unlabeled_weights=counts,
-        )
-
-    def _transduce(
-        self, is_labeled: BoolArray, selector: Selector, selection: Selection
-    ) -> Any:
-        """Label the training rows; those without weight count as new rows."""
-        is_positive = is_labeled.copy()
-        is_positive[selection.found] = True
-        rows = selector.unlabeled[selector.counts == 0]
-        if len(rows):
-            margins = self._margin_of(selector.scanner, rows, self._reward_of(rows))
-            is_positive[rows] = margins > 0
-        return self._to_labels(is_positive)
 
     def _margin(self, X: ArrayLike) -> FloatArray:
         X = check_rows(self, X, reset=False)
-        rows, scanner = np.arange(X.shape[0]), Scanner(self._cost(X), self.n_jobs)
-        if self.guide_ is None:
-            return self._margin_of(scanner, rows, 0.0)
-        scores = guide_scores(self.guide_, X, rows, self.n_jobs)
-        return self._margin_of(scanner, rows, self.guide_.unit * scores)
-
-    def _margin_of(
-        self, scanner: Scanner, rows: IndexArray, reward: FloatArray | float
-    ) -> FloatArray:
-        margins = self._margins(scanner)
-        return margins.break_ties(
-            rows, margins.gains(rows) + reward, self.tie_threshold_
+        rows, rewards = np.arange(X.shape[0]), np.zeros(X.shape[0])
+        if self.guide_ is not None:
+            rewards = self.guide_.unit * guide_scores(self.guide_, X, rows, self.n_jobs)
+        cost = ground_cost(
+            X,
+            self.positives_,
+            self.positive_indices_,
+            self.metric,
+            self.effective_metric_params_,
         )
-
-    def _margins(self, scanner: Scanner) -> Margins:
-        return Margins(
-            scanner, self.potentials_, self.capacities_, self.positive_counts_
+        margins = Margins(
+            Scanner(cost, self.n_jobs),
+            self.potentials_,
+            self.capacities_,
+            self.positive_counts_,
         )
-
-    def _reward_of(self, rows: IndexArray) -> FloatArray | float:
-        return 0.0 if self.reward_ is None else self.reward_[rows]
-
-    def _cost(self, X: Matrix) -> Cost:
-        params = self.effective_metric_params_
-        return ground_cost(
-            X, self.positives_, self.positive_indices_, self.metric, params
-        )
+        return margins(rows, rewards, self.tie_threshold_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

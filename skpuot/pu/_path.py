@@ -1,5 +1,6 @@
 """Solve a PU problem for many priors at once."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,10 @@ from sklearn.pipeline import Pipeline
 from skpuot._utils import FloatArray, check_real
 from skpuot.pu._base import BasePU
 from skpuot.pu._partial_w import PartialWPU
+from skpuot.pu._w import Problem
+
+# In larger problems, rounding keeps the rows that move most and changes no label.
+_MAX_ROUNDED_PAIRS = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -93,7 +98,7 @@ def prior_path(
         X = model[:-1].fit_transform(X, y) if len(model) > 1 else X
         model = model[-1]
     if isinstance(model, PartialWPU):
-        results = list(model._path(X, y, sample_weight, descending))
+        results = list(_warm_path(model._pose_problem(X, y, sample_weight), descending))
     elif isinstance(model, BasePU):
         fits: Any = (
             model.set_params(prior=prior).fit(X, y, sample_weight=sample_weight)
@@ -107,3 +112,13 @@ def prior_path(
         )
     costs, labels = zip(*(results[descending.index(p)] for p in values), strict=True)
     return PriorPath(np.array(values), np.array(costs), np.array(labels))
+
+
+def _warm_path(problem: Problem, priors: list[float]) -> Iterator[tuple[float, Any]]:
+    """Yield the relaxed cost and the labels for each prior."""
+    n_pairs = (~problem.data.is_labeled).sum() * len(problem.positive_rows)
+    whole_rows = problem.params.group_constraints and n_pairs <= _MAX_ROUNDED_PAIRS
+    for prior in priors:
+        solution = problem.solve(prior, whole_rows=whole_rows)
+        labels = problem.data.to_labels(problem.transduce(solution))
+        yield solution.selection.relaxed_cost, labels

@@ -15,13 +15,8 @@ from numpy.typing import ArrayLike
 from scipy.special import expit, ndtr
 from sklearn.base import BaseEstimator
 
-from skpuot._utils import (
-    FloatArray,
-    Seed,
-    check_rows,
-    check_sample_weight,
-    parse_labels,
-)
+from skpuot._utils import FloatArray, Seed
+from skpuot.pu._data import read_data
 from skpuot.pu._learning import Learning, sum_by
 
 _LEVEL = 0.9
@@ -107,10 +102,8 @@ def estimate_prior(
     >>> round(estimate.prior, 1), estimate.low < 0.3 < estimate.high
     (0.3, True)
     """
-    rows = check_rows(_PriorEstimator(), X, reset=True)
-    weights = check_sample_weight(sample_weight, rows.shape[0])
-    labels = parse_labels(y, pos_label, n_samples=rows.shape[0], sample_weight=weights)
-    return learn_prior(Learning(rows, labels.is_positive, weights, random_state))
+    data = read_data(_PriorEstimator(), X, y, sample_weight, pos_label)
+    return learn_prior(Learning(data.X, data.is_labeled, data.weights, random_state))
 
 
 class _PriorEstimator(BaseEstimator):

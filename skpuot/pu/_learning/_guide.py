@@ -74,22 +74,26 @@ class Learning:
         return _BuiltIn(self.sample, np.random.RandomState(self._seeds[1]))
 
     def fit_guide(
-        self, guide: str | BaseEstimator, prior: float, wrong: float, n_jobs: int | None
+        self,
+        guide: str | BaseEstimator,
+        prior: float,
+        noise_rate: float,
+        n_jobs: int | None,
     ) -> tuple[Bunch, FloatArray, FloatArray]:
         """Return the fitted guide, and its final and first scores for each row of X.
 
-        The second round doubts the share `wrong` of P that looks least positive.
+        The second round doubts the share `noise_rate` of P that looks least positive.
 
         Both scores have deviation one. The first are NaN outside the sample. Only they
         are fair to P: in the second round, a label returns through the guesses it made.
         """
         rng = np.random.RandomState(self._seeds[2])
         if isinstance(guide, str):
-            model, held_out = self.built_in.refine(prior, wrong, rng)
+            model, held_out = self.built_in.refine(prior, noise_rate, rng)
             first = self.built_in.scores
         else:
             model, held_out, first = _fit_classifier(
-                guide, self.sample, prior, wrong, rng
+                guide, self.sample, prior, noise_rate, rng
             )
         scores = self.sample.spread(held_out)
         unseen = np.flatnonzero(np.isnan(scores))
@@ -157,7 +161,7 @@ class _BuiltIn:
         return learners.KernelRidge(self._kernel, self._between, weights)
 
     def refine(
-        self, prior: float, wrong: float, rng: np.random.RandomState
+        self, prior: float, noise_rate: float, rng: np.random.RandomState
     ) -> tuple[Bunch, FloatArray]:
         """Return the model after the second round, and its held-out scores.
 
@@ -166,13 +170,13 @@ class _BuiltIn:
         sample, scores = self._sample, self.scores
         trees: list[BaseEstimator] = []
         if self._tree_share > 0.5:
-            target = 2 * _guess_labels(scores, sample, prior, wrong) - 1
+            target = 2 * _guess_labels(scores, sample, prior, noise_rate) - 1
             weights = sample.in_p + sample.in_u
             trees, second = learners.fit_trees(self._ranked, target, weights, rng)
             coefficients = np.zeros_like(self._coefficients)
         else:
             for _ in range(_N_REFINEMENTS):
-                target = 2 * _guess_labels(scores, sample, prior, wrong) - 1
+                target = 2 * _guess_labels(scores, sample, prior, noise_rate) - 1
                 second = self._second_ridge.held_out(target, sample.in_u)
                 scores = _combine(self.scores, second)[0]
             coefficients = self._second_ridge.coefficients(target)
@@ -193,7 +197,7 @@ def _fit_classifier(
     classifier: BaseEstimator,
     sample: Sample,
     prior: float,
-    wrong: float,
+    noise_rate: float,
     rng: np.random.RandomState,
 ) -> tuple[Bunch, FloatArray, FloatArray]:
     """Return the model from a user's classifier, and its final and first scores."""
@@ -210,7 +214,7 @@ def _fit_classifier(
     models, first = learners.cross_fit(classifier, sample.X, is_labeled, weights, rng)
     refitted, second = models, first
     is_likely = first > _cut(first, sample.in_u, prior)
-    is_likely |= is_labeled & (first >= _cut(first, sample.in_p, 1 - wrong))
+    is_likely |= is_labeled & (first >= _cut(first, sample.in_p, 1 - noise_rate))
     if learners.can_cross_fit(is_likely):
         refitted, second = learners.cross_fit(
             classifier, sample.X, is_likely, weights, rng
@@ -226,9 +230,9 @@ def _cut(scores: FloatArray, weights: FloatArray, share: float) -> float:
 
 
 def _guess_labels(
-    scores: FloatArray, sample: Sample, prior: float, wrong: float
+    scores: FloatArray, sample: Sample, prior: float, noise_rate: float
 ) -> FloatArray:
-    """Return soft labels that average to the prior over U and to 1 - `wrong` over P."""
+    """Return soft labels with mean `prior` over U and 1 - `noise_rate` over P."""
     log_odds = _SHARPNESS * _inverse_deviation(scores) * (scores - scores.mean())
     reach = np.abs(log_odds).max() + 20
 
@@ -241,7 +245,7 @@ def _guess_labels(
         )
         return expit(log_odds + shift)
 
-    of_p = with_mean(1 - wrong, sample.in_p) if wrong else 1.0
+    of_p = with_mean(1 - noise_rate, sample.in_p) if noise_rate else 1.0
     return np.where(sample.in_p > 0, of_p, with_mean(prior, sample.in_u))
 
 

@@ -1,4 +1,4 @@
 """What only `PartialWPU` needs."""
 
 from skpuot.pu._w._margins import Margins
-from skpuot.pu._w._selection import Selection, Selector
+from skpuot.pu._w._problem import Problem, Solution

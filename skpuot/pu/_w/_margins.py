@@ -36,12 +36,15 @@ class Margins:
         needed = 1 + int(np.searchsorted(np.sort(capacities).cumsum(), _HALF))
         self._n_partners = min(needed, _MAX_PARTNERS)
 
-    def gains(self, rows: IndexArray) -> FloatArray:
-        """Return each row's gain on the middle of its mass.
+    def __call__(
+        self, rows: IndexArray, rewards: FloatArray, tie_threshold: float
+    ) -> FloatArray:
+        """Return each row's reward plus its gain on the middle of its mass.
 
         That is ``max(potentials - cost)`` unless a positive takes under half a row.
         """
-        return self._middle(*self._partners(rows, self._n_partners))
+        gains = self._middle(*self._partners(rows, self._n_partners))
+        return self.break_ties(rows, gains + rewards, tie_threshold)
 
     def gains_and_support(self, rows: IndexArray) -> tuple[FloatArray, FloatArray]:
         """Return the gains of rows of U, and their mean gain with the runners-up.
@@ -52,10 +55,10 @@ class Margins:
         gains, columns = self._partners(rows, max(self._n_partners, 1 + _SUPPORTERS))
         return self._middle(gains, columns), self._mean(gains, columns, 1, _SUPPORTERS)
 
-    def held_out_support(self, rows: IndexArray, own: IndexArray) -> FloatArray:
-        """Return the support of the positives number `own`, as if they were new."""
-        gains, columns = self._partners(rows, 2 + _SUPPORTERS)
-        return self._mean(gains, columns, 1, _SUPPORTERS, columns == own[:, None])
+    def held_out_support(self, rows: IndexArray, columns: IndexArray) -> FloatArray:
+        """Return the support of positives, each without its own one of `columns`."""
+        gains, partners = self._partners(rows, 2 + _SUPPORTERS)
+        return self._mean(gains, partners, 1, _SUPPORTERS, partners == columns[:, None])
 
     def fit_tie_threshold(
         self, rows: IndexArray, gains: FloatArray, weights: FloatArray, share: float
@@ -102,10 +105,10 @@ class Margins:
         columns: IndexArray,
         skipped: int,
         size: int,
-        is_own: BoolArray | bool = False,
+        is_itself: BoolArray | bool = False,
     ) -> FloatArray:
         """Average the gains with `size` positives after the best, counting repeats."""
-        counts = (self._counts[columns].clip(min=1) - is_own) * np.isfinite(gains)
+        counts = (self._counts[columns].clip(min=1) - is_itself) * np.isfinite(gains)
         reached = counts.cumsum(axis=1).clip(skipped, skipped + size)
         weights = np.diff(reached, axis=1, prepend=skipped)
         totals = (weights * np.where(weights > 0, gains, 0)).sum(axis=1)

@@ -32,7 +32,7 @@ class Selector:
         cost: Cost,
         is_labeled: BoolArray,
         weights: FloatArray,
-        reward: FloatArray | None,
+        rewards: FloatArray,
         *,
         n_jobs: int | None,
         random_state: Seed,
@@ -45,7 +45,7 @@ class Selector:
             cost,
             self.counts,
             rows=self.unlabeled,
-            reward=None if reward is None else reward[self.unlabeled],
+            reward=rewards[self.unlabeled],
             n_jobs=n_jobs,
             random_state=random_state,
             verbose=verbose,
@@ -53,13 +53,13 @@ class Selector:
         self.scanner = self._solver.scanner
         self.shuffled = self._solver.order[self.counts[self._solver.order] > 0]
 
-    def select(self, prior: float, alpha: float, is_whole: bool) -> Selection:
-        """Move the share `prior` of U, in whole rows if `is_whole`."""
+    def select(self, prior: float, alpha: float, whole_rows: bool) -> Selection:
+        """Move the share `prior` of U, in whole rows if `whole_rows`."""
         total = float(self.counts.sum())
         k = min(count_positives(prior, total), total)
         capacities = (k + alpha * total) * self._shares[self._shares > 0]
         relaxed = self._solver.solve(capacities, k)
-        solution = move_whole_rows(self._solver) if is_whole else relaxed
+        solution = move_whole_rows(self._solver) if whole_rows else relaxed
         return Selection(
             self.unlabeled[most_moved(solution.plan, self.counts, k, self.shuffled)],
             _spread_columns(solution.plan / total, self._shares > 0),
