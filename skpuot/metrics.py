@@ -84,14 +84,8 @@ def lee_liu_score(
 
     Parameters
     ----------
-    y : array-like of shape (n_samples,)
-        PU labels.
-    y_pred : array-like of shape (n_samples,)
-        Predicted labels.
-    pos_label : label, default=None
-        The label of the positives, where `y` does not make it plain.
-    sample_weight : array-like of shape (n_samples,), default=None
-        Weight of each row.
+    y, y_pred, pos_label, sample_weight
+        As for :func:`pu_g_score`.
 
     Returns
     -------
@@ -118,14 +112,8 @@ def pu_recall_score(
 
     Parameters
     ----------
-    y : array-like of shape (n_samples,)
-        PU labels.
-    y_pred : array-like of shape (n_samples,)
-        Predicted labels.
-    pos_label : label, default=None
-        The label of the positives, where `y` does not make it plain.
-    sample_weight : array-like of shape (n_samples,), default=None
-        Weight of each row.
+    y, y_pred, pos_label, sample_weight
+        As for :func:`pu_g_score`.
 
     Returns
     -------
@@ -153,16 +141,10 @@ def pu_precision_score(
 
     Parameters
     ----------
-    y : array-like of shape (n_samples,)
-        PU labels.
-    y_pred : array-like of shape (n_samples,)
-        Predicted labels.
+    y, y_pred, pos_label, sample_weight
+        As for :func:`pu_g_score`.
     prior : float in (0, 1]
         Share of positives among the unlabeled rows.
-    pos_label : label, default=None
-        The label of the positives, where `y` does not make it plain.
-    sample_weight : array-like of shape (n_samples,), default=None
-        Weight of each row.
 
     Returns
     -------
@@ -191,16 +173,10 @@ def pu_f1_score(
 
     Parameters
     ----------
-    y : array-like of shape (n_samples,)
-        PU labels.
-    y_pred : array-like of shape (n_samples,)
-        Predicted labels.
+    y, y_pred, pos_label, sample_weight
+        As for :func:`pu_g_score`.
     prior : float in (0, 1]
         Share of positives among the unlabeled rows.
-    pos_label : label, default=None
-        The label of the positives, where `y` does not make it plain.
-    sample_weight : array-like of shape (n_samples,), default=None
-        Weight of each row.
 
     Returns
     -------
@@ -229,16 +205,10 @@ def pu_accuracy_score(
 
     Parameters
     ----------
-    y : array-like of shape (n_samples,)
-        PU labels.
-    y_pred : array-like of shape (n_samples,)
-        Predicted labels.
+    y, y_pred, pos_label, sample_weight
+        As for :func:`pu_g_score`.
     prior : float in (0, 1]
         Share of positives among the unlabeled rows.
-    pos_label : label, default=None
-        The label of the positives, where `y` does not make it plain.
-    sample_weight : array-like of shape (n_samples,), default=None
-        Weight of each row.
 
     Returns
     -------
@@ -293,7 +263,7 @@ def pu_roc_auc_score(
     1.0
     """
     prior = check_real(prior, "prior", low=0, high=1, closed="neither")
-    weights = check_sample_weight(sample_weight, len(read_labels(y)[0]))
+    weights = check_sample_weight(sample_weight, np.size(y))
     is_labeled = parse_labels(y, pos_label, sample_weight=weights).is_positive
     area = roc_auc_score(is_labeled, y_score, sample_weight=weights)
     return float(np.clip((area - prior / 2) / (1 - prior), 0, 1))
@@ -393,7 +363,7 @@ class _Found(NamedTuple):
 def _found_shares(
     y: ArrayLike, y_pred: ArrayLike, pos_label: object, sample_weight: ArrayLike | None
 ) -> _Found:
-    weights = check_sample_weight(sample_weight, len(read_labels(y)[0]))
+    weights = check_sample_weight(sample_weight, np.size(y))
     classes, positive, in_p = parse_labels(y, pos_label, sample_weight=weights)
     predicted, seen = read_labels(y_pred)
     if len(predicted) != len(in_p):

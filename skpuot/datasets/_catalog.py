@@ -170,30 +170,17 @@ def _office_caltech(domain: str) -> Iterator[Dataset]:
         f"of the {domain} images of Office-Caltech10 (Saenko et al., 2010; "
         "Griffin et al., 2007; Gong et al., 2012). Class 1 is backpack."
     )
-    counts = _numbered(OFFICE_COUNTS[domain], 1)
     stem = "Caltech10" if domain == "caltech" else domain
-    yield Dataset(
-        f"office_caltech_surf_{domain}",
-        f"Counts of SURF visual words {images}",
-        n_features=800,
-        class_counts=counts,
-        urls=(f"{SURF}/{stem}_SURF_L10.mat",),
-        parse=partial(parse_mat, key="fts"),
-    )
-    yield Dataset(
-        f"office_caltech_decaf_{domain}",
-        f"DeCAF6 features {images}",
-        n_features=4096,
-        class_counts=counts,
-        urls=(f"{DECAF}/{domain}_decaf.mat",),
-        parse=partial(parse_mat, key="feas"),
-    )
-    yield Dataset(
-        f"office_caltech_resnet50_{domain}",
-        f"Pooled ResNet-50 features {images}",
-        n_features=2048,
-        class_counts=counts,
-    )
+    surf = (f"{SURF}/{stem}_SURF_L10.mat",), partial(parse_mat, key="fts")
+    decaf = (f"{DECAF}/{domain}_decaf.mat",), partial(parse_mat, key="feas")
+    for features, what, n_features, (urls, parse) in [
+        ("surf", "Counts of SURF visual words", 800, surf),
+        ("decaf", "DeCAF6 features", 4096, decaf),
+        ("resnet50", "Pooled ResNet-50 features", 2048, ((), None)),
+    ]:
+        name = f"office_caltech_{features}_{domain}"
+        counts = _numbered(OFFICE_COUNTS[domain], 1)
+        yield Dataset(name, f"{what} {images}", n_features, counts, 1, urls, parse)
 
 
 CATALOG = {dataset.name: dataset for dataset in _datasets()}

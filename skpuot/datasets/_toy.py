@@ -67,14 +67,10 @@ def make_pu_moons(
 
     Parameters
     ----------
-    n_positive, n_unlabeled : int, default=100 and 400
-        The sizes of P and U.
-    prior : float in [0, 1], default=0.3
-        The share of positives in U.
+    n_positive, n_unlabeled, prior, random_state
+        As for :func:`make_pu_blobs`.
     noise : float, default=0.1
         The standard deviation of the Gaussian noise. The circles have radius 1.
-    random_state : int, RandomState instance or None, default=None
-        Seeds the draw.
 
     Returns
     -------
@@ -114,18 +110,14 @@ def make_pu_two_spaces(
 
     Parameters
     ----------
-    n_positive, n_unlabeled : int, default=100 and 400
-        The sizes of P and U.
-    prior : float in [0, 1], default=0.3
-        The share of positives in U.
+    n_positive, n_unlabeled, prior, random_state
+        As for :func:`make_pu_blobs`.
     n_features : int, default=3
         The number of columns of P, at least 2.
     scale : float, default=1.0
         Multiplies P, as a change of its unit of length would.
     noise : float, default=0.05
         The standard deviation of the noise on the half circle, of radius 1.
-    random_state : int, RandomState instance or None, default=None
-        Seeds the draw.
 
     Returns
     -------

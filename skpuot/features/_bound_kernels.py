@@ -5,11 +5,11 @@ from numpy.typing import NDArray
 
 from skpuot._utils import FloatArray, IndexArray, compiled
 
-Singles = NDArray[np.float32]
+Float32Array = NDArray[np.float32]
 
 
 @compiled(inline="always")
-def _least_excess(distances: Singles, j: int, floors: Singles) -> np.float32:
+def _least_excess(distances: Float32Array, j: int, floors: Float32Array) -> np.float32:
     """Return the least of ``distances[j] - floors``, none of which is negative.
 
     Such floats sort as their bits do, and only a minimum of integers is vectorised.
@@ -23,7 +23,7 @@ def _least_excess(distances: Singles, j: int, floors: Singles) -> np.float32:
 @compiled
 def relaxed_bounds(
     a: FloatArray,
-    distances: Singles,
+    distances: Float32Array,
     starts: IndexArray,
     stops: IndexArray,
     indices: IndexArray,
@@ -36,23 +36,23 @@ def relaxed_bounds(
     Those distances are feasible duals, so the other side's best duals can be added.
     """
     bounds = np.empty(len(starts))
-    nearest, extra = np.empty(len(a), np.float32), np.empty(len(a), np.float32)
+    nearest, reduced = np.empty(len(a), np.float32), np.empty(len(a), np.float32)
     zeros = np.zeros(len(a), np.float32)
     for cloud in range(len(starts)):
         for i in range(len(a)):
-            nearest[i] = extra[i] = np.inf
+            nearest[i] = reduced[i] = np.inf
         inward = outward = 0.0
         for entry in range(starts[cloud], stops[cloud]):
             j = indices[entry]
             lowest = _least_excess(distances, j, zeros)
             for i in range(len(a)):
                 nearest[i] = min(nearest[i], distances[j, i])
-                extra[i] = min(extra[i], distances[j, i] - lowest)
+                reduced[i] = min(reduced[i], distances[j, i] - lowest)
             inward += masses[entry] * lowest
         for entry in range(starts[cloud], stops[cloud]):
             outward += masses[entry] * _least_excess(distances, indices[entry], nearest)
         for i in range(len(a)):
-            inward += a[i] * extra[i]
+            inward += a[i] * reduced[i]
             outward += a[i] * nearest[i]
         bounds[cloud] = max(inward, outward)
     return bounds

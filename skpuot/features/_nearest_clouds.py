@@ -29,9 +29,9 @@ from skpuot.solvers._exact import exact_cost
 from skpuot.solvers._measures import check_cost_size, nonzero_bins
 
 # Rounding must not let a bound exceed the distance that it bounds.
-_SLACK = 1 - 1e-5
+_ROUNDING_MARGIN = 1 - 1e-5
 # Coordinates this large can still be squared in float32.
-_REACH = 1e15
+_MAX_COORDINATE = 1e15
 
 
 class Clouds(NamedTuple):
@@ -105,7 +105,7 @@ class _Searcher:
         self.centroids = self.masses @ self.points
         self.unit = max(self.points.max(), -self.points.min()) or 1.0
         x, norms = _in_float32(self.points / self.unit)
-        self.singles = np.column_stack([x, norms, np.ones_like(norms)])
+        self.augmented = np.column_stack([x, norms, np.ones_like(norms)])
         self.indptr = self.masses.indptr.astype(np.intp)
         self.indices = self.masses.indices.astype(np.intp)
         self.data = self.masses.data.copy()  # Compiled code wants it writable.
@@ -127,22 +127,26 @@ class _Searcher:
             solve(row)
         rest = order[len(heap) :]
         noise = 1e-12 * np.abs(points).max()
-        rest = rest[centroid_bounds[rest] * _SLACK - noise <= -heap[0][0]]
+        rest = rest[centroid_bounds[rest] * _ROUNDING_MARGIN - noise <= -heap[0][0]]
         if not len(rest):
             return
         ranges = self.indptr[rest], self.indptr[rest + 1]
         distances = self._distance_bounds(points)
         bounds = relaxed_bounds(a.copy(), distances, *ranges, self.indices, self.data)
         for rank in bounds.argsort(kind="stable"):
-            if bounds[rank] * self.unit * _SLACK > -heap[0][0]:
+            if bounds[rank] * self.unit * _ROUNDING_MARGIN > -heap[0][0]:
                 break
             solve(int(rest[rank]))
 
     def _distance_bounds(self, points: FloatArray) -> NDArray[np.float32]:
         """Return lower bounds on the distances to `points`, in `unit`s."""
         # Pulling a point into a box that holds the others brings it no farther away.
-        x, norms = _in_float32(np.clip(points / self.unit, -_REACH, _REACH))
-        squared = self.singles @ np.column_stack([-2 * x, np.ones_like(norms), norms]).T
+        x, norms = _in_float32(
+            np.clip(points / self.unit, -_MAX_COORDINATE, _MAX_COORDINATE)
+        )
+        squared = (
+            self.augmented @ np.column_stack([-2 * x, np.ones_like(norms), norms]).T
+        )
         return np.sqrt(np.maximum(squared, 0, out=squared), out=squared)
 
 

@@ -146,8 +146,8 @@ class PartialTransportFeatures(BaseFeatures):
                 n_jobs=self.n_jobs,
             )
             for index in priors.argsort():  # Each solve warms up the next.
-                room = np.full(len(columns), (priors[index] + alpha) / len(columns))
-                solution = solver.solve(room * total, priors[index] * total)
+                caps = np.full(len(columns), (priors[index] + alpha) / len(columns))
+                solution = solver.solve(caps * total, priors[index] * total)
                 potentials[index, columns] = solution.potentials
 
         # Equal rows must get equal features. They follow a labeled copy, if any.
@@ -182,8 +182,8 @@ class PartialTransportFeatures(BaseFeatures):
             if len(scored):
                 columns = np.flatnonzero(np.isfinite(potentials[0]))
                 scanner = Scanner(cost.restrict(columns), self.n_jobs)
-                for index, reach in enumerate(potentials):
-                    margins[scored, index] += scanner.margins(scored, reach[columns])
+                for index, duals in enumerate(potentials):
+                    margins[scored, index] += scanner.margins(scored, duals[columns])
         margins[folds == _NO_FOLD] /= len(self.potentials_)
         return margins
 
@@ -236,7 +236,7 @@ def _draw_folds(is_labeled: BoolArray, n_folds: int, random_state: Seed) -> Inde
 def _digests(rows: Matrix) -> NDArray[np.uint64]:
     """Hash each row's values, whatever their container, to eleven digits.
 
-    The rounding hides the noise by which an earlier step's output varies between calls.
+    Pickles hold these hashes, so they cannot change as `group_equal_rows`'s may.
     """
     n_rows = rows.shape[0]
     row_size = rows.nnz / n_rows if sparse.issparse(rows) else rows.shape[1]
