@@ -5,10 +5,12 @@ from types import ModuleType as _ModuleType
 
 from skpuot.pu import (
     AmbiguousMatchWarning,
+    BiasedPositivesWarning,
     PartialGWPU,
     PartialWPU,
     PriorEstimate,
     PriorPath,
+    UncertainPriorWarning,
     estimate_prior,
     prior_path,
 )
@@ -17,10 +19,12 @@ __version__ = "0.1.0"
 
 __all__ = [
     "AmbiguousMatchWarning",
+    "BiasedPositivesWarning",
     "PartialGWPU",
     "PartialWPU",
     "PriorEstimate",
     "PriorPath",
+    "UncertainPriorWarning",
     "estimate_prior",
     "prior_path",
 ]

@@ -111,6 +111,26 @@ def read_labels(
     return labels, np.sort(seen)
 
 
+def check_reviewed(reviewed: ArrayLike | None, n_samples: int) -> BoolArray:
+    """Return the mask of reviewed rows; a gap in it is a row not yet checked."""
+    if reviewed is None:
+        return np.zeros(n_samples, dtype=bool)
+    mask = np.asarray(reviewed)
+    if mask.shape != (n_samples,):
+        raise ValueError(
+            f"reviewed must be a mask with one value for each of the {n_samples} rows, "
+            f"not a list of rows; got shape {mask.shape}."
+        )
+    values = pd.Series(mask).dropna()
+    is_flag = (values == 0) | (values == 1)
+    if not is_flag.all():
+        raise ValueError(
+            "reviewed must hold True or False for each row; "
+            f"got {values[~is_flag].unique()[:5].tolist()}."
+        )
+    return values.astype(bool).reindex(range(n_samples), fill_value=False).to_numpy()
+
+
 def _spelling(label: object) -> str:
     return str(label).strip().casefold().removesuffix(".0")
 

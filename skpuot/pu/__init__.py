@@ -4,3 +4,4 @@ from skpuot.pu._partial_gw import AmbiguousMatchWarning, PartialGWPU
 from skpuot.pu._partial_w import PartialWPU
 from skpuot.pu._path import PriorPath, prior_path
 from skpuot.pu._prior import PriorEstimate, estimate_prior
+from skpuot.pu._warnings import BiasedPositivesWarning, UncertainPriorWarning

@@ -1,0 +1,31 @@
+"""Warnings that users can filter by class."""
+
+
+class UncertainPriorWarning(UserWarning):
+    """P and U do not say how many positives the pool holds.
+
+    Counts and probabilities may be far off, though the ranking is unharmed. A known
+    prior or some reviewed rows settle it.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> from skpuot import UncertainPriorWarning
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("ignore", UncertainPriorWarning)
+    """
+
+
+class BiasedPositivesWarning(UserWarning):
+    """The known positives are not a random sample of the positives in the pool.
+
+    A column may leak the label, P may come from another export or year, or only the
+    obvious cases were labeled. Counts that rest on P are then too low.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> from skpuot import BiasedPositivesWarning
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("error", BiasedPositivesWarning)
+    """
