@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -30,14 +31,13 @@ from skpuot.pu._base import BasePU, count_positives
 from skpuot.pu._ground_cost import check_metric, fit_metric_params
 from skpuot.pu._gw import (
     START_KINDS,
-    Outcome,
+    PUProblem,
     Space,
     Start,
-    Task,
     agreement,
     check_positives,
     check_same_features,
-    draw_group,
+    draw_landmarks,
     finish,
     fit_nearness,
     nearness,
@@ -46,7 +46,7 @@ from skpuot.pu._gw import (
 )
 from skpuot.pu._inference import fit_calibration
 from skpuot.pu._learning import as_counts
-from skpuot.solvers._gromov import check_gromov_memory, warn_unconverged
+from skpuot.solvers._gromov import GromovResult, check_gromov_memory, warn_unconverged
 
 _MIN_AGREEMENT = 0.6
 _SCORE_POSITIVES = 400
@@ -116,7 +116,7 @@ class PartialGWPU(BasePU):
     n_jobs : int, default=None
         Number of joblib workers for the starts and for scoring rows.
     random_state : int or RandomState, default=None
-        Draws the samples and the seeds. The default is a fixed seed.
+        Draws the samples and the seeds. None is a fixed seed, so fits repeat.
     verbose : int, default=0
         Above zero, show a progress bar over the starts.
 
@@ -245,47 +245,16 @@ class PartialGWPU(BasePU):
         -------
         self
         """
-        whole_rows = check_flag(self.group_constraints, "group_constraints")
-        max_iter = check_integer(self.max_iter, "max_iter")
-        tol = check_real(self.tol, "tol", low=0)
-        rng = check_random_state(0 if self.random_state is None else self.random_state)
+        self._check_parameters()
         X = check_rows(self, X, reset=True)
         weights = check_sample_weight(sample_weight, X.shape[0])
-        if self.positives is None:
-            self.classes_, self.pos_label_, is_labeled = parse_labels(
-                y, self.pos_label, n_samples=len(weights), sample_weight=weights
-            )
-        elif self.pos_label in (None, 1):
-            self.classes_, self.pos_label_ = np.array([0, 1]), 1
-            is_labeled = np.zeros(len(weights), dtype=bool)
-        else:
-            raise ValueError(
-                f"With positives, pos_label can only be 1; got {self.pos_label!r}."
-            )
-        task = self._task(X, is_labeled, weights, rng)
-        search, U = task.search, task.unlabeled
-
-        outcomes = search.run(self._starts(task), self.n_jobs, self.verbose)
-        verdicts = [o.loss if task.by_loss else o.criterion for o in outcomes]
-        best = self.best_start_ = int(np.argmin(verdicts))
-        selection, result = finish(
-            search, outcomes[best], whole_rows=whole_rows, max_iter=max_iter, tol=tol
-        )
-        outcomes[best] = outcomes[best]._replace(selection=selection)
-        self._report(task, outcomes)
-        self._fit_margin(task, selection)
-
-        margins = self._score_rows(U.space, U.rows)
-        moved = task.moved_counts(selection, margins, rng)
-        is_positive = is_labeled.copy()
-        is_found = (moved > U.counts / 2) | (moved == moved.max())
-        is_positive[U.rows] = np.where(U.counts > 0, is_found, margins > 0)
-        self.transduction_ = self._to_labels(is_positive)
-        self.plan_ = task.full_plan(result, moved, rng)
-        self.cost_ = task.cost(self.plan_, result, self.max_samples)
-        self.scale_, self.n_iter_ = task.scale(result), result.n_iter
-        if not result.converged:
-            warn_unconverged(result)
+        rng = check_random_state(0 if self.random_state is None else self.random_state)
+        is_labeled = self._read_labels(y, weights)
+        problem = self._set_up(X, is_labeled, weights, rng)
+        outcomes = problem.search.run(self._starts(problem), self.n_jobs, self.verbose)
+        selection, result = self._finish_best(problem, outcomes)
+        self._fit_margin(problem, selection)
+        self._extend(problem, selection, result, is_labeled, rng)
         return self
 
     def score(
@@ -326,20 +295,41 @@ class PartialGWPU(BasePU):
             max_samples=self.max_samples,
         )
 
-    def _task(
+    def _check_parameters(self) -> None:
+        check_real(self.prior, "prior", low=0, high=1, closed="right")
+        for name, high in ("alpha", 1), ("fuse", 1), ("tol", np.inf):
+            check_real(getattr(self, name), name, low=0, high=high)
+        for name, low in ("n_init", 1), ("max_iter", 1), ("max_samples", 2):
+            check_integer(getattr(self, name), name, low=low)
+        for name in "group_constraints", "rescale":
+            check_flag(getattr(self, name), name)
+        check_choice(self.selection, "selection", ("auto", "loss"))
+        if isinstance(self.init, str):
+            check_choice(self.init, "init", ("auto", *START_KINDS))
+        if self.positives is not None and self.pos_label not in (None, 1):
+            raise ValueError(
+                f"With positives, pos_label can only be 1; got {self.pos_label!r}."
+            )
+
+    def _read_labels(self, y: ArrayLike | None, weights: FloatArray) -> BoolArray:
+        """Return which rows of X are P."""
+        if self.positives is not None:
+            self.classes_, self.pos_label_ = np.array([0, 1]), 1
+            return np.zeros(len(weights), dtype=bool)
+        self.classes_, self.pos_label_, is_labeled = parse_labels(
+            y, self.pos_label, n_samples=len(weights), sample_weight=weights
+        )
+        return is_labeled
+
+    def _set_up(
         self,
         X: Matrix,
         is_labeled: BoolArray,
         weights: FloatArray,
         rng: np.random.RandomState,
-    ) -> Task:
-        """Check the parameters that define the problem, and sample P and U."""
-        self.prior_ = check_real(self.prior, "prior", low=0, high=1, closed="right")
-        alpha = check_real(self.alpha, "alpha", low=0, high=1)
-        fuse = check_real(self.fuse, "fuse", low=0, high=1)
-        rescale = check_flag(self.rescale, "rescale")
-        selection = check_choice(self.selection, "selection", ("auto", "loss"))
-        limit = check_integer(self.max_samples, "max_samples", low=2)
+    ) -> PUProblem:
+        """Sample P and U."""
+        self.prior_, limit = float(self.prior), self.max_samples
         check_metric(self.metric, X)
         params = fit_metric_params(self.metric, self.metric_params, X)
         self.effective_metric_params_ = params
@@ -350,15 +340,16 @@ class PartialGWPU(BasePU):
             p_counts = as_counts(weights[labeled])
         else:
             is_partial_w = isinstance(self.init, str) and self.init == "partial_w"
-            shares_space = fuse > 0 or is_partial_w
-            P = check_positives(self.positives, self.metric)
+            shares_space = self.fuse > 0 or is_partial_w
+            given = check_positives(self.positives, self.metric)
             if shares_space:
                 names = getattr(self, "feature_names_in_", None)
                 check_same_features(self.positives, space, names)
             else:
-                params = fit_metric_params(self.metric, self.metric_params, P)
-            other, labeled = Space(P, self.metric, params), np.arange(P.shape[0])
-            p_counts = np.ones(len(labeled))
+                params = fit_metric_params(self.metric, self.metric_params, given)
+            p_counts = np.ones(given.shape[0])
+            other = Space(given, self.metric, params)
+            labeled = np.arange(len(p_counts))
 
         unlabeled, counts = np.flatnonzero(~is_labeled), as_counts(weights[~is_labeled])
         total = float(counts.sum())
@@ -366,38 +357,38 @@ class PartialGWPU(BasePU):
         sizes = (min(limit, round(size)) for size in (total, p_counts.sum()))
         # The search holds about as much again as the solver.
         check_gromov_memory(*sizes, copies=2, advice="Lower max_samples.")
-        return Task(
-            draw_group(space, unlabeled, counts, k / total, limit, rng),
-            draw_group(other, labeled, p_counts, 1.0, limit, rng),
-            k,
-            alpha,
-            fuse,
-            rescale,
-            by_loss=selection == "loss",
-            shares_space=shares_space,
-        )
+        U = draw_landmarks(space, unlabeled, counts, k / total, limit, rng)
+        P = draw_landmarks(other, labeled, p_counts, 1.0, limit, rng)
+        terms = self.alpha, self.fuse, self.rescale, self.selection == "loss"
+        return PUProblem(U, P, k, *terms, shares_space)
 
     def _space(self, X: Matrix) -> Space:
         return Space(X, self.metric, self.effective_metric_params_)
 
-    def _starts(self, task: Task) -> list[Start]:
-        n_init = check_integer(self.n_init, "n_init")
+    def _starts(self, problem: PUProblem) -> list[Start]:
         if not isinstance(self.init, str):
-            return [task.search.start_from("user", task.sampled_plan(self.init))]
-        init = check_choice(self.init, "init", ("auto", *START_KINDS))
-        return task.search.starts(START_KINDS if init == "auto" else (init,), n_init)
+            return [problem.search.start_from("user", problem.sampled_plan(self.init))]
+        kinds = START_KINDS if self.init == "auto" else (self.init,)
+        return problem.search.starts(kinds, self.n_init)
 
-    def _report(self, task: Task, outcomes: list[Outcome]) -> None:
-        """Record every start, and warn if the credible ones disagree."""
-        unit = (task.mass * task.positives.unit) ** 2
-        shares = task.unlabeled.shares
+    def _finish_best(
+        self, problem: PUProblem, outcomes: list[Start]
+    ) -> tuple[FloatArray, GromovResult]:
+        """Finish the best start, record all, and warn if the credible ones disagree."""
+        verdicts = problem.search.verdicts(outcomes)
+        best = self.best_start_ = int(verdicts.argmin())
+        settings = self.group_constraints, self.max_iter, self.tol
+        selection, result = finish(problem.search, outcomes[best], *settings)
+        outcomes[best] = outcomes[best]._replace(selection=selection)
+        unit = (problem.mass * problem.positives.unit) ** 2
+        shares = problem.unlabeled.shares
         self.starts_ = {
             "name": np.array([outcome.name for outcome in outcomes]),
             "loss": np.array([outcome.loss * unit for outcome in outcomes]),
             "criterion": np.array([outcome.criterion for outcome in outcomes]),
             "selection": np.array([shares(o.selection) > 0.5 for o in outcomes]),
         }
-        self.agreement_ = agreement(outcomes, self.best_start_, by_loss=task.by_loss)
+        self.agreement_ = agreement(outcomes, verdicts)
         if self.agreement_ < _MIN_AGREEMENT:
             warnings.warn(
                 "Different groups of rows match the positives about equally well "
@@ -406,19 +397,41 @@ class PartialGWPU(BasePU):
                 AmbiguousMatchWarning,
                 stacklevel=3,
             )
+        return selection, result
 
-    def _fit_margin(self, task: Task, selection: FloatArray) -> None:
+    def _extend(
+        self,
+        problem: PUProblem,
+        selection: FloatArray,
+        result: GromovResult,
+        is_labeled: BoolArray,
+        rng: np.random.RandomState,
+    ) -> None:
+        """Carry the samples' selection and plan over to all rows."""
+        U, is_positive = problem.unlabeled, is_labeled.copy()
+        margins = self._score_rows(U.space, U.rows)
+        moved = problem.moved_counts(selection, margins, rng)
+        is_found = (moved > U.counts / 2) | (moved == moved.max())
+        is_positive[U.rows] = np.where(U.counts > 0, is_found, margins > 0)
+        self.transduction_ = self._to_labels(is_positive)
+        self.plan_ = problem.full_plan(result, moved, rng)
+        self.cost_ = problem.cost(self.plan_, result, self.max_samples)
+        self.scale_, self.n_iter_ = problem.scale(result), result.n_iter
+        if not result.converged:
+            warn_unconverged(result)
+
+    def _fit_margin(self, problem: PUProblem, selection: FloatArray) -> None:
         """Keep what `predict`, `predict_proba` and `score` need."""
-        U, P = task.unlabeled, task.positives
-        rows, self.anchor_is_positive_ = task.anchors(selection)
+        U, P = problem.unlabeled, problem.positives
+        rows, self.anchor_is_positive_ = problem.anchors(selection)
         self.anchors_ = U.space.keep(rows)
         scores, self.reach_ = fit_nearness(
             U.space.within(rows), self.anchor_is_positive_, len(selection), U.unit
         )
         of_u, of_p = np.split(scores, [len(selection)])
-        self.threshold_ = place_threshold(of_u, task.search.size)
+        self.threshold_ = place_threshold(of_u, problem.search.size)
         # Positives of another domain say nothing about the margins of U's positives.
-        of_p = of_p if task.search.shares_domain(selection) else of_p[:0]
+        of_p = of_p if problem.search.shares_domain(selection) else of_p[:0]
         self.calibration_ = fit_calibration(
             of_p - self.threshold_, of_u - self.threshold_, self.prior_
         )
@@ -431,14 +444,9 @@ class PartialGWPU(BasePU):
 
     def _score_rows(self, space: Space, rows: IndexArray) -> FloatArray:
         row_size = 32 * len(self.anchor_is_positive_) + 2 * row_bytes(space.X)
-        scores = Workers(
-            _score_block,
-            self.n_jobs,
-            anchors=self.anchors_,
-            is_positive=self.anchor_is_positive_,
-            reach=self.reach_,
-        ).map(
-            (self._space(space.X[rows[block]]),)
+        anchors = self.anchors_, self.anchor_is_positive_, self.reach_
+        scores = Workers(_score_block, self.n_jobs, anchors=anchors).map(
+            (replace(space, X=space.X[rows[block]]),)
             for block in row_blocks(len(rows), row_size)
         )
         margins = np.concatenate(list(scores)) - self.threshold_
@@ -453,7 +461,6 @@ class PartialGWPU(BasePU):
         return tags
 
 
-def _score_block(
-    block: Space, anchors: Matrix, is_positive: BoolArray, reach: float
-) -> FloatArray:
-    return nearness(block.to_kept(slice(None), anchors), is_positive, reach)
+def _score_block(block: Space, anchors: tuple[Matrix, BoolArray, float]) -> FloatArray:
+    kept, is_positive, reach = anchors
+    return nearness(block.to_kept(slice(None), kept), is_positive, reach)

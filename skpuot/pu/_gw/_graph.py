@@ -6,17 +6,27 @@ A selection is a vector of zeros and ones, with one entry for each row.
 import numpy as np
 from scipy import sparse
 
-from skpuot._utils import FloatArray
+from skpuot._utils import FloatArray, IndexArray
 
 _N_NEIGHBORS = 8
 _WALK_STEPS = 10
 
 
-def top(scores: FloatArray, size: int) -> FloatArray:
+def top_k(scores: FloatArray, size: int) -> FloatArray:
     """Select the `size` highest scores; of tied rows, the first."""
     selection = np.zeros(len(scores))
     selection[np.argsort(-scores, kind="stable")[:size]] = 1
     return selection
+
+
+def k_nearest(distances: FloatArray, k: int) -> tuple[IndexArray, FloatArray]:
+    """Return each row's `k` nearest columns and their distances; of ties, the first."""
+    k = min(k, distances.shape[1])
+    radii = np.partition(distances, k - 1, axis=1)[:, k - 1 : k] if k else -np.inf
+    is_inside, is_tied = distances < radii, distances == radii
+    is_inside |= is_tied & (k - is_inside.sum(axis=1) >= is_tied.cumsum(axis=1).T).T
+    columns = is_inside.nonzero()[1].reshape(len(distances), k)
+    return columns, np.take_along_axis(distances, columns, axis=1)
 
 
 class NeighborGraph:
@@ -29,20 +39,19 @@ class NeighborGraph:
         smaller_side = min(size, n_rows - size)
         n_links = min(_N_NEIGHBORS, max(1, smaller_side // 2), n_rows - 1)
         others = distances + np.diag(np.full(n_rows, np.inf))
-        nearest = np.partition(others, max(n_links - 1, 0), axis=1)[:, :n_links]
-        spacing = np.sort(nearest, axis=1).sum(axis=1)
+        spacing = np.sort(k_nearest(others, n_links)[1], axis=1).sum(axis=1)
         # Rows in dense places would otherwise be everyone's neighbours. The floor is
         # for duplicates, whose spacing is zero.
         others /= np.sqrt(np.maximum(spacing, spacing.mean() / 10 or 1.0))
-        links = np.argsort(others, axis=1, kind="stable")[:, :n_links]
+        links = k_nearest(others, n_links)[0]
         directed = sparse.csr_array(
             (np.ones(links.size), links.ravel(), np.arange(n_rows + 1) * n_links),
             shape=distances.shape,
         )
         self._links = directed + directed.T
         self._degrees = np.maximum(self._links.sum(axis=1), 1)
-        stay = sparse.eye_array(n_rows)
-        self._walk = sparse.csr_array(self._links / self._degrees[:, None] + stay) / 2
+        walk = self._links / self._degrees[:, None]
+        self._walk = sparse.csr_array(walk + sparse.eye_array(n_rows)) / 2
         self._distances = distances
 
     def smooth(self, selection: FloatArray, n_rounds: int = 2) -> FloatArray:
@@ -55,12 +64,12 @@ class NeighborGraph:
                 # The walk is trapped, so the rest are taken by their distance.
                 remoteness = self._distances @ selection
                 density = np.where(density > 0, density, -remoteness)
-            previous, selection = selection, top(density, self.size)
+            previous, selection = selection, top_k(density, self.size)
             if np.array_equal(selection, previous):
                 break
         return selection
 
-    def cut(self, selection: FloatArray) -> float:
+    def conductance(self, selection: FloatArray) -> float:
         """Return the share of a selection's links that leave it; 1 is as by chance."""
         if selection.all():
             return 1.0
@@ -73,7 +82,7 @@ class NeighborGraph:
         clusters = []
         for _ in range(min(n_clusters, len(coverage))):
             seed = coverage.argmin()
-            core = top(-self._distances[seed], min(self.size, max(3, self.size // 8)))
+            core = top_k(-self._distances[seed], min(self.size, max(3, self.size // 8)))
             clusters.append(self.smooth(core, n_rounds=5))
             coverage += clusters[-1]
             coverage[seed] += 1

@@ -1,151 +1,117 @@
-"""One fit's P and U: the way from all their rows to the searched samples, and back."""
+"""The sample of P or U that the search works on."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
 
 import numpy as np
-from scipy import sparse
-from sklearn.utils import check_array
 
-from skpuot._utils import BoolArray, FloatArray, IndexArray, Matrix
-from skpuot.pu._gw._plan import plan_in_blocks
-from skpuot.pu._gw._search import Search
-from skpuot.pu._gw._space import Group, in_unit
-from skpuot.solvers._gromov import GromovProblem, GromovResult, matching_cost
+from skpuot._utils import FloatArray, IndexArray, row_blocks, row_bytes
+from skpuot.pu._gw._space import Space
+
+# A row this many times further out than the positives can be is beyond any match.
+_FAR = 10
+# Distances are rounded to this many digits of their typical size, so that ties stay
+# ties whatever the data's unit, offset and format.
+DIGITS = 6
+_N_STRATA = 32
 
 
 @dataclass(frozen=True)
-class Task:
-    """Find a weight of `k` in `unlabeled` that matches `positives`.
+class Landmarks:
+    """The `rows` of a space that make up P or U, their `counts`, and a sample of them.
 
-    The search has P's typical distance as its unit and a mass of one.
+    `sample` holds positions in `rows`, in a random order and of equal weight: a row
+    that counts twice is listed twice. `distances` are the sample's, in `unit`s, cut off
+    at `cap`. `n_drawn` includes the rows that were left out as too far.
     """
 
-    unlabeled: Group
-    positives: Group
-    k: float
-    alpha: float
-    fuse: float
-    rescale: bool
-    by_loss: bool
-    shares_space: bool
+    space: Space
+    rows: IndexArray
+    counts: FloatArray
+    sample: IndexArray
+    distances: FloatArray
+    unit: float
+    cap: float
+    n_drawn: int
 
     @property
-    def mass(self) -> float:
-        """The share of U that moves."""
-        return self.k / float(self.unlabeled.counts.sum())
+    def is_complete(self) -> bool:
+        """Whether each row with a weight was drawn, and once."""
+        is_unweighted = np.isin(self.counts, (0, 1)).all()
+        return bool(is_unweighted and self.n_drawn == self.counts.sum())
 
-    @cached_property
-    def _ratio(self) -> float:
-        """The factor on U's sampled distances in the search."""
-        if self.rescale and not self.shares_space:
-            return 1.0
-        return float(f"{self.unlabeled.unit / self.positives.unit:.6e}")
+    def shares(self, selection: FloatArray) -> FloatArray:
+        """Return the share of each row's copies in the sample that are selected."""
+        copies = np.bincount(self.sample, minlength=len(self.rows))
+        return np.bincount(self.sample, selection, len(self.rows)) / copies.clip(1)
 
-    @cached_property
-    def search(self) -> Search:
-        """The problem on the samples."""
-        U, P = self.unlabeled, self.positives
-        direct = None
-        if self.shares_space:
-            direct = in_unit(self._direct(U.sample, P.sample), P.unit)
-            # A far positive would otherwise drown the differences between selections.
-            direct = np.minimum(direct, 1e3 * (np.median(direct) or 1))
-        return Search(
-            U.distances * self._ratio,
-            P.distances,
-            direct,
-            size=int(np.clip(round(self.mass * U.n_drawn), 1, len(U.sample))),
-            slack=self.alpha / (self.mass + self.alpha),
-            fuse=self.fuse,
-            rescale=self.rescale,
-            by_loss=self.by_loss,
-        )
+    def to_sample(self, rows: IndexArray, part: IndexArray | slice) -> FloatArray:
+        """Extend `distances` from some rows of the group to a part of the sample."""
+        distances = self.space.between(self.rows[rows], self.rows[self.sample[part]])
+        return np.minimum(distances, self.cap) / self.unit
 
-    def _direct(self, rows: IndexArray, columns: IndexArray) -> FloatArray:
-        U, P = self.unlabeled, self.positives
-        return U.space.to_kept(U.rows[rows], P.space.keep(P.rows[columns]))
 
-    def sampled_plan(self, init: Any) -> Matrix:
-        """Return the part of a user's plan that joins the samples."""
-        U, P = self.unlabeled, self.positives
-        plan = check_array(
-            init, accept_sparse="csr", dtype=np.float64, input_name="init"
-        )
-        shape = len(U.rows), len(P.rows)
-        if plan.shape != shape or plan.min() < 0 or not plan.max() > 0:
-            raise ValueError(
-                f"As a plan, init must have shape (n_unlabeled, n_positive) = {shape}, "
-                f"with non-negative entries that are not all zero; got shape "
-                f"{plan.shape} and entries from {plan.min():g} to {plan.max():g}."
-            )
-        return sparse.csr_array(plan[U.sample][:, P.sample])
+def draw_landmarks(
+    space: Space,
+    rows: IndexArray,
+    counts: FloatArray,
+    share: float,
+    max_samples: int,
+    rng: np.random.RandomState,
+) -> Landmarks:
+    """Sample weighted rows, of which at least `share` are positives."""
+    # Separate streams, so that one step's number of rows does not change the next.
+    drawing, tying, ordering = np.random.default_rng(rng.randint(2**31 - 1)).spawn(3)
+    drawn = resample(counts, max_samples, drawing, space, rows)
+    distances = space.within(rows[drawn])
 
-    def scale(self, result: GromovResult) -> float:
-        """Return the factor that takes U's distances to P's unit."""
-        if not self.rescale:
-            return 1.0
-        return result.scale * self._ratio * self.positives.unit / self.unlabeled.unit
+    radii = np.quantile(distances, 0.5, axis=1, method="higher")
+    radius = np.quantile(radii, 1 - min(share, 0.2) / 2, method="lower")
+    reach = _FAR * (radius or _median_above(distances, 0))
+    near = np.flatnonzero(radii <= reach)
+    if len(near) < round(share * len(drawn)):
+        near = np.arange(len(drawn))
+    distances = np.minimum(distances[np.ix_(near, near)], 2 * reach)
+    unit = _median_above(distances, 10**-DIGITS * distances.max())
+    steps = np.rint(distances * (10**DIGITS / unit))
 
-    def moved_counts(
-        self, selection: FloatArray, margins: FloatArray, rng: np.random.RandomState
-    ) -> FloatArray:
-        """Move a weight of `k`: the selected rows, then others by their margin."""
-        counts = self.unlabeled.counts
-        shares = self.unlabeled.shares(selection)
-        order = np.lexsort((rng.permutation(len(counts)), -margins, -shares))
-        moved = np.zeros(len(counts))
-        room = self.k - (counts[order].cumsum() - counts[order])
-        moved[order] = np.where(room > 1e-9, np.minimum(room, counts[order]), 0)
-        return moved
+    # An order that owes nothing to the order of X, unless rows are alike.
+    canonical = np.lexsort((tying.random(len(near)), steps.sum(axis=1)))
+    order = canonical[ordering.permutation(len(near))]
+    distances = steps[np.ix_(order, order)] / 10**DIGITS
+    sample, cap = drawn[near][order], 2 * reach
+    return Landmarks(space, rows, counts, sample, distances, unit, cap, len(drawn))
 
-    def full_plan(
-        self, result: GromovResult, moved: FloatArray, rng: np.random.RandomState
-    ) -> Matrix:
-        """Return the plan between all rows that continues the samples' plan."""
-        U, P = self.unlabeled, self.positives
-        plan = sparse.csr_array(result.plan)
-        if U.is_complete and P.is_complete:
-            edges = plan.tocoo()
-            return sparse.csr_array(
-                (edges.data * self.mass, (U.sample[edges.row], P.sample[edges.col])),
-                shape=(len(U.rows), len(P.rows)),
-            )
-        used = np.flatnonzero(plan.sum(axis=1))
 
-        def cost_of(rows: IndexArray, columns: IndexArray) -> FloatArray:
-            to_rows = U.to_sample(rows, used) * (result.scale * self._ratio)
-            cost = matching_cost(to_rows, plan[used], P.to_sample(columns, slice(None)))
-            if not self.fuse:
-                return cost
-            direct = (self._direct(rows, columns) / P.unit) ** 2
-            return 2 * (1 - self.fuse) * cost + self.fuse * direct
+def _median_above(distances: FloatArray, floor: float) -> float:
+    apart = distances[distances > floor]
+    return float(np.median(apart)) if len(apart) else 1.0
 
-        capacities = (self.mass + self.alpha) * P.counts / P.counts.sum()
-        return plan_in_blocks(cost_of, moved / U.counts.sum(), capacities, rng)
 
-    def cost(self, plan: Matrix, result: GromovResult, max_samples: int) -> float:
-        """Return the objective of `plan`, or the samples' if it joins too many rows."""
-        U, P = self.unlabeled, self.positives
-        a, b = plan.sum(axis=1), plan.sum(axis=0)
-        rows, columns = np.flatnonzero(a), np.flatnonzero(b)
-        if max(len(rows), len(columns)) > max_samples:
-            return result.cost * (self.mass * P.unit) ** 2
-        problem = GromovProblem(
-            a[rows],
-            b[columns],
-            U.space.within(U.rows[rows]) * self.scale(result),
-            P.space.within(P.rows[columns]),
-            self.mass,
-            self.mass * self._direct(rows, columns) ** 2 if self.fuse else None,
-            self.fuse,
-        )
-        return problem.objective(plan[rows][:, columns])
+def resample(
+    counts: FloatArray,
+    max_samples: int,
+    rng: np.random.Generator,
+    space: Space | None = None,
+    rows: IndexArray | None = None,
+) -> IndexArray:
+    """Repeat rows by their counts, or draw them in proportion, evenly over `space`."""
+    total = counts.sum()
+    if total <= max_samples and np.array_equal(counts, counts.round()):
+        return np.repeat(np.arange(len(counts)), counts.astype(np.intp))
+    size = min(max_samples, max(1, round(total)))
+    order = rng.permutation(np.flatnonzero(counts))
+    if space is not None and rows is not None:
+        order = order[np.argsort(_strata(space, rows[order]), kind="stable")]
+    marks = (np.arange(size) + 0.5) * (total / size)
+    return order[np.searchsorted(counts[order].cumsum(), marks)]
 
-    def anchors(self, selection: FloatArray) -> tuple[IndexArray, BoolArray]:
-        """Return the sampled rows of X, U's first, and which of them are positive."""
-        U, P = self.unlabeled, self.positives
-        labeled = P.rows[P.sample] if P.space is U.space else P.rows[:0]
-        is_positive = np.concatenate([selection > 0, np.ones(len(labeled), bool)])
-        return np.concatenate([U.rows[U.sample], labeled]), is_positive
+
+def _strata(space: Space, shuffled: IndexArray) -> IndexArray:
+    """Assign rows to their nearest among the first few.
+
+    A sample that gives each its due holds very nearly the prior's share of positives.
+    """
+    pivots = space.keep(shuffled[:_N_STRATA])
+    blocks = row_blocks(len(shuffled), 8 * _N_STRATA + 2 * row_bytes(space.X))
+    distances = (space.to_kept(shuffled[block], pivots) for block in blocks)
+    return np.concatenate([block.argmin(axis=1) for block in distances])

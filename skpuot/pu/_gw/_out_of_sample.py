@@ -7,6 +7,7 @@ the search has just set aside. Nearness agrees with a selection made on a graph.
 import numpy as np
 
 from skpuot._utils import BoolArray, FloatArray
+from skpuot.pu._gw._graph import k_nearest
 
 _N_NEAREST = 5
 # Distances from a product of matrices are wrong by up to this share of the usual ones.
@@ -45,7 +46,7 @@ def fit_nearness(
         # A row of P takes along the rows that may have been selected for its sake.
         selected = np.flatnonzero(is_positive[:n_unlabeled])
         n_partners = min(max(1, round(len(selected) / n_labeled)), _N_NEAREST)
-        partners = others[n_unlabeled:, selected].argsort(axis=1)[:, :n_partners]
+        partners = k_nearest(others[n_unlabeled:, selected], n_partners)[0]
         np.put_along_axis(others[n_unlabeled:], selected[partners], np.inf, axis=1)
     return nearness(others, is_positive, reach), reach
 
@@ -64,9 +65,8 @@ def place_threshold(scores: FloatArray, size: int) -> float:
 
 def _mean_of_nearest(distances: FloatArray, fallback: float) -> FloatArray:
     """Average each row's lowest finite distances."""
-    n_nearest = min(_N_NEAREST, distances.shape[1])
-    if n_nearest:
-        distances = np.partition(distances, n_nearest - 1, axis=1)[:, :n_nearest]
+    if distances.shape[1] >= _N_NEAREST:
+        distances = np.partition(distances, _N_NEAREST - 1, axis=1)[:, :_N_NEAREST]
     counts = np.isfinite(distances).sum(axis=1)
     sums = distances.sum(axis=1, where=np.isfinite(distances))
     return np.where(counts > 0, sums / np.maximum(counts, 1), fallback)

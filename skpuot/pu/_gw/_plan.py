@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from skpuot._utils import FloatArray, IndexArray, Matrix
-from skpuot.pu._gw._graph import top
-from skpuot.pu._gw._search import Outcome, Search
+from skpuot.pu._gw._graph import top_k
+from skpuot.pu._gw._search import MultiStart, Start
 from skpuot.solvers._gromov import (
     GromovProblem,
     GromovResult,
@@ -23,7 +23,7 @@ _BLOCK_ROWS = 1000
 
 
 def finish(
-    search: Search, best: Outcome, *, whole_rows: bool, max_iter: int, tol: float
+    search: MultiStart, best: Start, whole_rows: bool, max_iter: int, tol: float
 ) -> tuple[FloatArray, GromovResult]:
     """Return the final selection, and a stationary plan on all sampled positives."""
     problem = search.problem()
@@ -31,7 +31,7 @@ def finish(
         return best.selection, _match_rows(problem, best, max_iter, tol)
     relaxed = descend(problem, best.plan, max_iter=max_iter, tol=tol)
     moved = relaxed.plan.sum(axis=1) * search.size
-    selection = top(moved.round(9), search.size)
+    selection = top_k(moved.round(9), search.size)
     if not whole_rows or np.allclose(moved, selection, rtol=0, atol=1e-9):
         return selection, relaxed
     plan = sparse.csr_array(relaxed.plan)
@@ -43,7 +43,7 @@ def finish(
 
 
 def _match_rows(
-    problem: GromovProblem, outcome: Outcome, max_iter: int, tol: float
+    problem: GromovProblem, outcome: Start, max_iter: int, tol: float
 ) -> GromovResult:
     """Descend on the selected rows alone, each of which then moves whole."""
     rows = np.flatnonzero(outcome.selection)
@@ -92,8 +92,7 @@ def plan_in_blocks(
         block = LinearStep(a, b, min(a.sum(), b.sum()))(cost_of(rows, columns)).tocoo()
         edges.append((block.data, rows[block.row], columns[block.col]))
     data, *coordinates = (np.concatenate(part) for part in zip(*edges, strict=True))
-    shape = len(masses), len(capacities)
-    return sparse.csr_array((data, tuple(coordinates)), shape=shape)
+    return sparse.csr_array((data, tuple(coordinates)), (len(masses), len(capacities)))
 
 
 def _deal(weights: FloatArray, rng: np.random.RandomState) -> list[IndexArray]:

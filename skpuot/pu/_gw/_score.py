@@ -4,8 +4,9 @@ import numpy as np
 from scipy.special import expit
 
 from skpuot._utils import BoolArray, FloatArray
-from skpuot.pu._gw._search import Search
-from skpuot.pu._gw._space import Space, draw_group, resample
+from skpuot.pu._gw._landmarks import draw_landmarks, resample
+from skpuot.pu._gw._search import MultiStart
+from skpuot.pu._gw._space import Space
 
 # This scores 0.5, which only centres the scale.
 _USUAL_CRITERION = -3.5
@@ -29,17 +30,12 @@ def score_shape(
         is_found, rows = is_found[rows], np.arange(len(rows))
     rng = np.random.RandomState(0)
     share = float(is_found[rows].mean())
-    group = draw_group(space, rows, np.ones(len(rows)), share, max_samples, rng)
+    group = draw_landmarks(space, rows, np.ones(len(rows)), share, max_samples, rng)
     selection = is_found[rows[group.sample]].astype(np.float64)
     size = int(selection.sum())
     if size < 2:
         return 0.0
     unit = float(np.median(positive_distances)) or group.unit
-    search = Search(
-        group.distances * (group.unit / unit),
-        positive_distances / unit,
-        None,
-        size,
-        rescale=rescale,
-    )
+    distances = group.distances * (group.unit / unit), positive_distances / unit
+    search = MultiStart(*distances, None, size, rescale=rescale)
     return float(expit(_USUAL_CRITERION - search.shape_criterion(selection)))

@@ -5,13 +5,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from joblib import effective_n_jobs
 from scipy import sparse
 from scipy.special import softmax
 from tqdm.auto import tqdm
 
 from skpuot._utils import FloatArray, Matrix, Workers
-from skpuot.pu._gw._graph import NeighborGraph, top
+from skpuot.pu._gw._graph import NeighborGraph, top_k
 from skpuot.pu._gw._shape import ShapeReference, describe_rows
 from skpuot.solvers._gromov import (
     GromovProblem,
@@ -23,41 +22,33 @@ from skpuot.solvers._gromov import (
 )
 
 START_KINDS = ("partial_w", "outer", "barycenter", "clusters")
-_SEARCH_STEPS = 4
+_STEPS_PER_START = 4
 # Enough positives to steer the first steps; the criterion still sees all of them.
-_SEARCH_POSITIVES = 80
-_SAME_START = 0.93
-_CUT_WEIGHT, _CUT_FLOOR = 1 / 7, 0.02
+_POSITIVES_PER_START = 80
+_DUPLICATE_OVERLAP = 0.93
+_CONDUCTANCE_WEIGHT, _CONDUCTANCE_FLOOR = 1 / 7, 0.02
 # Energy distances from P. Past the second, a selection's place says nothing about it.
-_SAME_DOMAIN, _UNRELATED = 0.05, 0.4
-_DIRECT_WEIGHT = 1.5
-# P is also viewed without its most remote rows, and that view pays a small toll.
-_TRIMMED_SHARE, _TRIMMED_TOLL = 0.12, 0.1
+_SAME_DOMAIN_ENERGY, _MAX_ENERGY = 0.05, 0.4
+_ENERGY_WEIGHT = 1.5
+# P is also viewed without its most remote rows, at a small penalty.
+_TRIM_FRACTION, _TRIM_PENALTY = 0.12, 0.1
 # The rise of the criterion that makes a start e times less credible.
-_TEMPERATURE = 0.08
+_SOFTMAX_TEMPERATURE = 0.08
 
 
 class Start(NamedTuple):
-    """A named first plan, or only the rows that it selects."""
+    """A named plan, or only the rows that it selects; once followed, where it led."""
 
     name: str
     selection: FloatArray
     plan: Matrix = None
-
-
-class Outcome(NamedTuple):
-    """Where a start led. `plan` and `loss` precede the smoothing of `selection`."""
-
-    name: str
-    loss: float
-    criterion: float
-    selection: FloatArray
-    plan: Matrix
-    scale: float
+    loss: float = np.inf
+    criterion: float = np.inf
+    scale: float = 1.0
 
 
 @dataclass(frozen=True)
-class Search:
+class MultiStart:
     """The search for `size` rows of a shuffled sample of U that match one of P.
 
     `direct` holds the distances between the samples, if they share a space. `slack` is
@@ -92,25 +83,22 @@ class Search:
         return NeighborGraph(self.unlabeled, self.size)
 
     @cached_property
-    def _references(self) -> tuple[ShapeReference, ShapeReference]:
+    def _references(self) -> list[ShapeReference]:
         """P's shape, whole and trimmed: U may lack its rare kinds and wrong labels."""
-        share = np.clip(self.slack, _TRIMMED_SHARE, 0.5)
+        share = np.clip(self.slack, _TRIM_FRACTION, 0.5)
         n_kept = max(1, round(len(self.positives) * (1 - share)))
-        kept = np.flatnonzero(top(-np.quantile(self.positives, 0.25, axis=1), n_kept))
-        n_rows = min(self.size, n_kept)
-        return (
-            ShapeReference(self.positives, n_rows, rescale=self.rescale),
-            ShapeReference(
-                self.positives[np.ix_(kept, kept)], n_rows, rescale=self.rescale
-            ),
-        )
+        kept = np.flatnonzero(top_k(-np.quantile(self.positives, 0.25, axis=1), n_kept))
+        size = min(self.size, n_kept)
+        views = self.positives, self.positives[np.ix_(kept, kept)]
+        return [ShapeReference(view, size, rescale=self.rescale) for view in views]
 
     def shape_criterion(self, selection: FloatArray) -> float:
         """Return how unlike P a selection is, and how unlike a group of its own."""
         whole, trimmed = self._references
         shape = describe_rows(self.unlabeled, np.flatnonzero(selection), whole.n_rows)
-        mismatch = min(whole.mismatch(shape), trimmed.mismatch(shape) + _TRIMMED_TOLL)
-        return mismatch + _CUT_WEIGHT * np.log(self.graph.cut(selection) + _CUT_FLOOR)
+        mismatch = min(whole.mismatch(shape), trimmed.mismatch(shape) + _TRIM_PENALTY)
+        conductance = self.graph.conductance(selection) + _CONDUCTANCE_FLOOR
+        return mismatch + _CONDUCTANCE_WEIGHT * np.log(conductance)
 
     def criterion(self, selection: FloatArray) -> float:
         """Add, in a shared space, how far a selection lies from P."""
@@ -118,15 +106,14 @@ class Search:
         if self.direct is None:
             return shape
         energy, noise = self._energy(selection), self._energy_noise
-        always = _DIRECT_WEIGHT * np.log(energy + noise)
-        unless_far = _DIRECT_WEIGHT * np.log(min(energy, _UNRELATED + noise) + noise)
-        return float((1 - self.fuse) * (shape + unless_far) + self.fuse * always)
+        energies = np.minimum(energy, [np.inf, _MAX_ENERGY + noise])
+        whole, capped = _ENERGY_WEIGHT * np.log(energies + noise)
+        return float((1 - self.fuse) * (shape + capped) + self.fuse * whole)
 
     def shares_domain(self, selection: FloatArray) -> bool:
         """Tell whether a selection lies where P does."""
-        if self.direct is None:
-            return False
-        return self._energy(selection) < _SAME_DOMAIN + self._energy_noise
+        limit = _SAME_DOMAIN_ENERGY + self._energy_noise
+        return self.direct is not None and self._energy(selection) < limit
 
     @property
     def _energy_noise(self) -> float:
@@ -166,7 +153,7 @@ class Search:
         full = self.problem()
         plan = plan * (full.mass / (plan.sum() or 1))
         row_mass, column_mass = plan.sum(axis=1), plan.sum(axis=0)
-        selection = top(row_mass.round(12), self.size)
+        selection = top_k(row_mass.round(12), self.size)
         load = max((row_mass / full.a).max(), (column_mass / full.b).max())
         if not 0 < load <= 1 + 1e-9:
             plan = LinearStep(selection * full.a, full.b, full.mass)(-plan.toarray())
@@ -174,35 +161,32 @@ class Search:
 
     def _distinct(self, kind: str, selections: list[FloatArray]) -> list[Start]:
         kept: list[FloatArray] = []
-        for selection in selections:
-            if all(selection @ other <= _SAME_START * self.size for other in kept):
-                kept.append(selection)
+        for rows in selections:
+            if all(rows @ other <= _DUPLICATE_OVERLAP * self.size for other in kept):
+                kept.append(rows)
         return [Start(f"{kind} {i + 1}", selection) for i, selection in enumerate(kept)]
 
     def run(
         self, starts: list[Start], n_jobs: int | None = None, verbose: int = 0
-    ) -> list[Outcome]:
-        """Follow every start. Each worker gets one batch, and so the distances once."""
-        n_workers = min(effective_n_jobs(n_jobs), len(starts))
-        n_batches = len(starts) if n_workers == 1 else n_workers
-        problem = self.problem(None if self.by_loss else _SEARCH_POSITIVES)
-        batches = Workers(self._follow_all, n_jobs, problem=problem).map(
-            (starts[first::n_batches],) for first in range(n_batches)
-        )
-        progress = tqdm(batches, "Starts", total=n_batches, disable=not verbose)
-        outcomes = {outcome.name: outcome for batch in progress for outcome in batch}
-        return [outcomes[start.name] for start in starts]
+    ) -> list[Start]:
+        """Follow every start for a few steps."""
+        problem = self.problem(None if self.by_loss else _POSITIVES_PER_START)
+        workers = Workers(self._follow, n_jobs, problem=problem)
+        outcomes = workers.map((start,) for start in starts)
+        return list(tqdm(outcomes, "Starts", total=len(starts), disable=not verbose))
 
-    def _follow_all(self, starts: list[Start], problem: GromovProblem) -> list[Outcome]:
-        return [self._follow(problem, start) for start in starts]
-
-    def _follow(self, problem: GromovProblem, start: Start) -> Outcome:
-        first_plan = self._first_plan(problem, start)
-        result = descend(problem, first_plan, max_iter=_SEARCH_STEPS, tol=1e-3)
-        reached = top(result.plan.sum(axis=1).round(12), self.size)
+    def verdicts(self, outcomes: list[Start]) -> FloatArray:
+        """Return what the starts are ranked by, on a log scale; lower is better."""
         if self.by_loss:
-            selections = [reached]
-        else:
+            return np.log([outcome.loss + 1e-300 for outcome in outcomes])
+        return np.array([outcome.criterion for outcome in outcomes])
+
+    def _follow(self, start: Start, problem: GromovProblem) -> Start:
+        first_plan = self._first_plan(problem, start)
+        result = descend(problem, first_plan, max_iter=_STEPS_PER_START, tol=1e-3)
+        reached = top_k(result.plan.sum(axis=1).round(12), self.size)
+        selections = [reached]
+        if not self.by_loss:
             # The descent can leave a good start for rows that only mimic P.
             before = [] if start.name == "outer" else [start.selection]
             selections = [self.graph.smooth(rows) for rows in (*before, reached)]
@@ -210,16 +194,9 @@ class Search:
                 # Such a start knows more than the graph does where classes overlap.
                 selections.append(start.selection)
         criteria = [self.criterion(selection) for selection in selections]
-        best = int(np.argmin(criteria))
+        rows = selections[np.argmin(criteria)]
         plan = sparse.csr_array(result.plan)
-        return Outcome(
-            start.name,
-            result.cost,
-            criteria[best],
-            selections[best],
-            plan,
-            result.scale,
-        )
+        return Start(start.name, rows, plan, result.cost, min(criteria), result.scale)
 
     def _first_plan(self, problem: GromovProblem, start: Start) -> Matrix:
         n_positives = len(problem.b)
@@ -233,16 +210,14 @@ class Search:
         return LinearStep(start.selection / self.size, problem.b, problem.mass)(cost)
 
 
-def agreement(outcomes: list[Outcome], best: int, *, by_loss: bool) -> float:
+def agreement(outcomes: list[Start], verdicts: FloatArray) -> float:
     """Return the credible starts' overlap with the best: 0 by chance, 1 if equal."""
     selections = np.array([outcome.selection for outcome in outcomes])
+    best = verdicts.argmin()
     size, n_rows = selections[best].sum(), selections.shape[1]
     if size == n_rows:
         return 1.0
-    if by_loss:
-        verdicts = np.log([outcome.loss + 1e-12 for outcome in outcomes])
-    else:
-        verdicts = np.array([outcome.criterion for outcome in outcomes])
-    overlap = softmax(-verdicts / _TEMPERATURE) @ selections @ selections[best] / size
+    weights = softmax(-np.maximum(verdicts, np.log(1e-12)) / _SOFTMAX_TEMPERATURE)
+    overlap = weights @ selections @ selections[best] / size
     chance = size / n_rows
     return float(np.clip((overlap - chance) / (1 - chance), 0, 1))

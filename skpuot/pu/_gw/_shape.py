@@ -13,15 +13,15 @@ from skpuot._utils import FloatArray, IndexArray
 _LEVELS = (np.arange(20) + 0.5) / 20
 _N_AXES = 40
 _MAX_ROWS = 128
-_N_REFERENCE_DRAWS, _MAX_DRAWS = 10, 3
+_N_DRAWS_OF_P, _MAX_DRAWS_OF_U = 10, 3
 # Keeps the logarithms finite when P's samples do not vary.
 _MIN_NOISE = 1e-4
 Shape = dict[str, FloatArray]
 
 
-def describe(distances: FloatArray) -> Shape:
-    """Summarise a set of points: its size, and five unit-free traits of its shape."""
-    n_rows = len(distances)
+def describe(distances: FloatArray, rows: IndexArray) -> Shape:
+    """Summarise some rows: their size, and five unit-free traits of their shape."""
+    n_rows, distances = len(rows), distances[np.ix_(rows, rows)]
     pairs = distances[np.triu_indices(n_rows, 1)] if n_rows > 1 else np.zeros(1)
     size = np.sqrt(np.mean(pairs**2))
     distances = distances / (size or 1)
@@ -40,10 +40,9 @@ def describe(distances: FloatArray) -> Shape:
 
 def describe_rows(distances: FloatArray, rows: IndexArray, n_rows: int) -> Shape:
     """Average the summaries of a few runs of `n_rows` among some shuffled rows."""
-    n_draws = min(_MAX_DRAWS, -(-len(rows) // n_rows))
+    n_draws = min(_MAX_DRAWS_OF_U, -(-len(rows) // n_rows))
     starts = np.linspace(0, len(rows) - n_rows, n_draws).astype(np.intp)
-    draws = (rows[start : start + n_rows] for start in starts)
-    return _average([describe(distances[np.ix_(draw, draw)]) for draw in draws])
+    return _average([describe(distances, rows[at : at + n_rows]) for at in starts])
 
 
 def _quantiles(values: FloatArray) -> FloatArray:
@@ -70,31 +69,25 @@ class ShapeReference:
         self.n_rows = min(size, len(distances), _MAX_ROWS)
         self._rescale = rescale
         rng = np.random.default_rng(0)
-        rows = np.arange(len(distances))
-        draws = [
-            describe(distances[np.ix_(draw, draw)])
-            for draw in (
-                rng.permutation(rows)[: self.n_rows] for _ in range(_N_REFERENCE_DRAWS)
-            )
-        ]
+
+        def draw(n_rows: int) -> list[Shape]:
+            orders = (rng.permutation(len(distances)) for _ in range(_N_DRAWS_OF_P))
+            return [describe(distances, order[:n_rows]) for order in orders]
+
+        draws = draw(self.n_rows)
         self._mean = _average(draws)
         # Draws from a small P overlap, and so vary less than fresh samples would.
-        left_out = 1 - self.n_rows / len(distances)
-        if left_out < 0.5:
-            half = max(1, len(distances) // 2)
-            halves = (rng.permutation(rows)[:half] for _ in range(_N_REFERENCE_DRAWS))
-            draws = [describe(distances[np.ix_(draw, draw)]) for draw in halves]
+        if 2 * self.n_rows > len(distances):
+            draws = draw(max(1, len(distances) // 2))
         self._noise = {
-            trait: _rms(np.std([draw[trait] for draw in draws], axis=0)) + _MIN_NOISE
+            trait: _rms(np.std([each[trait] for each in draws], axis=0)) + _MIN_NOISE
             for trait in self._mean
         }
 
     def mismatch(self, shape: Shape) -> float:
         """Return the mean log deviation of a shape from P's; lower is closer."""
-        ratio = 1.0
-        if not self._rescale:
-            sizes = shape["size"][0], self._mean["size"][0]
-            ratio = (sizes[0] + 1e-9) / (sizes[1] + 1e-9)
+        sizes = shape["size"][0] + 1e-9, self._mean["size"][0] + 1e-9
+        ratio = 1.0 if self._rescale else sizes[0] / sizes[1]
 
         def deviation(trait: str, ratio: float = 1.0) -> float:
             error = _rms(shape[trait] * ratio - self._mean[trait])
