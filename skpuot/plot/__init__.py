@@ -1,7 +1,5 @@
 """Displays that hold a result's numbers and draw them with matplotlib."""
 
-__all__: list[str] = []
-
 from skpuot.plot._barycenter import BarycenterDisplay
 from skpuot.plot._components import ComponentsDisplay
 from skpuot.plot._plan import TransportPlanDisplay

@@ -1,12 +1,12 @@
 """The one place that imports matplotlib, which is optional and slow to load."""
 
-from __future__ import annotations
-
 from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+else:
+    Axes = Any
 
 
 def pyplot() -> ModuleType:

@@ -1,14 +1,13 @@
 """A Wasserstein barycenter beside the Euclidean mean of the same histograms."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Sequence
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from skpuot._utils import FloatArray, check_weights
-from skpuot.plot._axes import pyplot
+from skpuot.plot._axes import Axes, pyplot
 from skpuot.solvers._barycenter import barycenter
 from skpuot.solvers._measures import (
     Support,
@@ -16,11 +15,6 @@ from skpuot.solvers._measures import (
     check_histograms,
     check_support,
 )
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from matplotlib.axes import Axes
 
 
 class BarycenterDisplay:

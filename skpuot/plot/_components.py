@@ -1,10 +1,8 @@
 """Pictures of principal geodesics, atoms and hidden units."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,11 +12,8 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
 from skpuot._utils import FloatArray, check_integer
-from skpuot.plot._axes import pyplot
+from skpuot.plot._axes import Axes, pyplot
 from skpuot.solvers._measures import Support, SupportLike, check_support
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _PANEL_INCHES = 0.9
 

@@ -1,8 +1,6 @@
 """Which labeled positive each found row was matched to."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,10 +11,7 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
 from skpuot._utils import FloatArray, Matrix, check_integer, parse_labels
-from skpuot.plot._axes import axes_or_new
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from skpuot.plot._axes import Axes, axes_or_new
 
 _PROJECTION_SAMPLE = 5_000
 
@@ -114,29 +109,16 @@ class TransportPlanDisplay:
             )
         is_found = labels == estimator.pos_label_
         if getattr(estimator, "positives", None) is not None:
-            unlabeled, positives = (
-                points,
-                _beside(_to_plane(estimator.positives), points),
-            )
+            U, P = points, _beside(_to_plane(estimator.positives), points)
         else:
-            in_p = parse_labels(
-                y, estimator.pos_label_, n_samples=len(points)
-            ).is_positive
+            in_p = parse_labels(y, estimator.pos_label_, n_samples=len(points))[2]
             if in_p.sum() != estimator.plan_.shape[1] or not is_found[in_p].all():
                 raise ValueError(
                     "y must be the labels that the estimator was fitted on."
                 )
-            unlabeled, positives, is_found = (
-                points[~in_p],
-                points[in_p],
-                is_found[~in_p],
-            )
-        return cls(
-            plan=estimator.plan_,
-            unlabeled=unlabeled,
-            positives=positives,
-            is_found=is_found,
-        ).plot(ax, **settings)
+            U, P, is_found = points[~in_p], points[in_p], is_found[~in_p]
+        display = cls(plan=estimator.plan_, unlabeled=U, positives=P, is_found=is_found)
+        return display.plot(ax, **settings)
 
     def plot(
         self, ax: Axes | None = None, *, max_lines: int = 2000, **style: Any
@@ -171,9 +153,8 @@ class TransportPlanDisplay:
         self.figure_ = self.ax_.figure
         from matplotlib.collections import LineCollection
 
-        shown = np.argsort(-plan.data, kind="stable")[
-            : min(max_lines, plan.count_nonzero())
-        ]
+        n_lines = min(max_lines, plan.count_nonzero())
+        shown = np.argsort(-plan.data, kind="stable")[:n_lines]
         self.lines_ = LineCollection(
             list(np.stack([U[plan.row[shown]], P[plan.col[shown]]], axis=1)),
             linewidths=0.2 + 0.8 * plan.data[shown] / plan.data.max(initial=1e-300),

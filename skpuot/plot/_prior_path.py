@@ -1,19 +1,14 @@
 """How the cost of transport grows with the prior."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
 from skpuot._utils import check_flag
-from skpuot.plot._axes import axes_or_new
+from skpuot.plot._axes import Axes, axes_or_new
 from skpuot.pu import PriorEstimate, PriorPath, prior_path
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 class PriorPathDisplay:
