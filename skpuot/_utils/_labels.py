@@ -10,17 +10,8 @@ from sklearn.utils.validation import column_or_1d
 
 from skpuot._utils._validation import BoolArray, FloatArray
 
-_POSITIVE_WORDS = {
-    "1",
-    "true",
-    "yes",
-    "y",
-    "positive",
-    "pos",
-    "p",
-    "labeled",
-    "labelled",
-}
+_POSITIVE_WORDS = {"1", "true", "yes", "y", "positive", "pos", "p"}
+_POSITIVE_WORDS |= {"labeled", "labelled"}
 _UNLABELED_WORDS = {"0", "-1", "false", "no", "n", "negative", "neg", "u", "", "?"}
 _UNLABELED_WORDS |= {"unlabeled", "unlabelled", "unknown"}
 _WHAT_TO_PASS = (

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skpuot._utils import check_flag
-from skpuot.datasets._catalog import FINGERPRINTS, SHA256, Dataset
+from skpuot.datasets._catalog import FINGERPRINTS, Dataset
 from skpuot.datasets._parsers import Arrays
 
 DataHome = str | os.PathLike[str] | None
@@ -37,7 +37,7 @@ def load(dataset: Dataset, data_home: DataHome, download_if_missing: bool) -> Ar
         )
     try:
         with tempfile.TemporaryDirectory() as scratch:
-            X, y = dataset.parse([_download(url, scratch) for url in dataset.urls])
+            X, y = dataset.parse(_download(dataset.urls, scratch))
         _check_download(dataset, X, y)
     except Exception as error:  # Each file format fails on bad bytes in its own way.
         raise OSError(
@@ -64,11 +64,13 @@ def _instructions(dataset: Dataset, path: Path) -> str:
     )
 
 
-def _download(url: str, folder: str) -> Path:
+def _download(urls: tuple[str, ...], folder: str) -> list[Path]:
     import pooch  # It imports requests, which is slow, and only downloads need it.
 
-    name = url.rpartition("/")[2]
-    return Path(pooch.retrieve(url, SHA256.get(name), name, folder, progressbar=True))
+    named = {url.rpartition("/")[2]: url for url in urls}
+    files = pooch.create(folder, "", registry=dict.fromkeys(named), urls=named)
+    files.load_registry(Path(__file__).with_name("checksums.txt"))
+    return [Path(files.fetch(name, progressbar=True)) for name in named]
 
 
 def _check_download(dataset: Dataset, X: NDArray[Any], y: NDArray[Any]) -> None:

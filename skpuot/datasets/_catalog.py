@@ -25,36 +25,7 @@ DECAF = (
     "1c7c45b858bd400b25c132d178c8e2f603074afc/data/Office-Caltech10"
 )
 
-# Only the files whose exact bytes at the address are known.
-SHA256 = {
-    "shuttle.trn.Z": (
-        "ffd2cbf221d4982ccc77c674621c23291447f3fd9484c00d8078858965e0e7ed"
-    ),
-    "shuttle.tst": ("f776934a628d9b94c482cb058a76ddaa63823e0f74aec065813c9dff3b89d661"),
-    "spambase.data": (
-        "b1ef93de71f97714d3d7d4f58fc9f718da7bbc8ac8a150eff2778616a8097b12"
-    ),
-    "Caltech10_SURF_L10.mat": (
-        "4f9334c8ced489d5054de97a5fd51a61f017f3bcd1f38c9a85c6d78cb9d7bda5"
-    ),
-    "amazon_SURF_L10.mat": (
-        "df32548b994e18d364c99e1f317e1fae100597259f0423a41b90f4f68187bb1f"
-    ),
-    "webcam_SURF_L10.mat": (
-        "a6a9c78b4b7181dfbb58bcfd351d4ebd737f171c31247b8884948aa156d3f700"
-    ),
-    "dslr_SURF_L10.mat": (
-        "44d673c68e1d07b837893aa74dba3b986e4a6cc3fd66f0dd357683bdef059216"
-    ),
-    "webcam_decaf.mat": (
-        "e42207580fb1fadd3adba2504e1d8cff9620f464fca7536f9d7093f84c1459a3"
-    ),
-    "dslr_decaf.mat": (
-        "42443f5e82e98cbe6304cacdba905e24c8430ed977b3d6b7b279f088b76e108f"
-    ),
-}
-
-# For the other files whose values are known: see `_cache.fingerprint`.
+# Known values of the data sets that checksums.txt lacks: see `_cache.fingerprint`.
 FINGERPRINTS = {
     "mnist": "8c7aa2ca05405064",
     "mushrooms": "52e511c65b77b56b",
