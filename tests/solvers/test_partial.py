@@ -5,7 +5,6 @@ from numpy.testing import assert_allclose
 from scipy.optimize import linprog
 
 from skpuot.solvers import partial_wasserstein
-from skpuot.solvers._exact._simplex import solve_transport
 
 
 def linprog_cost(a, b, cost, mass):
@@ -110,11 +109,3 @@ def test_an_unfinished_simplex_raises(problem, monkeypatch):
     )
     with pytest.raises(RuntimeError, match="no optimal plan"):
         partial_wasserstein(a, a, cost, mass=0.5)
-
-
-def test_warm_start_gives_the_cold_answer(problem):
-    a, cost = problem
-    start = solve_transport(a, a, cost**2).duals
-    assert solve_transport(a, a, cost, duals=start).cost == pytest.approx(
-        ot.emd2(a, a, cost)
-    )

@@ -11,3 +11,11 @@ from skpuot.solvers._exact._simplex import (
     solve_transport,
 )
 from skpuot.solvers._exact._small_transport import exact_cost, exact_plan
+from skpuot.solvers._exact._tree_kernels import (
+    ARC,
+    NODE,
+    NONE,
+    Records,
+    pivot_on,
+    refresh,
+)

@@ -1,4 +1,7 @@
-"""The one guarded call of POT's network simplex."""
+"""The one guarded call of POT's network simplex.
+
+Ours prices a matrix against one tolerance; this one takes any size, sign and scale.
+"""
 
 from dataclasses import dataclass
 
@@ -49,50 +52,29 @@ class TransportResult:
     converged: bool = True
 
 
-def solve_transport(
-    a: FloatArray,
-    b: FloatArray,
-    cost: FloatArray,
-    *,
-    duals: tuple[FloatArray, FloatArray] | None = None,
-) -> TransportResult:
-    """Solve balanced transport exactly, or raise.
-
-    `a` and `b` are non-negative with equal totals. `duals` is a warm start.
-    """
+def solve_transport(a: FloatArray, b: FloatArray, cost: FloatArray) -> TransportResult:
+    """Solve balanced transport exactly, or raise; the totals of `a` and `b` agree."""
     a, b, cost = (np.asarray(array, dtype=np.float64) for array in (a, b, cost))
     total = a.sum()
     if not (total > 0 and abs(total - b.sum()) <= 1e-6 * total):
         raise ValueError(f"The totals must be equal and positive: {total}, {b.sum()}.")
-    if duals is not None and (len(duals[0]), len(duals[1])) != cost.shape:
-        raise ValueError(f"The warm start does not match a cost of shape {cost.shape}.")
     if not (a.all() and b.all()):
-        return _solve_on_supports(a, b, cost, duals)
+        return _solve_on_supports(a, b, cost)
 
     lowest, highest = cost.min(), cost.max()
     if not np.isfinite(highest - lowest):
         raise ValueError("The cost holds NaN or infinity.")
-    shifted = cost - lowest
-    start = None if duals is None else (duals[0] - lowest, duals[1])
-    plan, u, v = _solve_at_safe_scale(
-        a / total, b / b.sum(), shifted, highest - lowest, start
-    )
+    plan, u, v = _solve_at_safe_scale(a / total, b / b.sum(), cost - lowest)
     plan *= total
     return TransportResult(plan, float(np.vdot(plan, cost)), (u + lowest, v))
 
 
 def _solve_on_supports(
-    a: FloatArray,
-    b: FloatArray,
-    cost: FloatArray,
-    duals: tuple[FloatArray, FloatArray] | None,
+    a: FloatArray, b: FloatArray, cost: FloatArray
 ) -> TransportResult:
     """Leave out empty points, then give them their tightest feasible duals."""
     rows, columns = a > 0, b > 0
-    start = None if duals is None else (duals[0][rows], duals[1][columns])
-    inner = solve_transport(
-        a[rows], b[columns], cost[np.ix_(rows, columns)], duals=start
-    )
+    inner = solve_transport(a[rows], b[columns], cost[np.ix_(rows, columns)])
     plan, u, v = np.zeros(cost.shape), np.empty(len(a)), np.empty(len(b))
     plan[np.ix_(rows, columns)] = inner.plan
     u[rows], v[columns] = inner.duals
@@ -102,35 +84,27 @@ def _solve_on_supports(
 
 
 def _solve_at_safe_scale(
-    a: FloatArray,
-    b: FloatArray,
-    cost: FloatArray,
-    highest: float,
-    start: tuple[FloatArray, FloatArray] | None,
+    a: FloatArray, b: FloatArray, cost: FloatArray
 ) -> tuple[FloatArray, FloatArray, FloatArray]:
     """Solve, and again with huge costs capped while they dwarf those in use.
 
     Capping only lowers costs, so a plan that avoids the capped cells is optimal.
     """
-    cap = highest or 1.0
-    solution = _call_simplex(a, b, cost, cap, start)
+    cap = cost.max() or 1.0
+    solution = _call_simplex(a, b, cost, cap)
     while True:
         in_use = cost[solution[0] > 0].max()
         if in_use * _MAX_COST_RATIO >= cap or in_use == 0:
             return solution
         cap = in_use * _MAX_COST_RATIO / 10
-        capped = _call_simplex(a, b, np.minimum(cost, cap), cap, None)
+        capped = _call_simplex(a, b, np.minimum(cost, cap), cap)
         if cost[capped[0] > 0].max() > cap:
             return solution
         solution = capped
 
 
 def _call_simplex(
-    a: FloatArray,
-    b: FloatArray,
-    cost: FloatArray,
-    scale: float,
-    start: tuple[FloatArray, FloatArray] | None,
+    a: FloatArray, b: FloatArray, cost: FloatArray, scale: float
 ) -> tuple[FloatArray, FloatArray, FloatArray]:
     plan, log = ot.emd(
         a,
@@ -140,7 +114,6 @@ def _call_simplex(
         log=True,
         center_dual=False,
         check_marginals=False,
-        potentials_init=None if start is None else (start[0] / scale, start[1] / scale),
     )
     error = max(np.abs(plan.sum(axis=1) - a).max(), np.abs(plan.sum(axis=0) - b).max())
     if log["result_code"] != _OPTIMAL or not error <= _TOLERANCE:
@@ -148,7 +121,7 @@ def _call_simplex(
             f"The network simplex found no optimal plan: {log['warning']} "
             f"(result code {log['result_code']}, marginals off by {error:.1e})."
         )
-    # The simplex leaves crumbs of rounding error on edges that carry nothing.
+    # The simplex leaves rounding errors on edges that carry nothing.
     plan[plan < 1e-13 * np.minimum.outer(a, b)] = 0
     offset = log["v"].max()
     return plan, (log["u"] + offset) * scale, (log["v"] - offset) * scale

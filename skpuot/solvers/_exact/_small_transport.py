@@ -3,9 +3,9 @@
 import numpy as np
 
 from skpuot._utils import FloatArray, check_memory
-from skpuot.solvers._exact._dense_kernels import solve_dense
 from skpuot.solvers._exact._partial import solve_partial
 from skpuot.solvers._exact._simplex import SIMPLEX_BYTES_PER_PAIR, solve_transport
+from skpuot.solvers._exact._tree_kernels import solve_dense
 
 # With more points than this, the compiled simplex gains little on POT's.
 _MAX_POINTS = 2000
@@ -54,6 +54,6 @@ def _compiled(
         return None
     highest = cost.max()
     # One memory layout means one compilation.
-    a, b, cost = a.copy(), b.copy(), np.ascontiguousarray(cost)
-    value = solve_dense(a, b, cost, _TOLERANCE * highest, plan)
+    weights, cost = np.concatenate([a, b]), np.ascontiguousarray(cost)
+    value = solve_dense(weights, cost, _TOLERANCE * highest, plan)
     return value if value == 0 or value * _MAX_COST_RATIO >= highest else None

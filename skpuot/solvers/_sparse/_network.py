@@ -1,18 +1,21 @@
 """Partial transport on the shortlisted edges, as a network simplex that stays warm.
 
-Rows send their weight to columns, or keep it by an arc to the root at the cost `stay`.
-A dummy row fills the columns' spare capacity. Two artificial arcs between each column
-and the root make any shortlist feasible, and hold the column's potential within a box
-(the boxstep method of Marsten, Hogan and Blankenship, 1975).
+Rows send their weight to columns, or to the root (the dummy column), where it costs
+them their `reward`. A dummy row fills the columns' spare capacity. Two artificial arcs
+between each column and the root make any shortlist feasible, and hold the column's
+potential within a box (the boxstep method of Marsten, Hogan and Blankenship, 1975).
 """
+
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from skpuot._utils import FloatArray, IndexArray
-from skpuot.solvers._sparse import _tree_kernels as kernels
+from skpuot.solvers._exact import ARC, NODE, NONE, pivot_on, refresh
+from skpuot.solvers._sparse._scan_kernels import gather_contested, hang_rows
 from skpuot.solvers._sparse._shortlists import Shortlists
-from skpuot.solvers._sparse._tree_kernels import ARC, NODE, NONE
 
 # Python sees Ctrl-C only between compiled calls.
 _PIVOTS_PER_CALL = 20_000
@@ -27,28 +30,26 @@ class Network:
         a: FloatArray,
         b: FloatArray,
         mass: float,
-        stay: FloatArray,
+        reward: FloatArray,
         shortlists: Shortlists,
         potentials: FloatArray,
         radius: float,
     ) -> None:
-        self.shortlists, self.stay = shortlists, stay
+        self.shortlists, self.reward = shortlists, reward
         self.root = root = len(b)
         supplies, demands, spare = self._to_integers(a, b, mass)
         self.nodes = nodes = np.zeros(root + 1 + len(a) + 1, NODE)
         nodes["child"], nodes["points_up"] = NONE, True
         self.columns, self.rows = nodes[:root], nodes[root + 1 : -1]
 
-        kernels.hang_rows(nodes, shortlists.spans, shortlists.edges, stay, potentials)
+        hang_rows(nodes, shortlists.spans, shortlists.edges, reward, potentials)
         self.rows["flow"] = supplies
         nodes["parent"][-1], nodes["flow"][-1] = potentials.argmax(), spare
         excess = np.append(-demands, 0)
         np.add.at(excess, nodes["parent"][root + 1 :], nodes["flow"][root + 1 :])
         index = np.arange(root)
-        self.columns["flow"], self.columns["points_up"] = (
-            abs(excess[:-1]),
-            excess[:-1] >= 0,
-        )
+        self.columns["flow"] = abs(excess[:-1])
+        self.columns["points_up"] = excess[:-1] >= 0
         self.columns["parent"], self.columns["is_linked"] = root, True
         self.columns["previous"], self.columns["next"] = index - 1, index + 1
         self.columns["next"][-1], nodes["child"][root] = NONE, 0
@@ -66,7 +67,7 @@ class Network:
     def _to_integers(
         self, a: FloatArray, b: FloatArray, mass: float
     ) -> tuple[NDArray[np.int64], NDArray[np.int64], int]:
-        """Round the weights, each column's down by a crumb.
+        """Round the weights, each column's down by a perturbation.
 
         That keeps the problem feasible whatever the floats' rounding, and of all the
         optimal potentials it singles out the lowest, whatever the order of the rows.
@@ -79,7 +80,9 @@ class Network:
         spare = float(b.sum()) - mass
         spare = int(spare / self._step) if spare > 1e-15 * mass else 0
         spare = max(spare, int(demands.sum() - supplies.sum()) + 1)
-        self._crumb = len(a) + 2 * len(b) + 4 * _PERTURBATION * b.sum() / self._step
+        self._negligible_flow = (
+            len(a) + 2 * len(b) + 4 * _PERTURBATION * b.sum() / self._step
+        )
         return supplies, demands, spare
 
     @property
@@ -88,13 +91,13 @@ class Network:
         return self.columns["potential"].copy()
 
     @property
-    def paid(self) -> FloatArray:
+    def row_duals(self) -> FloatArray:
         """What each row's present choice costs it, net of the potential."""
         return self.rows["cost"] - self.nodes["potential"][self.rows["parent"]]
 
     @property
-    def is_held(self) -> bool:
-        """Whether the box holds a potential back: then artificial arcs carry mass."""
+    def uses_artificial_arcs(self) -> bool:
+        """Whether artificial arcs carry mass: then the box holds a potential back."""
         return bool(self.columns["flow"][self.columns["parent"] == self.root].any())
 
     def move_box(self, centre: FloatArray, radius: float) -> None:
@@ -107,14 +110,22 @@ class Network:
         np.copyto(
             self.columns["cost"], costs, where=self.columns["parent"] == self.root
         )
-        kernels.refresh_tree(self.nodes, self.root)
+        self._refresh()
 
-    def set_stay(self, stay: FloatArray) -> None:
-        """Change what it costs each row to keep its weight."""
-        self.stay = stay
+    def set_reward(self, reward: FloatArray) -> None:
+        """Change what it costs each row to send its weight to the dummy column."""
+        self.reward = reward
         self.shortlists.doubt_all()
-        np.copyto(self.rows["cost"], stay, where=self.rows["parent"] == self.root)
-        kernels.refresh_tree(self.nodes, self.root)
+        np.copyto(self.rows["cost"], reward, where=self.rows["parent"] == self.root)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        first = int(self.nodes["child"][self.root])
+        refresh(self.nodes, np.empty(len(self.nodes), np.intp), first, NONE)
+
+    def save_basis(self) -> Callable[[], None]:
+        """Return a function that brings back the present basis."""
+        return partial(np.copyto, self.nodes, self.nodes.copy())
 
     def optimise(self) -> None:
         """Pivot until no listed arc helps.
@@ -127,23 +138,17 @@ class Network:
             self._arcs = np.empty(size, ARC)
         self._arcs[:n_fixed] = self._fixed_arcs.ravel()
         while True:
-            n_arcs = n_fixed + kernels.gather_contested(
+            n_arcs = n_fixed + gather_contested(
                 self.nodes,
                 lists.spans,
                 lists.edges,
-                self.stay,
+                self.reward,
                 self.potentials,
                 self._reach,
                 self._arcs[n_fixed:],
             )
-            n_pivots = kernels.pivot_on(
-                self.nodes,
-                self.root,
-                self._arcs[:n_arcs],
-                self._block,
-                _PIVOTS_PER_CALL,
-            )
-            if n_pivots == 0:
+            arcs = self._arcs[:n_arcs]
+            if not pivot_on(self.nodes, self.root, arcs, self._block, _PIVOTS_PER_CALL):
                 return
 
     def edges(self) -> tuple[IndexArray, IndexArray, FloatArray, FloatArray]:
@@ -153,6 +158,6 @@ class Network:
         rows = np.maximum(index, parents) - root - 1
         columns = np.minimum(index, parents)
         is_real = (columns < root) & (rows >= 0) & (rows < len(self.rows))
-        kept = np.flatnonzero(is_real & (self.nodes["flow"] > self._crumb))
+        kept = np.flatnonzero(is_real & (self.nodes["flow"] > self._negligible_flow))
         masses = self.nodes["flow"][kept] * self._step
         return rows[kept], columns[kept], masses, self.nodes["cost"][kept]

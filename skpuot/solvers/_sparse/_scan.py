@@ -7,9 +7,9 @@ from joblib import effective_n_jobs
 from sklearn.utils import gen_even_slices
 
 from skpuot._utils import FloatArray, IndexArray, Workers, row_blocks
+from skpuot.solvers._exact import Records
 from skpuot.solvers._sparse._costs import Cost, ExactCosts
-from skpuot.solvers._sparse._scan_kernels import Floats, select_cheapest
-from skpuot.solvers._sparse._tree_kernels import EDGE, Records
+from skpuot.solvers._sparse._scan_kernels import EDGE, Floats, select_cheapest
 
 _BLOCK_MIB = 4
 _TASKS_PER_WORKER = 4
@@ -35,7 +35,7 @@ class Scanner:
     def scan(
         self,
         rows: IndexArray,
-        stay: FloatArray,
+        reward: FloatArray,
         potentials: FloatArray,
         reach: float,
         width: int,
@@ -43,12 +43,12 @@ class Scanner:
     ) -> Scan:
         """List up to `width` edges a row, within `reach` of its best choice.
 
-        A row's cheapest edge is sure to be listed if it beats the cost to `stay`.
+        A row's cheapest edge is sure to be listed if it beats its `reward`.
         """
         n_columns = self.cost.n_columns if columns is None else len(columns)
         bytes_per_row = 8 * n_columns + 12 * self.cost.n_features
         blocks = row_blocks(len(rows), bytes_per_row, max_mib=_BLOCK_MIB)
-        work = [(rows[block], stay[block]) for block in blocks]
+        work = [(rows[block], reward[block]) for block in blocks]
         settings = potentials, reach, min(width, n_columns), columns
         n_workers = effective_n_jobs(self.n_jobs)
         if n_workers == 1 or len(work) == 1:
@@ -70,10 +70,8 @@ class Scanner:
         width = min(n_best + 2, self.cost.n_columns)
         scan = self.scan(rows, np.full(len(rows), np.inf), potentials, np.inf, width)
         is_listed = np.arange(width) < scan.counts[:, None]
-        gains, columns = (
-            np.full(is_listed.shape, -np.inf),
-            np.zeros_like(is_listed, np.intp),
-        )
+        gains = np.full(is_listed.shape, -np.inf)
+        columns = np.zeros(is_listed.shape, np.intp)
         columns[is_listed] = scan.edges["column"]
         gains[is_listed] = potentials[scan.edges["column"]] - scan.edges["cost"]
         best = np.argsort(-gains, axis=1)[:, :n_best]
@@ -103,7 +101,7 @@ def _scan_blocks(
 def _scan_block(
     cost: Cost,
     rows: IndexArray,
-    stay: FloatArray,
+    reward: FloatArray,
     potentials: FloatArray,
     reach: float,
     width: int,
@@ -116,19 +114,19 @@ def _scan_block(
     rounded = potentials / unit
     if block.dtype == np.float32:
         rounded = (rounded + 5e-7 * np.abs(rounded)).astype(np.float32)
-    i, j, bounds = select_cheapest(block, rounded, stay / unit, reach / unit, width)
+    i, j, bounds = select_cheapest(block, rounded, reward / unit, reach / unit, width)
     costs, bounds = exact(i, j), bounds * unit
     lowest = np.full(len(rows), np.inf)
     np.minimum.at(lowest, i, costs - potentials[j])
 
-    target = np.minimum(lowest, stay)
+    target = np.minimum(lowest, reward)
     is_unsure = bounds < target
     if is_unsure.any():
         # Ties or loose bounds could hide a cheaper edge, so choose on exact costs.
         unsure, is_kept = np.flatnonzero(is_unsure), ~is_unsure[i]
         refined = _refine(block, unit, exact, unsure, potentials + target[unsure, None])
         new_i, new_j, bounds[unsure] = select_cheapest(
-            refined, potentials, stay[unsure], reach, width
+            refined, potentials, reward[unsure], reach, width
         )
         new_i = unsure[new_i]
         new_costs = exact(new_i, new_j)

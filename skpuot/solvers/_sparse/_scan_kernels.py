@@ -1,4 +1,4 @@
-"""Compiled inner loops of a scan: exact distances, and each row's cheapest columns."""
+"""Compiled inner loops of a scan and of the shortlists that it fills."""
 
 from typing import Any
 
@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skpuot._utils import FloatArray, IndexArray, compiled
+from skpuot.solvers._exact import NONE, Records
 
 Floats = NDArray[np.floating[Any]]
 Columns = NDArray[np.int32]
-NONE = -1
+EDGE = np.dtype([("column", "i4"), ("cost", "f8")])
 _LANES = 64
 _FAR = 1e15
 
@@ -99,15 +100,11 @@ def _replace_largest(values: FloatArray, keys: Columns, value: float, key: int) 
 
 @_vectorised
 def select_cheapest(
-    block: Floats,
-    potentials: Floats,
-    stay: FloatArray,
-    reach: float,
-    width: int,
+    block: Floats, potentials: Floats, reward: FloatArray, reach: float, width: int
 ) -> tuple[IndexArray, IndexArray, FloatArray]:
     """List each row's lowest columns in ``block - potentials``, and bound the others.
 
-    Only columns within `reach` of the row's best choice, which may be to `stay`, are
+    Only columns within `reach` of the row's best choice, which may be the dummy, are
     listed. Few pass that test, so a lane of columns is ruled out by its minimum.
     """
     n_rows, n_columns = block.shape
@@ -125,7 +122,7 @@ def select_cheapest(
         lowest = lanes[0]
         for value in lanes:
             lowest = value if value < lowest else lowest
-        limit = min(stay[row], lowest) + reach
+        limit = min(reward[row], lowest) + reach
         heap[:] = max(limit + 1e-15 * abs(limit), lowest)
         keys[:] = NONE
         for step in range(_LANES):
@@ -156,9 +153,9 @@ def take_roots(squares: Floats) -> None:
 def merge_edges(
     old_spans: IndexArray,
     new_counts: IndexArray,
-    new_edges: NDArray[np.void],
+    new_edges: Records,
     n_columns: int,
-    edges: NDArray[np.void],
+    edges: Records,
     end: int,
 ) -> IndexArray:
     """Append to ``edges[:end]`` each row's union of old and new; return the spans."""
@@ -167,10 +164,8 @@ def merge_edges(
     for row in range(len(old_spans)):
         spans[row, 0] = end
         for _ in range(new_counts[row]):
-            edges[end], seen_by[new_edges[position]["column"]] = (
-                new_edges[position],
-                row,
-            )
+            edges[end] = new_edges[position]
+            seen_by[edges[end]["column"]] = row
             end, position = end + 1, position + 1
         for slot in range(old_spans[row, 0], old_spans[row, 1]):
             edges[end] = edges[slot]
@@ -182,8 +177,8 @@ def merge_edges(
 @_vectorised
 def drop_dear_edges(
     spans: IndexArray,
-    edges: NDArray[np.void],
-    stay: FloatArray,
+    edges: Records,
+    reward: FloatArray,
     potentials: FloatArray,
     reach: float,
     scanned_with: tuple[FloatArray, IndexArray],
@@ -192,7 +187,7 @@ def drop_dear_edges(
     """Drop edges beyond `reach` of a row's best choice; its bound then covers them."""
     old_potentials, scan_of_row = scanned_with
     for row in range(len(spans)):
-        start, stop, best = spans[row, 0], spans[row, 1], stay[row]
+        start, stop, best = spans[row, 0], spans[row, 1], reward[row]
         for slot in range(start, stop):
             best = min(best, edges[slot]["cost"] - potentials[edges[slot]["column"]])
         for slot in range(start, stop):
@@ -203,3 +198,52 @@ def drop_dear_edges(
                 value = cost - old_potentials[scan_of_row[row], column]
                 bounds[row] = min(bounds[row], value)
         spans[row, 1] = start
+
+
+@compiled
+def hang_rows(
+    nodes: Records,
+    spans: IndexArray,
+    edges: Records,
+    reward: FloatArray,
+    potentials: FloatArray,
+) -> None:
+    """Make each row a leaf of its cheapest listed column, or of the root."""
+    root = len(potentials)
+    for row in range(len(reward)):
+        node = nodes[root + 1 + row]
+        node["parent"], node["cost"], best = root, reward[row], reward[row]
+        for slot in range(spans[row, 0], spans[row, 1]):
+            column, cost = edges[slot]["column"], edges[slot]["cost"]
+            if cost - potentials[column] < best:
+                best = cost - potentials[column]
+                node["parent"], node["cost"] = column, cost
+
+
+@compiled
+def gather_contested(
+    nodes: Records,
+    spans: IndexArray,
+    edges: Records,
+    reward: FloatArray,
+    potentials: FloatArray,
+    reach: float,
+    out: Records,
+) -> int:
+    """Copy the arcs of reduced cost under `reach`, but for rows that have no choice."""
+    root, count = len(potentials), 0
+    for row in range(len(reward)):
+        tail, first = root + 1 + row, count
+        node = nodes[tail]
+        limit = reach - (nodes[node["parent"]]["potential"] - node["cost"])
+        arc = out[count]
+        arc["tail"], arc["head"], arc["cost"] = tail, root, reward[row]
+        count += reward[row] <= limit
+        for slot in range(spans[row, 0], spans[row, 1]):
+            column, cost = edges[slot]["column"], edges[slot]["cost"]
+            arc = out[count]
+            arc["tail"], arc["head"], arc["cost"] = tail, column, cost
+            count += cost - potentials[column] <= limit
+        if count == first + 1 and out[first]["head"] == nodes[tail]["parent"]:
+            count = first
+    return count

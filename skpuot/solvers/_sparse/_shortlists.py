@@ -4,8 +4,7 @@ import numpy as np
 
 from skpuot._utils import FloatArray, IndexArray
 from skpuot.solvers._sparse._scan import Scan
-from skpuot.solvers._sparse._scan_kernels import drop_dear_edges, merge_edges
-from skpuot.solvers._sparse._tree_kernels import EDGE
+from skpuot.solvers._sparse._scan_kernels import EDGE, drop_dear_edges, merge_edges
 
 # Reading a row takes about as long as scanning it against this many columns.
 _ROW_OVERHEAD = 100
@@ -29,7 +28,7 @@ class Shortlists:
         self._is_full_scan: list[bool] = []
         self._first_fresh_scan = 0
 
-    def prune(self, stay: FloatArray, potentials: FloatArray, reach: float) -> None:
+    def prune(self, reward: FloatArray, potentials: FloatArray, reach: float) -> None:
         """Drop what an earlier problem needed and this one hardly will.
 
         Within one problem lists only grow, which is what makes its rounds end.
@@ -37,13 +36,13 @@ class Shortlists:
         if self._potentials_of_scan:
             scans = np.array(self._potentials_of_scan), self._scan_of_row
             drop_dear_edges(
-                self.spans, self.edges, stay, potentials, reach, scans, self._bounds
+                self.spans, self.edges, reward, potentials, reach, scans, self._bounds
             )
             self.doubt_all()
         self._first_fresh_scan = len(self._is_full_scan)
 
     def doubt_all(self) -> None:
-        """Trust past scans for their bounds only, as the costs to stay have changed."""
+        """Trust past scans for their bounds only, as the dummy's costs have changed."""
         self._is_full_scan = [False] * len(self._is_full_scan)
 
     def add(
@@ -96,24 +95,26 @@ class Shortlists:
         np.maximum.at(margins, owners, potentials[edges["column"]] - edges["cost"])
         return margins
 
-    def shortfalls(self, potentials: FloatArray, paid: FloatArray) -> FloatArray:
+    def shortfalls(self, potentials: FloatArray, row_duals: FloatArray) -> FloatArray:
         """Return the most that an unlisted edge could save each of the first rows."""
-        changes, rows = self._changes(potentials), slice(len(paid))
+        changes, rows = self._changes(potentials), slice(len(row_duals))
         rise = changes.max(axis=1)
         # A full scan under these very potentials has listed the best edge.
         rise[~changes.any(axis=1) & np.array(self._is_full_scan)] = -np.inf
-        return np.maximum(paid + rise[self._scan_of_row[rows]] - self._bounds[rows], 0)
+        return np.maximum(
+            row_duals + rise[self._scan_of_row[rows]] - self._bounds[rows], 0
+        )
 
     def doubtful_rows(
-        self, potentials: FloatArray, paid: FloatArray
+        self, potentials: FloatArray, row_duals: FloatArray
     ) -> tuple[IndexArray, IndexArray, IndexArray]:
         """Find the rows for which an unlisted edge might cost less than they pay.
 
         Return those that need a full scan, those for which a few columns that rose
         most are the only doubt, and these columns.
         """
-        rows = np.flatnonzero(self.shortfalls(potentials, paid))
-        scans, slack = self._scan_of_row[rows], self._bounds[rows] - paid[rows]
+        rows = np.flatnonzero(self.shortfalls(potentials, row_duals))
+        scans, slack = self._scan_of_row[rows], self._bounds[rows] - row_duals[rows]
         changes, n_columns = self._changes(potentials), len(potentials)
         choice, most_saved = (rows, rows[:0], rows[:0]), _MIN_PAIRS_SAVED
         if len(rows) * (n_columns - _ROW_OVERHEAD) <= most_saved:

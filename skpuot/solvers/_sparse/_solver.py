@@ -5,6 +5,8 @@ proved sufficient are scanned again, until none is left: that proves the plan op
 The potentials to start from come from ever larger samples of the rows.
 """
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -66,11 +68,11 @@ class SparsePartialSolver:
         # Shuffled, so that any prefix is a fair sample and ties ignore the given order.
         self.order = np.random.default_rng(random_state or 0).permutation(len(a))
         self.a = np.asarray(a, dtype=np.float64)[self.order]
-        self.stay = np.zeros(len(a))
+        self.reward = np.zeros(len(a))
         if reward is not None:
-            self.stay[:] = reward[self.order]
+            self.reward[:] = reward[self.order]
         self.scanner = Scanner(cost, n_jobs)
-        self.shortlists = Shortlists(len(a))
+        self._shortlists = Shortlists(len(a))
         self._rows = self.order if rows is None else rows[self.order]
         self._verbose = verbose
         self._bar: tqdm | None = None
@@ -118,7 +120,7 @@ class SparsePartialSolver:
         n_rows = min(_GUESS_PAIRS, working_bytes() // 32) // (len(b) + cost.n_features)
         rows = np.flatnonzero(self.a)[: max(n_rows, 8) if given is None else 32]
         block = cost.evaluate(self._rows[rows])[0] * np.float64(cost.unit)
-        block -= self.stay[rows, None]
+        block -= self.reward[rows, None]
         a = self.a[rows] * (self.a.sum() / self.a[rows].sum())
         # However small the prior, the guess must rest on several rows.
         a = np.minimum(a, np.maximum(self.a[rows], mass / min(16, len(rows))))
@@ -131,24 +133,24 @@ class SparsePartialSolver:
         self, n_rows: int, b: FloatArray, start: FloatArray
     ) -> FloatArray:
         """Return the potentials for the first rows, scaled up to the whole weight."""
-        self.shortlists.prune(self.stay, start, self._reach)
-        self.scan(np.arange(self._n_listed, n_rows), self.stay, start)
+        self._shortlists.prune(self.reward, start, self._reach)
+        self._scan(np.arange(self._n_listed, n_rows), self.reward, start)
         self._n_listed = max(self._n_listed, n_rows)
         a = self.a[:n_rows] * (self.a.sum() / self.a[:n_rows].sum())
-        self.network = Network(
-            a, b, self.mass, self.stay[:n_rows], self.shortlists, start, self._reach
+        self._network = Network(
+            a, b, self.mass, self.reward[:n_rows], self._shortlists, start, self._reach
         )
-        self.converge()
-        potentials = self.network.potentials
+        self._converge()
+        potentials = self._network.potentials
         # The next change should be half of this one; allow for three deviations.
         change = float(np.diff(np.quantile(potentials - start, [0.1, 0.9]))[0]) / 2.5
         self._reach = max(1.5 * change, self._reach / 4)
         return potentials
 
-    def scan(
+    def _scan(
         self,
         rows: IndexArray,
-        stay: FloatArray,
+        reward: FloatArray,
         potentials: FloatArray,
         *,
         columns: IndexArray | None = None,
@@ -165,64 +167,116 @@ class SparsePartialSolver:
         while True:
             scan = self.scanner.scan(
                 self._rows[rows],
-                stay[rows],
+                reward[rows],
                 potentials,
                 self._reach * widening,
                 width,
                 columns,
             )
-            self.shortlists.add(rows, scan, potentials, columns)
+            self._shortlists.add(rows, scan, potentials, columns)
             if width >= self._width:
                 return
             # Long lists are needed, so few rows move: give them to the likeliest.
-            likeliest = np.argsort(scan.lowest_listed - stay[rows])
+            likeliest = np.argsort(scan.lowest_listed - reward[rows])
             rows = rows[np.sort(likeliest[: 1 + _WIDE_SCAN_EDGES // wanted])]
             width = wanted
 
-    def converge(self) -> None:
+    def _converge(self) -> None:
         """Pivot and scan until the network's plan is proved optimal."""
-        network, widening = self.network, 1.0
+        network, widening = self._network, 1.0
         while True:
             network.optimise()
-            potentials, paid, is_held = (
-                network.potentials,
-                network.paid,
-                network.is_held,
+            potentials, row_duals = network.potentials, network.row_duals
+            full, partly, columns = self._shortlists.doubtful_rows(
+                potentials, row_duals
             )
-            full, partly, columns = self.shortlists.doubtful_rows(potentials, paid)
             if self._bar is not None:
-                self._show_progress(self._bar, len(paid) - len(full) - len(partly))
-            if is_held:
+                self._show_progress(self._bar, len(row_duals) - len(full) - len(partly))
+            if network.uses_artificial_arcs:
                 network.move_box(potentials, min(2 * widening, 8) * network.radius)
             elif not (len(full) or len(partly)):
                 return
             widening = min(widening * _WIDENING, 1e6)
-            self.scan(partly, paid, potentials, columns=columns, widening=widening)
-            self.scan(full, network.stay, potentials, widening=widening)
+            self._scan(
+                partly, row_duals, potentials, columns=columns, widening=widening
+            )
+            self._scan(full, network.reward, potentials, widening=widening)
+
+    def margins(self, rows: IndexArray, potentials: FloatArray) -> FloatArray:
+        """Return what each row gains by moving, on its listed edges."""
+        return self._shortlists.margins(rows, potentials) + self.reward[rows]
+
+    def enforce(self, roles: FloatArray) -> None:
+        """Solve again, with rows of role 1 made to move and those of -1 not to.
+
+        The roles are enforced by a penalty, raised until no row would rather pay it.
+        """
+        network = self._network
+        self._penalty = 1e4 * (np.ptp(network.potentials) + network.radius)
+        while True:
+            network.set_reward(self.reward + self._penalty * roles)
+            self._converge()
+            misplaced = np.abs(self.moved() - (roles > 0) * self.a)
+            if misplaced[roles != 0].max(initial=0) < 1e-7 * self.a.max():
+                return
+            self._penalty *= 1e4
+
+    @contextmanager
+    def trials(self, rows: IndexArray) -> Iterator[Callable[[FloatArray], bool]]:
+        """Give a function that tries other roles for `rows`, and keeps any cheaper."""
+        network, radius = self._network, self._network.radius
+        # Trials scan nothing, so the rows get long lists and the potentials a wide box.
+        self._scan(
+            rows, network.reward.clip(self.reward), network.potentials, widening=4
+        )
+        network.move_box(network.potentials, self._penalty / 100)
+        network.optimise()
+
+        def is_cheaper(roles: FloatArray) -> bool:
+            best, restore = self._cost(), network.save_basis()
+            network.set_reward(self.reward + self._penalty * roles)
+            network.optimise()
+            if network.uses_artificial_arcs or self._cost() >= best - 1e-12 * abs(best):
+                restore()
+                return False
+            return True
+
+        yield is_cheaper
+        network.move_box(network.potentials, radius)
+
+    def moved(self) -> FloatArray:
+        """Return the mass that each row moves."""
+        rows, _, masses, _ = self._network.edges()
+        return np.bincount(rows, masses, len(self.a)).astype(np.float64)
 
     def _show_progress(self, bar: tqdm, n_proved: int) -> None:
         """Show the most that unlisted edges could save, as a share of the cost."""
-        network = self.network
-        shortfalls = self.shortlists.shortfalls(network.potentials, network.paid)
+        network = self._network
+        shortfalls = self._shortlists.shortfalls(network.potentials, network.row_duals)
         _, _, masses, costs = network.edges()
         scale = self.a.sum() / self.a[: len(shortfalls)].sum()
         gap = (
-            scale
-            * (self.a[: len(shortfalls)] @ shortfalls)
-            / (masses @ abs(costs) or 1)
+            scale * self.a[: len(shortfalls)] @ shortfalls / (masses @ abs(costs) or 1)
         )
         bar.n = n_proved
-        bar.set_postfix(gap="infeasible" if network.is_held else f"{gap:.1e}")
+        bar.set_postfix(
+            gap="infeasible" if network.uses_artificial_arcs else f"{gap:.1e}"
+        )
 
-    def current_cost(self) -> float:
+    @property
+    def potentials(self) -> FloatArray:
+        """The columns' present potentials."""
+        return self._network.potentials
+
+    def _cost(self) -> float:
         """Return the cost of the network's plan, less the rewards."""
-        rows, _, masses, costs = self.network.edges()
-        return float(masses @ (costs - self.stay[rows]))
+        rows, _, masses, costs = self._network.edges()
+        return float(masses @ (costs - self.reward[rows]))
 
     def current_plan(self) -> SparsePlan:
         """Return the network's plan, with the rows in the caller's order."""
-        rows, columns, masses, costs = self.network.edges()
-        shape = len(self.a), self.network.root
+        rows, columns, masses, costs = self._network.edges()
+        shape = len(self.a), self._network.root
         plan = sparse.csr_array((masses, (self.order[rows], columns)), shape=shape)
-        cost = float(masses @ (costs - self.stay[rows]))
-        return SparsePlan(plan, cost, self.network.potentials)
+        cost = float(masses @ (costs - self.reward[rows]))
+        return SparsePlan(plan, cost, self._network.potentials)

@@ -1,4 +1,7 @@
-"""A first guess at the potentials, from a few entropic steps on a sample of rows."""
+"""A first guess at the potentials, from a few entropic steps on a sample of rows.
+
+They are not `solve_entropic`'s: a guess wants a fixed budget in float32, not accuracy.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,26 +46,24 @@ def guess_potentials(
             gains, best = gains[is_near], best[is_near]
         best = np.maximum(best, 0)
         gains -= best[:, None]
-        kernel, stays = _gibbs(gains, reg), _gibbs(-best, reg)
+        kernel, to_dummy = _gibbs(gains, reg), _gibbs(-best, reg)
         dummy_row = _gibbs(potentials - potentials.max(), reg)
         scaling = np.ones(len(b), np.float32)
         for _ in range(_STEPS_PER_STAGE):
-            received = (weights / (kernel @ scaling + stays)) @ kernel
+            received = (weights / (kernel @ scaling + to_dummy)) @ kernel
             received += spare / (dummy_row @ scaling) * dummy_row + _TINY
             scaling = np.minimum(capacities / received + _TINY, 1 / _TINY)
         potentials = potentials + reg * np.log(scaling, dtype=np.float64)
         # Cool until a moved row is spread over few more columns than it has to be.
-        moved = kernel[(kernel @ scaling > stays).nonzero()[0][:32]] * scaling
+        moved = kernel[(kernel @ scaling > to_dummy).nonzero()[0][:32]] * scaling
         spreads = moved.sum(axis=1) / moved.max(axis=1)
-        if not len(moved) or spreads.mean() < _SPREAD * max(
-            1, len(b) / (share * len(a))
-        ):
+        n_partners = max(1, len(b) / (share * len(a)))
+        if not len(moved) or spreads.mean() < _SPREAD * n_partners:
             break
         reg /= _COOLING
     # Smoothing biases all the potentials alike, so let the right share of rows move.
-    return potentials + np.quantile(
-        (cost - potentials).min(axis=1), share, method="lower"
-    )
+    nearest = (cost - potentials).min(axis=1)
+    return potentials + np.quantile(nearest, share, method="lower")
 
 
 def typical_gap(cost: FloatArray, potentials: FloatArray, share: float) -> float:

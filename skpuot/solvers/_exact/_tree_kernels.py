@@ -1,0 +1,272 @@
+"""The compiled network simplex: one basis tree, and two ways to price arcs.
+
+`pivot_on` prices a list of arcs, for the solver that never holds the cost matrix.
+`solve_dense` prices whole rows of a small matrix, in vector instructions.
+
+Nodes numbered above the root are rows. Nearly each sends all its mass to one column,
+so it is a leaf. Those leaves are left out of the child lists and their potentials are
+derived on demand, which makes a pivot's cost depend on the number of columns alone.
+
+An arc's reduced cost is ``cost + potential[tail] - potential[head]``. Flows are
+integers, so that the rule against cycling (a strongly feasible tree) holds exactly.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skpuot._utils import FloatArray, IndexArray, compiled
+
+Records = NDArray[np.void]
+NONE = -1
+# `flow`, `cost` and `points_up` describe the arc to the parent. `magnitude` is the
+# largest potential on the way from the root, which bounds the rounding error.
+NODE = np.dtype(
+    [
+        ("potential", "f8"),
+        ("cost", "f8"),
+        ("parent", "i4"),
+        ("depth", "i4"),
+        ("child", "i4"),
+        ("next", "i4"),
+        ("previous", "i4"),
+        ("points_up", "?"),
+        ("is_linked", "?"),
+        ("flow", "i8"),
+        ("magnitude", "f8"),
+    ],
+    align=True,
+)
+ARC = np.dtype([("tail", "i4"), ("head", "i4"), ("cost", "f8")], align=True)
+_TOLERANCE = 1e-12
+_SIGN_BIT, _INDEX_BITS = np.uint64(2**63), np.uint64(2**32 - 1)
+
+# Indices are widened before a call, so that each kernel is compiled once.
+_wide: Any = np.int64
+
+
+@compiled(inline="always")
+def _link(nodes: Records, index: int) -> None:
+    node = nodes[index]
+    parent = nodes[node["parent"]]
+    node["previous"], node["next"], node["is_linked"] = NONE, parent["child"], True
+    if parent["child"] != NONE:
+        nodes[parent["child"]]["previous"] = index
+    parent["child"] = index
+
+
+@compiled(inline="always")
+def _unlink(nodes: Records, index: int) -> None:
+    node = nodes[index]
+    if node["previous"] == NONE:
+        nodes[node["parent"]]["child"] = node["next"]
+    else:
+        nodes[node["previous"]]["next"] = node["next"]
+    if node["next"] != NONE:
+        nodes[node["next"]]["previous"] = node["previous"]
+    node["is_linked"] = False
+
+
+@compiled
+def refresh(nodes: Records, queue: IndexArray, first: int, end: int) -> None:
+    """Derive depths and potentials in the subtrees of siblings, `first` up to `end`."""
+    done = size = 0
+    index = first
+    while True:
+        parent = nodes[nodes[index]["parent"]]
+        potential, magnitude = parent["potential"], parent["magnitude"]
+        depth = parent["depth"] + 1
+        while index != end:
+            node = nodes[np.uint64(index)]  # Unsigned, it needs no test for wrapping.
+            step = -node["cost"] if node["points_up"] else node["cost"]
+            node["potential"], node["depth"] = potential + step, depth
+            node["magnitude"] = max(magnitude, abs(potential + step))
+            queue[np.uint64(size)] = node["child"]
+            size += node["child"] != NONE
+            index = node["next"]
+        if done == size:
+            return
+        index, end, done = queue[done], NONE, done + 1
+
+
+@compiled
+def _pivot(
+    nodes: Records, queue: IndexArray, root: int, tail: int, head: int, cost: float
+) -> None:
+    """Bring an arc into the tree, and push flow round the cycle that it closes."""
+    if tail > root and not nodes[tail]["is_linked"]:
+        _link(nodes, tail)
+        refresh(nodes, queue, tail, _wide(nodes[tail]["next"]))
+
+    # Of the blocking arcs, the last one met on a walk from the apex must leave.
+    tail_room = head_room = np.iinfo(np.int64).max
+    tail_block = head_block = NONE
+    left, right = tail, head
+    while left != right:
+        if nodes[left]["depth"] >= nodes[right]["depth"]:
+            node = nodes[left]
+            if node["points_up"] and node["flow"] < tail_room:
+                tail_room, tail_block = node["flow"], left
+            left = node["parent"]
+        else:
+            node = nodes[right]
+            if not node["points_up"] and node["flow"] <= head_room:
+                head_room, head_block = node["flow"], right
+            right = node["parent"]
+    apex, flow = left, min(tail_room, head_room)
+    for index, change in ((tail, -flow), (head, flow)):
+        while index != apex:
+            node = nodes[index]
+            node["flow"] += change if node["points_up"] else -change
+            index = node["parent"]
+
+    # Hang the cut-off part from the new arc, reversing the path to the leaving one.
+    points_up = tail_room < head_room
+    top, parent, leaving = (
+        (tail, head, tail_block) if points_up else (head, tail, head_block)
+    )
+    index = top
+    while True:
+        node = nodes[index]
+        old_parent = _wide(node["parent"])
+        _unlink(nodes, index)
+        node["parent"] = parent
+        node["flow"], flow = flow, node["flow"]
+        node["cost"], cost = cost, node["cost"]
+        node["points_up"], points_up = points_up, not node["points_up"]
+        _link(nodes, index)
+        if index == leaving:
+            break
+        parent, index = index, old_parent
+
+    refresh(nodes, queue, top, _wide(nodes[top]["next"]))
+    for index in (leaving, old_parent):
+        if index > root and nodes[index]["child"] == NONE:
+            _unlink(nodes, index)
+
+
+@compiled
+def pivot_on(
+    nodes: Records, root: int, arcs: Records, block: int, max_pivots: int
+) -> int:
+    """Pivot on the best arc of each block until none helps; return the pivot count."""
+    queue = np.empty(len(nodes), np.intp)
+    n_pivots = n_idle = position = 0
+    while n_idle < len(arcs) and n_pivots < max_pivots:
+        best, best_reduced = NONE, 0.0
+        stop = min(position + block, len(arcs))
+        for index in range(position, stop):
+            arc = arcs[index]
+            tail, head, cost = arc["tail"], arc["head"], arc["cost"]
+            anchor, potential = nodes[tail], nodes[tail]["potential"]
+            if tail > root:
+                anchor = nodes[nodes[tail]["parent"]]
+                potential = anchor["potential"] - nodes[tail]["cost"]
+            reduced = cost + potential - nodes[head]["potential"]
+            if reduced < best_reduced:
+                size = anchor["magnitude"] + nodes[head]["magnitude"] + abs(cost)
+                if -reduced > _TOLERANCE * size:
+                    best, best_reduced = index, reduced
+        n_idle += stop - position
+        position = stop % len(arcs)
+        if best != NONE:
+            arc = arcs[best]
+            tail, head = arc["tail"], arc["head"]
+            _pivot(nodes, queue, root, _wide(tail), _wide(head), arc["cost"])
+            n_pivots += 1
+            n_idle = 0
+    return n_pivots
+
+
+@compiled
+def _fill_greedily(
+    nodes: Records, left: IndexArray, cost: FloatArray, stride: int
+) -> int:
+    """Fill each row's cheapest open columns in turn, and return the root.
+
+    Every step uses up one of its two nodes, which becomes a child of the other.
+    """
+    n, m = cost.shape
+    column = n
+    for step in range(n):
+        row = step * stride % n
+        while left[row] > 0:
+            lowest = np.inf
+            for j in range(m):
+                if cost[row, j] < lowest and left[n + j] > 0:
+                    lowest, column = cost[row, j], n + j
+            spent, other = (row, column) if left[row] <= left[column] else (column, row)
+            node = nodes[spent]
+            node["parent"], node["flow"], node["cost"] = other, left[spent], lowest
+            node["points_up"] = spent == row
+            left[other], left[spent] = left[other] - left[spent], 0
+            _link(nodes, spent)
+    return column
+
+
+@compiled
+def solve_dense(
+    weights: FloatArray, cost: FloatArray, tolerance: float, plan: FloatArray
+) -> float:
+    """Return the least cost, within `tolerance`; the rows' `weights` come first.
+
+    Each side sums to one. The flows are written in `plan` unless it is empty. NaN
+    means that rounding errors above `tolerance` kept the pivots going.
+    """
+    n, m = cost.shape
+    # Masses are perturbed so that no flow in any basis is zero (Orden's rule).
+    unit = 2 * n + 1
+    total = 2**61 // unit
+    nodes, prices = np.zeros(n + m, NODE), np.empty(m)
+    left, queue = np.empty(n + m, np.int64), np.empty(n + m, np.intp)
+    for start, stop in ((0, n), (n, n + m)):
+        largest, rest = start, total
+        for index in range(start, stop):
+            share = max(1, int(weights[index] * total))
+            left[index], rest = share * unit + (index < n), rest - share
+            largest = index if weights[index] > weights[largest] else largest
+            nodes[index]["child"] = NONE
+        left[largest] += rest * unit
+    left[-1] += n
+    # Neighbouring rows want the same columns, so visit the rows in a scattered order.
+    stride = int(0.382 * n)
+    while math.gcd(stride, n) != 1:
+        stride += 1
+    root = _fill_greedily(nodes, left, cost, stride)
+    refresh(nodes, queue, _wide(nodes[root]["child"]), _wide(NONE))
+
+    block = min(n, 1 + int(4 * math.sqrt(n / m)))
+    row = n_idle = n_pivots = 0
+    while n_idle < n:
+        for j in range(m if n_idle == 0 else 0):
+            prices[j] = nodes[np.uint64(n + j)]["potential"]
+        best, best_row = np.uint64(0), row
+        for _ in range(block):
+            row += stride if row + stride < n else stride - n
+            # The more negative a float, the larger its bits. A maximum of integers
+            # compiles to vector instructions, and an argmin of floats does not.
+            key, threshold = np.uint64(0), -nodes[row]["potential"] - tolerance
+            for j in range(m):
+                bits = np.float64(cost[row, j] - prices[j] - threshold).view(np.uint64)
+                key = max(key, bits & ~_INDEX_BITS | np.uint64(j))
+            if key > best:
+                best, best_row = key, row
+        n_idle += block
+        if best >= _SIGN_BIT:
+            column = _wide(best & _INDEX_BITS)
+            _pivot(nodes, queue, n + m, best_row, n + column, cost[best_row, column])
+            n_idle, n_pivots = 0, n_pivots + 1
+            if n_pivots > 1000 * (n + m):
+                return np.nan
+
+    objective = 0.0
+    for index in range(n + m):
+        if index != root:
+            node = nodes[index]
+            flow = (node["flow"] + n) // unit / total  # Without the perturbation.
+            objective += flow * node["cost"]
+            if plan.size:
+                plan[min(index, node["parent"]), max(index, node["parent"]) - n] = flow
+    return objective
