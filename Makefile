@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint test-lowest test-newest
+.PHONY: demo test test-bounds lint test-lowest test-newest
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -15,6 +15,12 @@ demo: $(VENV)/.installed
 # The test workers already use every core.
 test: $(VENV)/.installed
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+# The compiled kernels check no index. This runs their tests with checks, compiled apart.
+test-bounds: $(VENV)/.installed
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=build/$@ OMP_NUM_THREADS=1 $(BIN)/python -m pytest \
+		tests/solvers/test_sparse_partial.py tests/solvers/test_small_transport.py \
+		tests/solvers/test_gromov.py tests/features/test_word_movers.py
 
 lint: $(VENV)/.installed
 	$(BIN)/ruff check .

@@ -2,6 +2,7 @@
 
 from skpuot._utils._blocks import check_memory, row_blocks, working_bytes
 from skpuot._utils._compile import compiled
+from skpuot._utils._convergence import warn_unconverged
 from skpuot._utils._labels import check_reviewed, parse_labels, read_labels
 from skpuot._utils._parallel import Workers
 from skpuot._utils._rows import group_equal_rows, load_rows, row_bytes
@@ -13,6 +14,7 @@ from skpuot._utils._validation import (
     Seed,
     check_choice,
     check_flag,
+    check_floats,
     check_integer,
     check_real,
     check_rows,

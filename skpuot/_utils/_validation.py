@@ -101,6 +101,16 @@ def _columns_without_numbers(X: object) -> list[object]:
     return [name for name, kind in kinds if not pd.api.types.is_numeric_dtype(kind)]
 
 
+def check_floats(values: ArrayLike, name: str, shape: tuple[int, ...]) -> FloatArray:
+    """Return finite float64 values of the given shape, in C order."""
+    array = check_array(
+        values, ensure_2d=False, dtype=np.float64, order="C", input_name=name
+    )
+    if array.shape != shape:
+        raise ValueError(f"{name} must have shape {shape}; got {array.shape}.")
+    return np.asarray(array)
+
+
 def check_weights(
     weights: ArrayLike, name: str, *, size: int | None = None
 ) -> FloatArray:

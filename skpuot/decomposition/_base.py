@@ -1,23 +1,20 @@
 """What the decompositions of histograms share."""
 
-import warnings
-
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import (
-    BaseEstimator,
     ClassNamePrefixFeaturesOutMixin,
     TransformerMixin,
 )
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags, check_array
+from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
-from skpuot._utils import FloatArray
+from skpuot._utils import FloatArray, warn_unconverged
+from skpuot.solvers._measures import HistogramEstimator
 
 
 class HistogramDecomposition(
-    ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
+    ClassNamePrefixFeaturesOutMixin, TransformerMixin, HistogramEstimator
 ):
     """A transformer from histograms to one coordinate for each of `components_`."""
 
@@ -39,15 +36,8 @@ class HistogramDecomposition(
         return coordinates
 
     def _warn_unconverged(self, what: str, remedy: str = "max_iter or tol") -> None:
-        warnings.warn(
+        warn_unconverged(
             f"{what} did not converge in max_iter={self.max_iter} iterations. "
             f"Raise {remedy}.",
-            ConvergenceWarning,
-            stacklevel=3,
+            depth=1,
         )
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.positive_only = True
-        tags.input_tags.sparse = True
-        return tags

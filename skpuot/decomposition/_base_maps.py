@@ -55,9 +55,9 @@ class QuantileMaps:
         inside = ((tops[cells] - levels) / weights[cells]).clip(0, 1)
         # A jump raises its own cell's mean in part, and the later cells' in full.
         shape = (X.shape[0], len(weights) + 1)
-        own = sparse.csr_array((heights * inside, cells, X.indptr), shape=shape)
+        within = sparse.csr_array((heights * inside, cells, X.indptr), shape=shape)
         later = sparse.csr_array((heights * (1 - inside), cells + 1, X.indptr), shape)
-        jumps = (own + later)[:, :-1]
+        jumps = (within + later)[:, :-1]
         self.maps: Matrix = LinearOperator(
             jumps.shape,
             matvec=lambda field: jumps @ field.ravel()[::-1].cumsum()[::-1],

@@ -24,8 +24,7 @@ from skpuot._utils import (
 from skpuot.decomposition._base import HistogramDecomposition
 from skpuot.decomposition._dictionary_solver import (
     DICTIONARY_BYTES_PER_ENTRY,
-    find_codes,
-    learn_atoms,
+    DictionarySolver,
 )
 from skpuot.solvers._entropic import GibbsKernel, resolve_reg
 from skpuot.solvers._measures import (
@@ -170,9 +169,7 @@ class WassersteinDictionaryLearning(HistogramDecomposition):
                 f"n_components={self.n_components} is more than the number of bins, "
                 f"n_features={n_bins}."
             )
-        p, tol = check_real(self.p, "p", low=1), check_real(self.tol, "tol", low=0)
-        debias = check_flag(self.debias, "debias")
-        max_iter = check_integer(self.max_iter, "max_iter")
+        p = check_real(self.p, "p", low=1)
         check_memory(
             DICTIONARY_BYTES_PER_ENTRY * n_samples * n_bins,
             what=f"A dictionary for {n_samples:,} histograms of {n_bins:,} bins",
@@ -180,21 +177,24 @@ class WassersteinDictionaryLearning(HistogramDecomposition):
         )
         self.reg_ = resolve_reg(self.reg, histograms.mean(axis=0), support, p)
         factors = support.cost_factors(p)
-
-        self.components_, self.loss_curve_, self.converged_ = learn_atoms(
-            histograms,
-            self._starts(histograms, support, GibbsKernel(factors, self.reg_)),
-            factors,
-            reg=self.reg_,
-            debias=debias,
-            max_iter=max_iter,
-            tol=tol,
-            verbose=self.verbose,
-        )
+        solver = self._solver(factors)
+        starts = self._starts(histograms, support, GibbsKernel(factors, self.reg_))
+        fit = solver.learn_atoms(histograms, starts)
+        self.components_, self.loss_curve_, self.converged_ = fit
         self.loss_, self.n_iter_ = float(self.loss_curve_[-1]), len(self.loss_curve_)
         if not self.converged_:
             self._warn_unconverged("The fit", remedy="max_iter, tol or reg")
         return self
+
+    def _solver(self, factors: tuple[FloatArray, ...]) -> DictionarySolver:
+        return DictionarySolver(
+            GibbsKernel([factor / self.reg_ for factor in factors], 1.0),
+            self.reg_,
+            check_flag(self.debias, "debias"),
+            check_integer(self.max_iter, "max_iter"),
+            check_real(self.tol, "tol", low=0),
+            self.verbose,
+        )
 
     def _starts(
         self, histograms: Matrix, support: Support, kernel: GibbsKernel
@@ -211,10 +211,8 @@ class WassersteinDictionaryLearning(HistogramDecomposition):
         init = check_choice(self.init, "init", ("auto", "nmf", "regions"))
         rng, mean = check_random_state(self.random_state), histograms.mean(axis=0)
         starts = []
-        with warnings.catch_warnings():
-            warnings.simplefilter(
-                "ignore", ConvergenceWarning
-            )  # A rough start will do.
+        # A rough start will do.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             if init != "regions":
                 nmf = NMF(self.n_components, solver="mu", beta_loss=1, max_iter=100)
                 nmf.set_params(tol=0, random_state=rng).fit(dense_rows(histograms))
@@ -244,17 +242,10 @@ class WassersteinDictionaryLearning(HistogramDecomposition):
             Non-negative codes; each row sums to one.
         """
         check_is_fitted(self)
-        codes, converged = find_codes(
-            validate_histograms(self, X, reset=False),
-            self.components_,
-            check_support(self.support, self.n_features_in_).cost_factors(self.p),
-            reg=self.reg_,
-            debias=self.debias,
-            max_iter=self.max_iter,
-            tol=self.tol,
-            n_jobs=self.n_jobs,
-            verbose=self.verbose,
-        )
+        histograms = validate_histograms(self, X, reset=False)
+        support = check_support(self.support, self.n_features_in_)
+        solver = self._solver(support.cost_factors(self.p))
+        codes, converged = solver.find_codes(histograms, self.components_, self.n_jobs)
         if not converged.all():
             self._warn_unconverged(
                 f"The codes of {np.sum(~converged)} rows", remedy="max_iter, tol or reg"

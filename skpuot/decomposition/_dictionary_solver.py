@@ -160,112 +160,92 @@ def _is_calm(
     return is_still & (residual <= 10 * tol)
 
 
+@dataclass(frozen=True)
+class DictionarySolver:
+    """The settings of the alternation; `kernel` has its cost in units of `reg`."""
+
+    kernel: GibbsKernel
+    reg: float
+    debias: bool
+    max_iter: int
+    tol: float
+    verbose: int
+
+    def learn_atoms(
+        self, X: Matrix, starts: Sequence[FloatArray]
+    ) -> tuple[FloatArray, FloatArray, bool]:
+        """Try each start briefly, finish the best; return atoms, losses, success."""
+        data = [dense_rows(X, rows) for rows in _blocks(X)]
+        runs = [_Run(self, data, atoms + _ATOM_FLOOR) for atoms in starts]
+        with tqdm(desc="Dictionary", disable=not self.verbose) as progress:
+            for run in runs:
+                run.advance(min(_TRIAL_ITERATIONS, self.max_iter), progress)
+            best = min(runs, key=lambda run: run.losses[-1])
+            best.advance(self.max_iter, progress)
+        return best.atoms, np.multiply(best.losses, self.reg), best.n_calm == _PATIENCE
+
+    def find_codes(
+        self, X: Matrix, atoms: FloatArray, n_jobs: int | None
+    ) -> tuple[FloatArray, BoolArray]:
+        """Return each row's code, and whether it converged; each stops on its own."""
+        blocks, workers = _blocks(X), Workers(self._block_codes, n_jobs)
+        tasks = workers.map((dense_rows(X, at), atoms + _ATOM_FLOOR) for at in blocks)
+        results = tqdm(tasks, "Coding", len(blocks), disable=not self.verbose)
+        codes, converged = zip(*results, strict=True)
+        return np.concatenate(codes), np.concatenate(converged)
+
+    def _block_codes(
+        self, data: FloatArray, atoms: FloatArray
+    ) -> tuple[FloatArray, BoolArray]:
+        rows = DualRows.start(data, atoms, self.kernel, self.debias)
+        codes, n_calm = rows.codes.copy(), np.zeros(len(data), dtype=np.intp)
+        for _ in range(self.max_iter):
+            active, previous = n_calm < _PATIENCE, rows.loss
+            if not active.any():
+                break
+            if self.debias:
+                rows.renew_tangent(atoms, self.kernel)
+            improve_codes(rows, atoms, self.kernel)
+            codes[active] = rows.codes
+            is_calm = _is_calm(rows.loss, previous, rows.residual, self.tol)
+            n_calm[active] = (n_calm[active] + 1) * is_calm
+            rows = rows.keep(n_calm[active] < _PATIENCE)
+        return codes, n_calm == _PATIENCE
+
+
 class _Run:
     """The alternation from one start."""
 
     def __init__(
-        self,
-        data: list[FloatArray],
-        atoms: FloatArray,
-        kernel: GibbsKernel,
-        debias: bool,
+        self, solver: DictionarySolver, data: list[FloatArray], atoms: FloatArray
     ) -> None:
-        self.atoms, self.kernel, self.debias = atoms + _ATOM_FLOOR, kernel, debias
-        self.blocks = [DualRows.start(x, self.atoms, kernel, debias) for x in data]
+        self.solver, self.atoms, self.kernel = solver, atoms, solver.kernel
+        self.blocks = [
+            DualRows.start(x, atoms, self.kernel, solver.debias) for x in data
+        ]
         self.losses: list[float] = []
         self.n_calm = 0
 
-    def advance(self, max_iter: int, tol: float, progress: tqdm, reg: float) -> None:
+    def advance(self, max_iter: int, progress: tqdm) -> None:
         while len(self.losses) < max_iter and self.n_calm < _PATIENCE:
             self._renew_tangents()
             for rows in self.blocks:
                 improve_codes(rows, self.atoms, self.kernel)
             self._renew_tangents()
             self.atoms = improve_atoms(self.blocks, self.atoms, self.kernel)
-            loss, residual = np.hstack(
-                [(rows.loss, rows.residual) for rows in self.blocks]
-            ).mean(axis=1)
+            by_row = np.hstack([(rows.loss, rows.residual) for rows in self.blocks])
+            loss, residual = by_row.mean(axis=1)
             previous = np.array(self.losses[-1] if self.losses else np.inf)
-            is_calm = _is_calm(loss, previous, residual, tol)
+            is_calm = _is_calm(loss, previous, residual, self.solver.tol)
             self.n_calm = self.n_calm + 1 if is_calm else 0
             self.losses.append(loss)
-            progress.set_postfix(loss=loss * reg, refresh=False)
+            progress.set_postfix(loss=loss * self.solver.reg, refresh=False)
             progress.update()
 
     def _renew_tangents(self) -> None:
-        if self.debias:
+        if self.solver.debias:
             for rows in self.blocks:
                 rows.renew_tangent(self.atoms, self.kernel)
-
-
-def learn_atoms(
-    X: Matrix,
-    starts: Sequence[FloatArray],
-    factors: Sequence[FloatArray],
-    *,
-    reg: float,
-    debias: bool,
-    max_iter: int,
-    tol: float,
-    verbose: int,
-) -> tuple[FloatArray, FloatArray, bool]:
-    """Try each start briefly, finish the best; return atoms, losses and convergence."""
-    kernel = GibbsKernel([factor / reg for factor in factors], 1.0)
-    data = [dense_rows(X, rows) for rows in _blocks(X)]
-    runs = [_Run(data, atoms, kernel, debias) for atoms in starts]
-    with tqdm(desc="Dictionary", disable=not verbose) as progress:
-        for run in runs:
-            run.advance(min(_TRIAL_ITERATIONS, max_iter), tol, progress, reg)
-        best = min(runs, key=lambda run: run.losses[-1])
-        best.advance(max_iter, tol, progress, reg)
-    return best.atoms, np.multiply(best.losses, reg), best.n_calm == _PATIENCE
-
-
-def find_codes(
-    X: Matrix,
-    atoms: FloatArray,
-    factors: Sequence[FloatArray],
-    *,
-    reg: float,
-    debias: bool,
-    max_iter: int,
-    tol: float,
-    n_jobs: int | None,
-    verbose: int,
-) -> tuple[FloatArray, BoolArray]:
-    """Return each row's code, and whether it converged. Each row stops on its own."""
-    kernel = GibbsKernel([factor / reg for factor in factors], 1.0)
-    blocks, atoms = _blocks(X), atoms + _ATOM_FLOOR
-    tasks = Workers(_block_codes, n_jobs).map(
-        (dense_rows(X, rows), atoms, kernel, debias, max_iter, tol) for rows in blocks
-    )
-    results = tqdm(tasks, desc="Coding", total=len(blocks), disable=not verbose)
-    codes, converged = zip(*results, strict=True)
-    return np.concatenate(codes), np.concatenate(converged)
-
-
-def _block_codes(
-    data: FloatArray,
-    atoms: FloatArray,
-    kernel: GibbsKernel,
-    debias: bool,
-    max_iter: int,
-    tol: float,
-) -> tuple[FloatArray, BoolArray]:
-    rows = DualRows.start(data, atoms, kernel, debias)
-    codes, n_calm = rows.codes.copy(), np.zeros(len(data), dtype=np.intp)
-    for _ in range(max_iter):
-        active, previous = n_calm < _PATIENCE, rows.loss
-        if not active.any():
-            break
-        if debias:
-            rows.renew_tangent(atoms, kernel)
-        improve_codes(rows, atoms, kernel)
-        codes[active] = rows.codes
-        is_calm = _is_calm(rows.loss, previous, rows.residual, tol)
-        n_calm[active] = (n_calm[active] + 1) * is_calm
-        rows = rows.keep(n_calm[active] < _PATIENCE)
-    return codes, n_calm == _PATIENCE
 
 
 def _blocks(X: Matrix) -> list[slice]:

@@ -24,6 +24,7 @@ from skpuot.decomposition._base_maps import (
 from skpuot.decomposition._monotone import project_velocity, reject, squared_norm
 from skpuot.solvers._barycenter import displacement
 from skpuot.solvers._exact import SIMPLEX_BYTES_PER_PAIR
+from skpuot.solvers._measures import sort_bins
 
 # Squared lengths below this are rounding error, once the data have unit spread.
 _NEGLIGIBLE = 1e-13
@@ -105,8 +106,8 @@ def principal_curves(
     verbose: int,
 ) -> PrincipalCurves:
     """Fit curves through the barycenter of the rows of X, one after another."""
-    X, points = _in_order(X, points)
-    mean = X.mean(axis=0)
+    X, order = sort_bins(X, points)
+    points, mean = points[order], X.mean(axis=0)
     centre = mean @ points
     spread = squared_norm(points - centre, mean)
     unit = np.sqrt(spread) or 1.0
@@ -149,15 +150,6 @@ def principal_curves(
         n_iter=max(n_iter for n_iter, _ in stages),
         converged=all(converged for _, converged in stages),
     )
-
-
-def _in_order(X: Matrix, points: FloatArray) -> tuple[sparse.csr_array, FloatArray]:
-    """Sort the bins by location, and store only the occupied ones."""
-    order = np.lexsort(points.T[::-1])
-    X = sparse.csr_array(X)[:, order]
-    X.eliminate_zeros()
-    X.sort_indices()
-    return X, points[order]
 
 
 def _check_cloud_memory(X: sparse.csr_array, n_points: int, n_dims: int) -> None:
@@ -280,9 +272,9 @@ def curve_scores(
     The first round gives the tangent scores. A row stops once its scores move by a
     squared length of at most `threshold`.
     """
-    X, points = _in_order(X, points)
+    X, order = sort_bins(X, points)
     centre = weights @ base
-    points, base = points - centre, base - centre
+    points, base = points[order] - centre, base - centre
     if points.shape[1] == 1:
         space = TangentSpace(QuantileMaps(X, points, weights), base, weights, np.nan)
         scores = np.column_stack([space.scores(field) for field in fields])

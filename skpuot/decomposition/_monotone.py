@@ -9,10 +9,10 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import isotonic_regression
 from scipy.sparse.csgraph import connected_components
-from scipy.spatial.distance import cdist
 
 from skpuot._utils import FloatArray
 from skpuot.solvers._exact import exact_plan
+from skpuot.solvers._measures import ground_cost
 
 _MAX_SWEEPS = 200
 _TOLERANCE = 1e-6
@@ -62,7 +62,7 @@ def _undo_cycles(
     The cycles of an optimal assignment are disjoint, so they are undone together.
     """
     # With equal masses the plan is a permutation.
-    plan = exact_plan(weights, weights, cdist(base, image, "sqeuclidean"))
+    plan = exact_plan(weights, weights, ground_cost(base, image, 2))
     targets = plan.argmax(axis=1)
     edges = sparse.coo_array((weights, (np.arange(len(base)), targets)))
     cycles = connected_components(edges, directed=False)[1]

@@ -5,18 +5,13 @@ from sklearn.base import (
     ClassNamePrefixFeaturesOutMixin,
     TransformerMixin,
 )
-from sklearn.utils import Tags
+
+from skpuot.solvers._measures import HistogramEstimator
 
 
 class BaseFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """A transformer whose columns are named after its class."""
 
 
-class BaseHistogramFeatures(BaseFeatures):
+class BaseHistogramFeatures(BaseFeatures, HistogramEstimator):
     """A transformer of non-negative rows, dense or sparse."""
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        tags.input_tags.positive_only = True
-        return tags

@@ -21,12 +21,11 @@ from skpuot._utils import (
     IndexArray,
     Workers,
     check_memory,
-    row_blocks,
     working_bytes,
 )
 from skpuot.features._bound_kernels import relaxed_bounds
 from skpuot.solvers._exact import exact_cost
-from skpuot.solvers._measures import check_cost_size, nonzero_bins
+from skpuot.solvers._measures import ground_cost, nonzero_bins, shrink_factor
 
 # Rounding must not let a bound exceed the distance that it bounds.
 _ROUNDING_MARGIN = 1 - 1e-5
@@ -117,7 +116,7 @@ class _Searcher:
 
         def solve(row: int) -> None:
             used, b = nonzero_bins(self.masses, row)
-            distance = exact_cost(b, a, _distances(self.points[used], points))
+            distance = exact_cost(b, a, ground_cost(self.points[used], points, 1))
             heapq.heappushpop(heap, (-distance, -(self.first + row)))
 
         # No plan costs less than moving one centroid to the other.
@@ -152,18 +151,6 @@ class _Searcher:
 
 def _in_float32(points: FloatArray) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """Return points, and squared norms lowered by a product's worst rounding error."""
-    shrink = 1 - 2 * (points.shape[1] + 8) * float(np.finfo(np.float32).eps)
+    shrink = shrink_factor(points.shape[1], np.float32)
     norms = shrink * row_norms(points, squared=True) - 1e-30
     return points.astype(np.float32), norms.astype(np.float32)
-
-
-def _distances(x: FloatArray, y: FloatArray) -> FloatArray:
-    """Use one matrix product, then redo the entries that lost their digits."""
-    check_cost_size(len(x), len(y))
-    norms = row_norms(x, squared=True)[:, None] + row_norms(y, squared=True)
-    squared = norms - 2 * (x @ y.T)
-    lost = np.flatnonzero(squared <= 1e-4 * norms)
-    for block in row_blocks(len(lost), 24 * x.shape[1]):
-        i, j = np.divmod(lost[block], len(y))
-        squared[i, j] = row_norms(x[i] - y[j], squared=True)
-    return np.sqrt(squared, out=squared)

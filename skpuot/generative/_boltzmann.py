@@ -31,10 +31,10 @@ class Machine(NamedTuple):
         """Sum, over the bits, the log-probability of each given all the others."""
         signs, field = 1 - 2 * visible, self.hidden_field(visible)
         flipped = field[:, :, None] + signs[:, None, :] * self.weights
-        gain = (np.logaddexp(0, flipped) - np.logaddexp(0, field)[..., None]).sum(
+        gain = np.logaddexp(0, flipped) - np.logaddexp(0, field)[..., None]
+        return -np.logaddexp(0, gain.sum(axis=1) + signs * self.visible_bias).sum(
             axis=1
         )
-        return -np.logaddexp(0, gain + signs * self.visible_bias).sum(axis=1)
 
     def gibbs(
         self, visible: FloatArray, rng: np.random.Generator, n_steps: int = 1

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
-from sklearn.utils import check_array
 
-from skpuot._utils import FloatArray, check_weights
+from skpuot._utils import FloatArray, check_floats, check_weights
 from skpuot.solvers._measures import Support
 
 FamilyFunction = Callable[[FloatArray, FloatArray], ArrayLike]
@@ -109,11 +108,7 @@ def _gaussian_family(
 
 
 def _check_start(init: ArrayLike) -> FloatArray:
-    start = np.atleast_1d(init)
-    start = check_array(start, ensure_2d=False, dtype=np.float64, input_name="init")
-    if start.ndim != 1:
-        raise ValueError(f"init must have one dimension; got shape {start.shape}.")
-    return start
+    return check_floats(np.atleast_1d(init), "init", (np.size(init),))
 
 
 def _check_bounds(

@@ -1,13 +1,11 @@
 """Fit a parametric family by minimising a smoothed transport cost to the data."""
 
-import warnings
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, DensityMixin
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags, check_random_state
+from sklearn.base import DensityMixin
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 from tqdm.auto import tqdm
 
@@ -18,14 +16,20 @@ from skpuot._utils import (
     check_integer,
     check_real,
     check_sample_weight,
+    warn_unconverged,
 )
 from skpuot.generative._families import FamilyFunction, check_family
 from skpuot.generative._family_fit import FamilyLoss, minimise_loss
 from skpuot.solvers._entropic import resolve_reg, sinkhorn_divergence
-from skpuot.solvers._measures import SupportLike, check_support, validate_histograms
+from skpuot.solvers._measures import (
+    HistogramEstimator,
+    SupportLike,
+    check_support,
+    validate_histograms,
+)
 
 
-class MinimumKantorovich(DensityMixin, BaseEstimator):
+class MinimumKantorovich(DensityMixin, HistogramEstimator):
     """The member of a parametric family that is nearest to the data in transport cost.
 
     Unlike the likelihood, the cost is finite and has a useful gradient when the model
@@ -167,11 +171,7 @@ class MinimumKantorovich(DensityMixin, BaseEstimator):
         self.loss_, self.n_iter_ = losses[-1], len(losses)
         self.converged_ = failure is None
         if failure:
-            warnings.warn(
-                f"The fit did not converge: {failure}",
-                ConvergenceWarning,
-                stacklevel=2,
-            )
+            warn_unconverged(f"The fit did not converge: {failure}")
         return self
 
     def score(
@@ -214,12 +214,6 @@ class MinimumKantorovich(DensityMixin, BaseEstimator):
         size = check_integer(n_samples, "n_samples")
         rng = check_random_state(self.random_state)
         return points[rng.choice(len(points), size, p=self.histogram_)]
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.positive_only = True
-        tags.input_tags.sparse = True
-        return tags
 
 
 def _pool(histograms: Matrix, sample_weight: ArrayLike | None) -> FloatArray:

@@ -1,12 +1,10 @@
 """A restricted Boltzmann machine trained under a Wasserstein loss."""
 
-import warnings
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit, logit
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import gen_batches
 from tqdm.auto import tqdm
 
@@ -18,6 +16,7 @@ from skpuot._utils import (
     check_memory,
     check_real,
     check_rows,
+    warn_unconverged,
 )
 from skpuot.generative._boltzmann import Machine, descend, loss_gradient
 from skpuot.generative._rbm_base import BaseRBM, draw_seed
@@ -191,9 +190,7 @@ class WassersteinRBM(BaseRBM):
                 if has_diverged
                 else f" in max_iter={self.max_iter} iterations. Raise max_iter or tol."
             )
-            warnings.warn(
-                f"The fit did not converge{reason}", ConvergenceWarning, stacklevel=2
-            )
+            warn_unconverged(f"The fit did not converge{reason}")
         return self
 
     def partial_fit(self, X: ArrayLike, y: object = None) -> Self:

@@ -131,15 +131,19 @@ class BaseRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         float
         """
         check_is_fitted(self)
-        n_rows = check_rows(self, X, reset=False).shape[0]
+        rows = check_rows(self, X, reset=False)
         check_memory(
-            SIMPLEX_BYTES_PER_PAIR * _SCORE_SAMPLES * n_rows,
-            what=f"Scoring {n_rows:,} rows",
+            SIMPLEX_BYTES_PER_PAIR * _SCORE_SAMPLES * rows.shape[0],
+            what=f"Scoring {rows.shape[0]:,} rows",
             advice="Score a few thousand of them.",
         )
-        cost = self._by_block(partial(hamming, y=self.sample(_SCORE_SAMPLES)), X)
-        rows, samples = (np.full(size, 1 / size) for size in cost.shape)
-        return -solve_transport(rows, samples, cost).cost
+        samples, blocks = (
+            self.sample(_SCORE_SAMPLES),
+            self._blocks(rows, self._row_bytes()),
+        )
+        cost = np.concatenate([hamming(bits, samples) for bits in blocks])
+        a, b = (np.full(size, 1 / size) for size in cost.shape)
+        return -solve_transport(a, b, cost).cost
 
     def complete(self, X: ArrayLike, *, n_steps: int = 250) -> FloatArray:
         """Replace each NaN by the probability that its bit is one, given the others.

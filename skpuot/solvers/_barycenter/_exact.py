@@ -4,7 +4,7 @@ import numpy as np
 from scipy import optimize, sparse
 
 from skpuot._utils import FloatArray, IndexArray, Matrix
-from skpuot.solvers._measures import Support, occupied_bins
+from skpuot.solvers._measures import Support, occupied_bins, sort_bins
 
 MAX_VARIABLES = 300_000
 
@@ -17,7 +17,7 @@ def exact_barycenter(
     if len(shares) == 1:
         return table.toarray()[0]
     if support.n_dims == 1 and p == 2:
-        return _average_quantiles(table, shares, support.points[:, 0])
+        return _average_quantiles(table, shares, support.points)
     candidates = _candidate_bins(table, support)
     check_program_size(
         table.nnz * len(candidates),
@@ -31,14 +31,10 @@ def exact_barycenter(
     return histogram
 
 
-def _average_quantiles(
-    table: Matrix, shares: FloatArray, positions: FloatArray
-) -> FloatArray:
+def _average_quantiles(X: Matrix, shares: FloatArray, points: FloatArray) -> FloatArray:
     """Send each quantile level to the bin nearest the mean of the rows' quantiles."""
-    order = np.argsort(positions, kind="stable")
-    line = positions[order] - positions[order[0]]
-    table = table[:, order]
-    table.sort_indices()
+    table, order = sort_bins(X, points)
+    line = points[order, 0] - points[order[0], 0]
     levels, jumps = [], []
     for row, share in enumerate(shares):
         stored = slice(table.indptr[row], table.indptr[row + 1])

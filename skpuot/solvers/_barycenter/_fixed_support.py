@@ -1,12 +1,10 @@
 """Wasserstein barycenters of histograms, on the histograms' own bins."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize, special
-from sklearn.exceptions import ConvergenceWarning
 
 from skpuot._utils import (
     FloatArray,
@@ -16,6 +14,7 @@ from skpuot._utils import (
     check_memory,
     check_real,
     check_weights,
+    warn_unconverged,
 )
 from skpuot.solvers._barycenter._exact import exact_barycenter
 from skpuot.solvers._entropic import (
@@ -24,6 +23,7 @@ from skpuot.solvers._entropic import (
     SWEEPS_PER_CHECK,
     GibbsKernel,
     conjugate,
+    mean_cost,
     next_overshoot,
     relax_logs,
     safe_log,
@@ -144,12 +144,10 @@ def barycenter(
     else:
         result, _ = _project(rows, shares, kernel, log_v, debias, tol, max_iter)
     if not result.converged:
-        warnings.warn(
+        warn_unconverged(
             f"The barycenter did not converge in {result.n_iter} iterations: the "
             f"marginals are off by {result.marginal_error:.1e} (tol={tol:g}). "
-            "Raise max_iter, tol or reg.",
-            ConvergenceWarning,
-            stacklevel=2,
+            "Raise max_iter, tol or reg."
         )
     return result
 
@@ -157,8 +155,8 @@ def barycenter(
 def _anneal(rows: FloatArray, shares: FloatArray, kernel: GibbsKernel) -> FloatArray:
     """Return starting log-scalings, from rough solutions at ever smaller `reg`."""
     mean = (shares @ rows)[None]
-    mean_cost = np.vdot(mean, sum(GibbsKernel(kernel.factors, np.inf).apply_cost(mean)))
-    n_stages = int(np.log(max(mean_cost / kernel.reg, 1)) / np.log(ANNEALING_RATIO))
+    scale = mean_cost(kernel.factors, mean, mean)[0] / kernel.reg
+    n_stages = int(np.log(max(scale, 1)) / np.log(ANNEALING_RATIO))
     log_v = np.zeros_like(rows)
     for stage in range(n_stages - 2, 0, -1):
         rough = GibbsKernel(kernel.factors, kernel.reg * ANNEALING_RATIO**stage)
@@ -206,7 +204,8 @@ def _project(
         log_u = relax_logs(log_u, log_rows - kernel_v, overshoot)
         if debias:
             log_d = (log_d + log_center - kernel_d) / 2
-    return _result(special.softmax(log_center[0]), error, n_iter, tol), log_v
+    center = special.softmax(log_center[0])
+    return BarycenterResult(center, float(error), n_iter, bool(error <= tol)), log_v
 
 
 def _minimise_dual(
@@ -242,10 +241,5 @@ def _minimise_dual(
         callback=stop_if_converged,
         options={"maxiter": max_iter, "maxfun": 20 * max_iter, "ftol": 0, "gtol": 0},
     )
-    return _result(center / center.sum(), error, max(solution.nit, 1), tol)
-
-
-def _result(
-    histogram: FloatArray, error: float, n_iter: int, tol: float
-) -> BarycenterResult:
-    return BarycenterResult(histogram, float(error), n_iter, bool(error <= tol))
+    center, n_iter = center / center.sum(), max(solution.nit, 1)
+    return BarycenterResult(center, float(error), n_iter, bool(error <= tol))

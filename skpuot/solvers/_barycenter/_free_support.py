@@ -1,22 +1,22 @@
 """Averages whose points move: free-support barycenters and McCann's interpolation."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.cluster import kmeans_plusplus
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array, check_random_state
 
 from skpuot._utils import (
     FloatArray,
     Seed,
     check_flag,
+    check_floats,
     check_integer,
     check_real,
     check_weights,
+    warn_unconverged,
 )
 from skpuot.solvers._barycenter._exact import best_masses, check_program_size
 from skpuot.solvers._exact import exact_plan
@@ -128,10 +128,8 @@ def free_support_barycenter(
         n_points = n_points or max(len(points) for points, _ in measures)
         start = draw_points(measures, shares, n_points, random_state)
     else:
-        start = check_array(init, dtype=np.float64, copy=True, input_name="init")
-        shape = (n_points or len(start), measures[0][0].shape[1])
-        if start.shape != shape:
-            raise ValueError(f"init must have shape {shape}; got {start.shape}.")
+        shape = (n_points or np.shape(init)[0], measures[0][0].shape[1])
+        start = check_floats(init, "init", shape).copy()
     if check_flag(free_masses, "free_masses") and len(measures) > 1:
         check_program_size(
             len(start) * sum(len(points) for points, _ in measures),
@@ -139,11 +137,9 @@ def free_support_barycenter(
         )
     result = move_points(measures, shares, start, free_masses, tol, max_iter)
     if not result.converged:
-        warnings.warn(
+        warn_unconverged(
             f"The barycenter's cost was still falling after max_iter={max_iter} "
-            "iterations. Raise max_iter or tol.",
-            ConvergenceWarning,
-            stacklevel=2,
+            "iterations. Raise max_iter or tol."
         )
     return result
 

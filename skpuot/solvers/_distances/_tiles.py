@@ -7,7 +7,6 @@ returns their values and marginal errors.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from skpuot._utils import BoolArray, FloatArray, Matrix, row_blocks
 from skpuot.solvers._entropic import solve_entropic
@@ -18,6 +17,7 @@ from skpuot.solvers._measures import (
     dense_rows,
     nonzero_bins,
     occupied_bins,
+    sort_bins,
 )
 
 Tile = tuple[FloatArray, FloatArray]
@@ -63,11 +63,8 @@ class ExactTiles:
 
     def _quantiles(self, X: Matrix) -> tuple[FloatArray, FloatArray]:
         """Return the top level and the place of each step, padded to one length."""
-        line = self.support.points[:, 0]
-        order = line.argsort(kind="stable")
-        table = sparse.csr_array(X[:, order])
-        table.sort_indices()
-        counts = bin_counts(table)
+        table, order = sort_bins(X, self.support.points)
+        line, counts = self.support.points[:, 0], bin_counts(table)
         is_step = np.arange(counts.max()) < counts[:, None]
         masses, places = np.zeros(is_step.shape), np.full(is_step.shape, line[0])
         masses[is_step], places[is_step] = table.data, line[order[table.indices]]
@@ -104,13 +101,9 @@ class EntropicTiles:
         for j in np.flatnonzero(wanted.any(axis=0)).tolist():
             i = np.flatnonzero(wanted[:, j])
             rows, (columns, b) = occupied_bins(X[i]), nonzero_bins(Y, j)
-            a, cost = (
-                dense_rows(X[i][:, rows]),
-                self.support.cost(self.p, rows, columns),
-            )
-            values[i, j], errors[i, j] = self._solve(
-                a, np.tile(b, (len(i), 1)), (cost,)
-            )
+            a, b = dense_rows(X[i][:, rows]), np.tile(b, (len(i), 1))
+            cost = self.support.cost(self.p, rows, columns)
+            values[i, j], errors[i, j] = self._solve(a, b, (cost,))
         return values, errors
 
     def _solve(

@@ -2,7 +2,7 @@
 
 from skpuot.solvers._entropic._default_reg import resolve_reg
 from skpuot.solvers._entropic._divergence import DivergenceResult, sinkhorn_divergence
-from skpuot.solvers._entropic._gibbs import GibbsKernel, safe_log
+from skpuot.solvers._entropic._gibbs import GibbsKernel, mean_cost, safe_log
 from skpuot.solvers._entropic._jko import JKOResult, jko_step
 from skpuot.solvers._entropic._legendre import conjugate, legendre_transform
 from skpuot.solvers._entropic._scaling import (

@@ -72,7 +72,7 @@ def sinkhorn_divergence(
     array([0.  , 0.31])
     """
     backend = Backend(a, b, cost)
-    xp, a, b = backend.xp, backend.weights(a, "a"), backend.weights(b, "b")
+    xp, a, b = backend.xp, backend.floats(a), backend.floats(b)
     if self_costs is None:
         for factor in backend.factors(cost)[0]:
             if factor.shape[0] != factor.shape[1] or not xp.all(

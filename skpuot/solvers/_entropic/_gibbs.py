@@ -98,6 +98,12 @@ class GibbsKernel:
         return self.xp.reshape(rows, (n_rows, self.shape[0]))
 
 
+def mean_cost(factors: Sequence[Array], a: Array, b: Array) -> Array:
+    """Return ``a @ cost @ b`` for each row: at infinite reg the kernel is all ones."""
+    terms = GibbsKernel(factors, math.inf).apply_cost(b)
+    return sum(array_namespace(a).sum(a * term, axis=1) for term in terms)
+
+
 def _multiply(matrix: Array, stack: Array) -> Array:
     if stack.shape[2] == 1:  # One large product instead of many with a vector.
         return stack[:, :, 0] @ matrix.T

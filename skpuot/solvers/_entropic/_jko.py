@@ -1,15 +1,19 @@
 """One step of a Wasserstein gradient flow (Jordan, Kinderlehrer and Otto, 1998)."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_softmax
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_array
 
-from skpuot._utils import FloatArray, check_integer, check_real, check_weights
+from skpuot._utils import (
+    FloatArray,
+    check_floats,
+    check_integer,
+    check_real,
+    check_weights,
+    warn_unconverged,
+)
 from skpuot.solvers._entropic._gibbs import GibbsKernel, safe_log
 from skpuot.solvers._measures import SupportLike, check_support
 
@@ -114,7 +118,8 @@ def jko_step(
     if reg is None:
         reg = max(bins.spacing() ** 2, step * diffusion / 4)
     reg = check_real(reg, "reg", low=0, closed="neither")
-    energy = _check_potential(potential, len(start))
+    potential = np.zeros_like(start) if potential is None else potential
+    energy = check_floats(potential, "potential", start.shape)
 
     histogram, error, n_iter = _iterate(
         start[None],
@@ -125,27 +130,12 @@ def jko_step(
         max_iter=max_iter,
     )
     if not error <= tol:
-        warnings.warn(
+        warn_unconverged(
             f"The JKO step did not converge in max_iter={max_iter} iterations: the "
             f"marginals are off by {error:.1e} (tol={tol:g}). Raise max_iter, tol or "
-            "reg, or take a shorter step.",
-            ConvergenceWarning,
-            stacklevel=2,
+            "reg, or take a shorter step."
         )
     return JKOResult(histogram, error, n_iter, error <= tol, reg)
-
-
-def _check_potential(potential: ArrayLike | None, n_bins: int) -> FloatArray:
-    if potential is None:
-        return np.zeros(n_bins)
-    energy = check_array(
-        potential, ensure_2d=False, dtype=np.float64, input_name="potential"
-    )
-    if energy.shape != (n_bins,):
-        raise ValueError(
-            f"potential must have shape ({n_bins},), like a; got {energy.shape}."
-        )
-    return np.asarray(energy)
 
 
 def _iterate(

@@ -4,6 +4,9 @@ A plan is ``w * u[i] * K[i, j] * v[j]``. Balanced transport has ``w = 1``. Parti
 transport sets `w` by the mass and keeps `u` and `v` at most one. Each item is tried
 with plain numbers, which is quick, and is redone with logarithms if they overflow.
 Each has its own step size and its own stop, so that its neighbours do not affect it.
+
+Barycenters, JKO steps and dictionaries have an unknown marginal, so each has its own
+update. They share the kernel and the relaxation with this loop.
 """
 
 import math
@@ -15,7 +18,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from array_api_compat import array_namespace, device
 
-from skpuot.solvers._entropic._gibbs import Array, GibbsKernel, log_sum_exp, safe_log
+from skpuot.solvers._entropic._gibbs import (
+    Array,
+    GibbsKernel,
+    log_sum_exp,
+    mean_cost,
+    safe_log,
+)
 
 SWEEPS_PER_CHECK = 4
 FIRST_OVERSHOOT = 0.5
@@ -27,6 +36,7 @@ _FLOAT32_OVERSHOOT = 0.95
 _FLOAT32_TOL = 1e-4
 ANNEALING_RATIO = 4.0
 _ANNEALING_SWEEPS = 60
+Map = Callable[[Array], Array]
 
 
 class Solution(NamedTuple):
@@ -62,30 +72,18 @@ class _State(NamedTuple):
 class _Numbers:
     """Arithmetic on the scalings themselves."""
 
-    forward: Callable[[Array], Array]
-    backward: Callable[[Array], Array]
-    apply_cost: Callable[[Array], list[Array]]
     one = 1.0
     times = staticmethod(operator.mul)
 
     def __init__(self, kernel: GibbsKernel) -> None:
-        self.kernel, self.xp = kernel, kernel.xp
+        self.xp = kernel.xp
         self.limits = self.xp.finfo(kernel.factors[0].dtype)
         self.tiny = float(self.limits.smallest_normal)
-        self.forward, self.backward = kernel.apply, kernel.T.apply
-        self.apply_cost = kernel.apply_cost
-
-    def encode(self, x: Array) -> Array:
-        return x
-
-    def decode(self, x: Array) -> Array:
-        return x
-
-    def from_log(self, x: Array) -> Array:
-        return self.xp.exp(x)
-
-    def to_log(self, x: Array) -> Array:
-        return safe_log(x)
+        self.forward: Map = kernel.apply
+        self.backward: Map = kernel.T.apply
+        self.apply_cost: Map = kernel.apply_cost
+        self.encode = self.decode = _unchanged
+        self.from_log, self.to_log = self.xp.exp, safe_log
 
     def over(self, x: Array | float, y: Array) -> Array:
         return x / (y + self.tiny)
@@ -119,21 +117,11 @@ class _Logarithms(_Numbers):
     times = staticmethod(operator.add)
 
     def __init__(self, kernel: GibbsKernel) -> None:
-        self.kernel, self.xp = kernel, kernel.xp
+        self.xp = kernel.xp
         self.forward, self.backward = kernel.log_apply, kernel.T.log_apply
         self.apply_cost = kernel.log_apply_cost
-
-    def encode(self, x: Array) -> Array:
-        return safe_log(x)
-
-    def decode(self, x: Array) -> Array:
-        return self.xp.exp(x)
-
-    def from_log(self, x: Array) -> Array:
-        return x
-
-    def to_log(self, x: Array) -> Array:
-        return x
+        self.encode, self.decode = safe_log, self.xp.exp
+        self.from_log = self.to_log = _unchanged
 
     def over(self, x: Array | float, y: Array) -> Array:
         return x - y
@@ -146,6 +134,10 @@ class _Logarithms(_Numbers):
 
     def is_sound(self, state: _State) -> Array:
         return self.xp.isfinite(state.w[:, 0])
+
+
+def _unchanged(x: Array) -> Array:
+    return x
 
 
 def relax_logs(old: Array, best: Array, overshoot: Array | float) -> Array:
@@ -340,9 +332,7 @@ def solve_entropic(
 def _anneal(a: Array, b: Array, factors: Sequence[Array], is_partial: bool) -> Array:
     """Return a start for ``reg = 1``, from rough solutions at ever smaller `reg`."""
     xp = array_namespace(a)
-    # With infinite reg the kernel is all ones, so this is each item's mean cost.
-    terms = GibbsKernel(factors, math.inf).apply_cost(b)
-    scale = sum(xp.sum(a * term, axis=1) for term in terms)
+    scale = mean_cost(factors, a, b)
     log_v = safe_log(xp.astype(b > 0, b.dtype))
     n_stages = int(math.log(max(float(xp.max(scale)), 1.0), ANNEALING_RATIO))
     for stage in range(n_stages - 1, 0, -1):

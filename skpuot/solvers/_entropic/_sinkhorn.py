@@ -1,13 +1,11 @@
 """Entropic transport between batches of histograms."""
 
-import warnings
 from dataclasses import dataclass, field
 from typing import Any
 
 from array_api_compat import array_namespace
-from sklearn.exceptions import ConvergenceWarning
 
-from skpuot._utils import check_integer, check_memory, check_real
+from skpuot._utils import check_integer, check_memory, check_real, warn_unconverged
 from skpuot.solvers._entropic._arrays import Backend
 from skpuot.solvers._entropic._gibbs import Array, dense_cost, safe_log
 from skpuot.solvers._entropic._scaling import solve_entropic
@@ -248,11 +246,10 @@ def warn_if_unconverged(error: Array, tol: float, max_iter: int) -> bool:
     xp = array_namespace(error)
     n_failed = int(xp.count_nonzero(~(error <= tol)))
     if n_failed:
-        warnings.warn(
+        warn_unconverged(
             f"Sinkhorn's iteration did not converge for {n_failed} item(s) in "
             f"max_iter={max_iter} sweeps: the marginals are off by up to "
             f"{float(xp.max(error)):.1e} (tol={tol:g}). Raise max_iter, tol or reg.",
-            ConvergenceWarning,
-            stacklevel=3,
+            depth=1,
         )
     return not n_failed

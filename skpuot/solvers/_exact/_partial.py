@@ -2,9 +2,14 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import check_array
 
-from skpuot._utils import FloatArray, check_memory, check_real, check_weights
+from skpuot._utils import (
+    FloatArray,
+    check_floats,
+    check_memory,
+    check_real,
+    check_weights,
+)
 from skpuot.solvers._exact._simplex import (
     SIMPLEX_BYTES_PER_PAIR,
     TransportResult,
@@ -55,13 +60,7 @@ def partial_wasserstein(
         what=f"Exact transport on a {len(a):,} x {len(b):,} cost matrix",
         advice="Use fewer points, or PartialWPU, which never holds the matrix.",
     )
-    matrix = check_array(cost, dtype=np.float64, input_name="cost")
-    if matrix.shape != (len(a), len(b)):
-        raise ValueError(
-            f"cost must have shape {(len(a), len(b))} to match a and b; "
-            f"got {matrix.shape}."
-        )
-    return solve_partial(a, b, matrix, mass)
+    return solve_partial(a, b, check_floats(cost, "cost", (len(a), len(b))), mass)
 
 
 def check_mass(mass: float, a: FloatArray, b: FloatArray) -> float:
@@ -77,11 +76,7 @@ def solve_partial(
 ) -> TransportResult:
     """Solve partial transport on checked input."""
     lowest = cost.min()
-    extended = np.zeros((len(a) + 1, len(b) + 1))
-    np.subtract(cost, lowest, out=extended[:-1, :-1])
-    # Any positive cost keeps the two dummies apart, since no other cost is negative.
-    extended[-1, -1] = extended.max() or 1.0
-    result = solve_transport(_with_dummy(a, b, mass), _with_dummy(b, a, mass), extended)
+    result = solve_transport(*add_dummies(a, b, cost - lowest, mass))
 
     plan = result.plan[:-1, :-1]
     if abs(plan.sum() - mass) > 1e-6 * mass:
@@ -95,6 +90,13 @@ def solve_partial(
     return TransportResult(plan, float((plan * cost).sum()), duals, mass_dual)
 
 
-def _with_dummy(own: FloatArray, other: FloatArray, mass: float) -> FloatArray:
-    spare = other.sum() - mass
-    return np.append(own, spare if spare > 1e-14 * mass else 0.0)
+def add_dummies(
+    a: FloatArray, b: FloatArray, cost: FloatArray, mass: float
+) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """Return the balanced problem that a partial one of non-negative cost equals."""
+    extended = np.zeros((len(a) + 1, len(b) + 1))
+    # Any positive cost keeps the two dummies apart.
+    extended[:-1, :-1], extended[-1, -1] = cost, cost.max() or 1.0
+    spare = np.array([b.sum(), a.sum()]) - mass
+    spare[spare <= 1e-14 * mass] = 0
+    return np.append(a, spare[0]), np.append(b, spare[1]), extended

@@ -3,7 +3,7 @@
 import numpy as np
 
 from skpuot._utils import FloatArray, check_memory
-from skpuot.solvers._exact._partial import solve_partial
+from skpuot.solvers._exact._partial import add_dummies, solve_partial
 from skpuot.solvers._exact._simplex import SIMPLEX_BYTES_PER_PAIR, solve_transport
 from skpuot.solvers._exact._tree_kernels import solve_dense
 
@@ -25,11 +25,9 @@ def exact_cost(
     if mass == 1:
         value = _compiled(a, b, cost, _NO_PLAN)
         return solve_transport(a, b, cost).cost if value is None else value
-    extended = np.zeros((len(a) + 1, len(b) + 1))
-    extended[:-1, :-1], extended[-1, -1] = cost, cost.max()
+    padded_a, padded_b, extended = add_dummies(a, b, cost, mass)
     total = 2 - mass
-    padded_a, padded_b = np.append(a, 1 - mass) / total, np.append(b, 1 - mass) / total
-    value = _compiled(padded_a, padded_b, extended, _NO_PLAN)
+    value = _compiled(padded_a / total, padded_b / total, extended, _NO_PLAN)
     return solve_partial(a, b, cost, mass).cost if value is None else value * total
 
 

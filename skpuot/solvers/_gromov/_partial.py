@@ -2,15 +2,14 @@
 
 import warnings
 
-import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_array
 
 from skpuot._utils import (
     FloatArray,
     check_flag,
+    check_floats,
     check_integer,
     check_memory,
     check_real,
@@ -133,11 +132,7 @@ def warn_unconverged(result: GromovResult) -> None:
 
 
 def _check_matrix(matrix: ArrayLike, name: str, shape: tuple[int, int]) -> FloatArray:
-    checked = check_array(matrix, dtype=np.float64, order="C", input_name=name)
-    if checked.shape != shape:
-        raise ValueError(
-            f"{name} must have shape {shape} to match a and b; got {checked.shape}."
-        )
+    checked = check_floats(matrix, name, shape)
     if max(checked.max(), -checked.min()) > 1e150:
         raise ValueError(f"{name} holds values whose squares overflow. Rescale it.")
     return checked

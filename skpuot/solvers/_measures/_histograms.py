@@ -4,23 +4,36 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_array
+from sklearn.utils import Tags, check_array
 
 from skpuot._utils import FloatArray, IndexArray, Matrix, check_choice, check_rows
+
+
+class HistogramEstimator(BaseEstimator):
+    """An estimator of non-negative rows, dense or sparse."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.positive_only = tags.input_tags.sparse = True
+        return tags
 
 
 def check_histograms(
     X: ArrayLike, *, name: str = "X", on_empty: str = "raise"
 ) -> Matrix:
     """Return a float64 copy whose rows sum to one; sparse input becomes CSR."""
+    rows = check_array(X, accept_sparse="csr", dtype=np.float64, input_name=name)
+    return _normalise(rows, name, on_empty)
+
+
+def _normalise(rows: Matrix, name: str, on_empty: str) -> Matrix:
     check_choice(on_empty, "on_empty", ("raise", "uniform"))
-    rows = check_array(
-        X, accept_sparse="csr", dtype=np.float64, order="C", copy=True, input_name=name
-    )
     if sparse.issparse(rows):
-        rows = sparse.csr_array(rows)
+        rows = sparse.csr_array(rows, dtype=np.float64, copy=True)
         rows.sum_duplicates()
         rows.eliminate_zeros()
+    else:
+        rows = np.array(rows, dtype=np.float64, order="C")
     if rows.min() < 0:
         raise ValueError(
             f"Negative values in data: row {(rows < 0).nonzero()[0][0]} of {name} is "
@@ -53,7 +66,7 @@ def validate_histograms(
 ) -> Matrix:
     """Check an estimator's input: its columns, then its rows as histograms."""
     on_empty = getattr(estimator, "on_empty", "raise")
-    return check_histograms(check_rows(estimator, X, reset=reset), on_empty=on_empty)
+    return _normalise(check_rows(estimator, X, reset=reset), "X", on_empty)
 
 
 def dense_rows(X: Matrix, rows: slice | IndexArray = slice(None)) -> FloatArray:
@@ -68,6 +81,12 @@ def nonzero_bins(X: Matrix, row: int) -> tuple[IndexArray, FloatArray]:
         return X.indices[stored], X.data[stored]
     bins = np.flatnonzero(X[row])
     return bins, X[row, bins]
+
+
+def sort_bins(X: Matrix, points: FloatArray) -> tuple[sparse.csr_array, IndexArray]:
+    """Return checked histograms with their bins sorted by location, and that order."""
+    order = np.lexsort(points.T[::-1])
+    return sparse.csr_array(X)[:, order].sorted_indices(), order
 
 
 def bin_counts(X: Matrix) -> IndexArray:

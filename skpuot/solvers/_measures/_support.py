@@ -7,14 +7,12 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
 from sklearn.utils import check_array
 
-from skpuot._utils import FloatArray, IndexArray, check_memory, check_real
+from skpuot._utils import FloatArray, IndexArray, check_real
+from skpuot.solvers._measures._euclidean import ground_cost
 
 SupportLike = tuple[int, ...] | ArrayLike | None
-# The cost, the kernel, their product and one temporary.
-_BYTES_PER_PAIR = 32
 
 
 @dataclass(frozen=True)
@@ -91,25 +89,6 @@ class Support:
             bins = np.vstack([bins * len(axis) + below, bins * len(axis) + above])
             shares = np.vstack([shares * (1 - fraction), shares * fraction])
         return np.bincount(bins.ravel(), shares.ravel(), self.n_bins).astype(np.float64)
-
-
-def check_cost_size(n: int, m: int) -> None:
-    """Refuse a cost between `n` and `m` points that would not fit in memory."""
-    if n * m > 1e7:  # Asking the system costs as much as a small matrix.
-        check_memory(
-            _BYTES_PER_PAIR * n * m,
-            what=f"The cost between {n:,} and {m:,} points",
-            advice="Use fewer bins or words, or a grid with p=2 and a value for reg.",
-        )
-
-
-def ground_cost(x: FloatArray, y: FloatArray, p: float) -> FloatArray:
-    """Return the Euclidean distance ** p between the rows of `x` and of `y`."""
-    check_cost_size(len(x), len(y))
-    cost = cdist(x, y, "sqeuclidean")
-    if p != 2:
-        cost **= p / 2
-    return cost
 
 
 def check_support(support: SupportLike, n_bins: int) -> Support:

@@ -11,6 +11,7 @@ from sklearn.metrics import pairwise_distances
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from skpuot._utils import FloatArray, IndexArray, Matrix
+from skpuot.solvers._measures import shrink_factor
 from skpuot.solvers._sparse import _scan_kernels as kernels
 from skpuot.solvers._sparse._scan_kernels import Floats
 
@@ -127,7 +128,7 @@ class _DenseEuclidean(_Euclidean):
         super().__init__(X, points, squared=squared)
         n_features = points.shape[1]
         self.dtype = np.float32 if n_features <= _MAX_FLOAT32_FEATURES else np.float64
-        self.shrink = _shrink_factor(n_features, self.dtype)
+        self.shrink = shrink_factor(n_features, self.dtype)
         # Medians, so that a far positive spoils no bound but its own.
         sample = points[:: 1 + len(points) // 32]
         self.centre = np.median(sample, axis=0)
@@ -163,7 +164,7 @@ class _SparseEuclidean(_Euclidean):
     def __init__(self, X: Matrix, points: Matrix, *, squared: bool) -> None:
         super().__init__(X, points, squared=squared)
         _check_length(np.abs(points.data).max(initial=0) or 1)
-        self.shrink = _shrink_factor(points.shape[1], np.float64)
+        self.shrink = shrink_factor(points.shape[1], np.float64)
         self.factors = sparse.csc_array(-2 * self.points)
         self.norms = self.shrink * row_norms(self.points, squared=True)
 
@@ -183,11 +184,6 @@ class _SparseEuclidean(_Euclidean):
 def _check_length(length: float) -> None:
     if not 1e-140 < length < 1e140:
         raise ValueError("The squared distances do not fit float64: rescale X.")
-
-
-def _shrink_factor(n_features: int, dtype: type) -> float:
-    """Scaling both squared norms by this outweighs the worst rounding error."""
-    return 1 - 2 * (n_features + 8) * float(np.finfo(dtype).eps)
 
 
 def _row_size(X: Matrix) -> int:
