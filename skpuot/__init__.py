@@ -14,6 +14,7 @@ from skpuot.pu import (
     estimate_prior,
     prior_path,
 )
+from skpuot.review import Review
 
 __version__ = "0.1.0"
 
@@ -24,6 +25,7 @@ __all__ = [
     "PartialWPU",
     "PriorEstimate",
     "PriorPath",
+    "Review",
     "UncertainPriorWarning",
     "estimate_prior",
     "prior_path",

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-LAYERS = {"solvers": 1, "pu": 3, "plot": 4} | dict.fromkeys(
+LAYERS = {"solvers": 1, "pu": 3, "review": 4, "plot": 5} | dict.fromkeys(
     ["features", "decomposition", "generative", "datasets", "metrics"], 2
 )
 
@@ -24,7 +24,7 @@ def imported_names(path):
 
 def layer(part):
     """Private top-level modules lie at the bottom, and the package itself on top."""
-    return LAYERS.get(part, 0 if part.startswith("_") and part != "__init__" else 5)
+    return LAYERS.get(part, 0 if part.startswith("_") and part != "__init__" else 6)
 
 
 def test_imports_point_down():

@@ -1,0 +1,90 @@
+"""Read row names and answers as they come back from a spreadsheet."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skpuot._utils import BoolArray, IndexArray
+
+_YES = ("1", "true", "yes", "y")
+_NO = ("0", "false", "no", "n")
+_MAX_NAMED = 5
+
+
+def row_names(X: Any) -> pd.Index:
+    """Return X's pandas index, which must tell all rows apart, or else positions."""
+    if not isinstance(X, pd.DataFrame | pd.Series):
+        return pd.RangeIndex(X.shape[0] if hasattr(X, "shape") else len(X))
+    advice = "Give each row a name of its own, as X.reset_index(drop=True) does."
+    if X.index.to_frame().isna().any(axis=None):
+        raise ValueError(f"X's index names the rows, but has missing values. {advice}")
+    if X.index.has_duplicates:
+        repeated = X.index[X.index.duplicated()].unique()
+        raise ValueError(
+            f"X's index names the rows, but repeats {some_of(repeated)}. {advice}"
+        )
+    return X.index
+
+
+def read_answers(labels: object, names: pd.Index) -> tuple[IndexArray, BoolArray]:
+    """Return the positions of the answered rows, once each, and which are positive."""
+    if not isinstance(labels, pd.Series | Mapping):
+        raise TypeError(
+            "labels must be a pandas Series or a dict from row to true or false; got "
+            f"{type(labels).__name__}. From a table, pass "
+            "table.set_index(row_column)[answer_column]."
+        )
+    lines = [
+        (row, label, _spelling(label))
+        for row, label in labels.items()
+        if _spelling(row) or _spelling(label)  # Spreadsheets end in empty lines.
+    ]
+    positions = locate([row for row, _, _ in lines], names)
+    unclear = [
+        f"{_plain(label)!r} for row {_plain(row)!r}"
+        for row, label, word in lines
+        if word not in (*_YES, *_NO, "")
+    ]
+    if unclear:
+        raise ValueError(
+            f"These labels are unclear: {some_of(unclear, quote=False)}. Write true or "
+            "false, yes or no, 1 or 0, and leave a row blank until it is checked."
+        )
+    words = np.array([word for _, _, word in lines], dtype=str)
+    yes, no = (positions[np.isin(words, answer)] for answer in (_YES, _NO))
+    if len(both := np.intersect1d(yes, no)):
+        raise ValueError(f"These rows are both true and false: {some_of(names[both])}.")
+    rows = pd.unique(positions[words != ""])
+    return rows, np.isin(rows, yes)
+
+
+def locate(rows: Iterable[Any], names: pd.Index) -> IndexArray:
+    """Return the positions of named rows, or name those that X does not have."""
+    wanted = pd.Index(list(rows), tupleize_cols=False)
+    positions = names.to_flat_index().get_indexer(wanted)
+    if (positions < 0).any():
+        raise ValueError(
+            f"X has no row named {some_of(wanted[positions < 0])}. "
+            f"Its rows have names like {some_of(names[:2])}."
+        )
+    return positions
+
+
+def some_of(items: Iterable[Any], *, quote: bool = True) -> str:
+    """List the first few items for a message."""
+    items = list(items)
+    shown = (repr(_plain(item)) if quote else item for item in items[:_MAX_NAMED])
+    more = len(items) - _MAX_NAMED
+    return ", ".join(shown) + (f" and {more} more" if more > 0 else "")
+
+
+def _plain(value: object) -> object:
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _spelling(value: object) -> str:
+    if pd.isna(value) is True:
+        return ""
+    return str(value).strip().casefold().removesuffix(".0")
