@@ -6,12 +6,15 @@ from types import ModuleType as _ModuleType
 from skpuot.pu import (
     AmbiguousMatchWarning,
     BiasedPositivesWarning,
+    IdentifierWarning,
     PartialGWPU,
     PartialWPU,
     PriorEstimate,
     PriorPath,
+    TableEncoder,
     UncertainPriorWarning,
     estimate_prior,
+    make_pu_pipeline,
     prior_path,
 )
 from skpuot.review import Review
@@ -21,13 +24,16 @@ __version__ = "0.1.0"
 __all__ = [
     "AmbiguousMatchWarning",
     "BiasedPositivesWarning",
+    "IdentifierWarning",
     "PartialGWPU",
     "PartialWPU",
     "PriorEstimate",
     "PriorPath",
     "Review",
+    "TableEncoder",
     "UncertainPriorWarning",
     "estimate_prior",
+    "make_pu_pipeline",
     "prior_path",
 ]
 

@@ -12,6 +12,7 @@ from skpuot.datasets._fetch import (
     fetch_usps,
 )
 from skpuot.datasets._sampling import make_pu
+from skpuot.datasets._table import make_pu_table
 from skpuot.datasets._toy import make_pu_blobs, make_pu_moons, make_pu_two_spaces
 
 __all__ = [
@@ -27,5 +28,6 @@ __all__ = [
     "make_pu",
     "make_pu_blobs",
     "make_pu_moons",
+    "make_pu_table",
     "make_pu_two_spaces",
 ]

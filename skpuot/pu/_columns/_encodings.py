@@ -1,0 +1,190 @@
+"""Learn each kind of column's encoding, and apply it.
+
+A fitted column is a Bunch of plain values. Its `features` hold a kind and a term for
+each column of numbers that it gives.
+"""
+
+import unicodedata
+import warnings
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from sklearn.exceptions import DataConversionWarning
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.utils import Bunch
+
+from skpuot._utils import FloatArray, Matrix
+from skpuot.pu._columns._kinds import UNSPACED, recognise
+from skpuot.pu._columns._values import (
+    NO_VALUE,
+    level_keys,
+    parse_dates,
+    parse_numbers,
+    spell,
+    stored_numbers,
+)
+
+_MAX_LEVELS, _MIN_LEVEL_COUNT = 300, 5
+_MAX_WORDS, _MAX_DOCUMENTS = 20_000, 50_000
+# In standard deviations. Values further out than this count by their logarithm.
+_TAIL = 3.0
+_DATE_PARTS = np.array(["", "month", "weekday", "hour"])
+_NAMES = {
+    "number": "{0}",
+    "date": "{0}",
+    "derived": "{0} ({1})",
+    "missing": "{0} is missing",
+    "level": "{0} = {1}",
+    "word": "{0} has {1}",
+}
+
+
+def name_feature(column: str, kind: str, term: str) -> str:
+    """Return a name that reads as a statement about the user's column."""
+    return _NAMES[kind].format(column, term)
+
+
+def fit_column(column: pd.Series, *, keep: bool) -> Bunch:
+    """Recognise a column and learn its encoding. With `keep`, it is no identifier."""
+    fitted = recognise(column)
+    if keep and fitted.kind == "identifier":
+        is_read = ~np.isnan(parse_numbers(spell(column)[1], fitted.decimal))
+        fitted.kind = "number" if is_read.mean() > 0.5 else "category"
+    fitted.features = []
+    if fitted.kind in ("number", "date"):
+        _fit_numbers(fitted, _read_numbers(fitted, column, warn=False))
+    elif fitted.kind == "category":
+        _fit_levels(fitted, column)
+    elif fitted.kind == "text":
+        _fit_words(fitted, column, keep=keep)
+    return fitted
+
+
+def encode_column(fitted: Bunch, column: pd.Series) -> Matrix:
+    """Return the column's features, dense for numbers and else sparse."""
+    if fitted.kind in ("number", "date"):
+        return _encode_numbers(fitted, _read_numbers(fitted, column, warn=True))
+    codes, texts = spell(column)
+    if fitted.kind == "text":
+        return fitted.words.transform(texts)[codes]
+    return fitted.levels.transform(level_keys(texts).to_numpy()[:, None])[codes]
+
+
+def _read_numbers(fitted: Bunch, column: pd.Series, *, warn: bool) -> FloatArray:
+    """Return the values in the first column, and after them the parts of a date."""
+    is_date = fitted.kind == "date"
+    values = stored_numbers(column) if is_date == (column.dtype.kind == "M") else None
+    if values is None:
+        codes, texts = spell(column)
+        if is_date:
+            values = parse_dates(texts, day_first=fitted.day_first)
+        else:
+            values = parse_numbers(texts, fitted.decimal)
+        unread = texts[np.isnan(values) & (texts != "")]
+        unread = unread[~unread.str.fullmatch(NO_VALUE, case=False)]
+        if warn and len(unread):
+            warnings.warn(
+                f"Column {column.name!r} holds {fitted.kind}s, so these cells count as "
+                f"gaps: {unread.head(5).tolist()} ({len(unread)} distinct in all).",
+                DataConversionWarning,
+                stacklevel=2,
+            )
+        values = values[codes]
+    if not is_date:
+        return values[:, None]
+    dates = pd.DatetimeIndex(values.astype("datetime64[s]"))
+    return np.column_stack([values, dates.month, dates.day_of_week, dates.hour])
+
+
+def _fit_numbers(fitted: Bunch, values: FloatArray) -> None:
+    scalings = np.array([_scaling(part) for part in values.T])
+    fitted.parts = np.flatnonzero(scalings[:, 1])
+    fitted.scalings = scalings[fitted.parts].T
+    for term in _DATE_PARTS[fitted.parts].tolist():
+        fitted.features.append(("derived" if term else fitted.kind, term))
+    fitted.marks_gaps = bool(0 < np.isnan(values[:, 0]).mean() < 1)
+    if fitted.marks_gaps:
+        fitted.features.append(("missing", ""))
+
+
+def _scaling(values: FloatArray) -> tuple[float, float, float, float]:
+    """Return a centre, a unit (0 for a constant), and stand-ins for the infinities."""
+    finite = values[np.isfinite(values)]
+    if not len(finite):
+        return 0, 0, 0, 0
+    shares = [0, 0.01, 0.5, 0.99, 1]
+    low, first, center, last, high = np.quantile(finite, shares, method="lower")
+    if ((finite == low) | (finite == high)).all():
+        unit = high - low or float(np.isinf(values).any())  # A flag, like a level.
+    elif first < last:
+        unit = ((finite.clip(first, last) - center) / (last - first)).std()
+        unit *= last - first
+    else:
+        unit = np.median(abs(finite[finite != center] - center))
+    return center, unit, low - unit, high + unit
+
+
+def _encode_numbers(fitted: Bunch, values: FloatArray) -> FloatArray:
+    center, unit, below, above = fitted.scalings
+    parts = values[:, fitted.parts]
+    parts = np.nan_to_num(parts, copy=False, nan=center, neginf=below, posinf=above)
+    with np.errstate(over="ignore"):
+        parts = np.nan_to_num((parts - center) / unit, copy=False)
+    is_far = abs(parts) > _TAIL
+    far = parts[is_far]
+    parts[is_far] = np.sign(far) * (_TAIL + np.log1p(abs(far) - _TAIL))
+    return np.c_[parts, np.isnan(values[:, 0])] if fitted.marks_gaps else parts
+
+
+def _fit_levels(fitted: Bunch, column: pd.Series) -> None:
+    codes, texts = spell(column)
+    cells = pd.DataFrame({"key": level_keys(texts), "text": texts})
+    cells["n"] = np.bincount(codes, minlength=len(texts))
+    # A level goes by its commonest spelling, and no choice depends on the rows' order.
+    cells = cells.sort_values(["n", "text"], ascending=[False, True])
+    levels = cells.groupby("key").agg({"text": "first", "n": "sum"})
+    fewest = _MIN_LEVEL_COUNT if len(levels) > _MAX_LEVELS / 10 else 1
+    levels = levels[levels["n"].between(fewest, len(codes) - 1)]
+    levels = levels.nlargest(_MAX_LEVELS, "n").sort_index()
+    if len(levels):
+        keys = levels.index.to_numpy(object)
+        encoder = OneHotEncoder(
+            categories=[keys], handle_unknown="ignore", dtype=np.float32
+        )
+        fitted.levels = encoder.fit(keys[:, None])
+        fitted.features = [("level" if t else "missing", t) for t in levels["text"]]
+
+
+def _fit_words(fitted: Bunch, column: pd.Series, *, keep: bool) -> None:
+    codes, texts = spell(column)
+    sample = codes[np.random.RandomState(0).permutation(len(codes))[:_MAX_DOCUMENTS]]
+    words = TfidfVectorizer(
+        token_pattern=_token_pattern(),
+        min_df=2,
+        max_df=max(len(sample) - 1, 2),
+        max_features=_MAX_WORDS,
+        sublinear_tf=True,
+        dtype=np.float32,
+    )
+    try:
+        fitted.words = words.fit(texts[sample])
+    except ValueError:  # No word tells rows apart, as in "Customer 1", "Customer 2".
+        if len(texts) > len(codes) / 2 > 1 and not keep:
+            fitted.kind = "identifier"
+        return
+    fitted.features = [("word", word) for word in words.get_feature_names_out()]
+
+
+@cache
+def _token_pattern() -> str:
+    """Match words with their combining marks, or overlapping pairs of ideographs."""
+    marks = "".join(
+        mark
+        for mark in map(chr, range(0x300, 0x10000))
+        if unicodedata.category(mark).startswith("M")
+    )
+    letter = rf"[^\W_{UNSPACED}]"
+    word = rf"(?<!{letter})(?<![{marks}])(?!\d){letter}(?:{letter}|[{marks}])+"
+    return rf"(?=([{UNSPACED}]{{2}}|{word}))"

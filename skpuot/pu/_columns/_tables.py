@@ -1,0 +1,56 @@
+"""Any table as a pandas frame whose columns have distinct text names."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+
+def is_table(X: Any) -> bool:
+    """Return whether X is a frame, or holds anything but numbers."""
+    if sparse.issparse(X):
+        return False
+    if hasattr(X, "columns"):
+        return True
+    values = X if isinstance(X, np.ndarray) else np.asarray(X, dtype=object)
+    if values.dtype.kind not in "OUSMm":
+        return False
+    kind = pd.api.types.infer_dtype(values.ravel())
+    return kind not in ("integer", "floating", "mixed-integer-float", "boolean")
+
+
+def as_table(X: Any) -> pd.DataFrame:
+    """Return X as a frame, without copying a pandas one."""
+    if hasattr(X, "collect"):
+        raise TypeError("X is a lazy frame. Pass X.collect().")
+    if hasattr(X, "iter_columns"):
+        table = pd.DataFrame({c.name: _from_polars(c) for c in X.iter_columns()})
+    elif hasattr(X, "column_names"):
+        table = X.to_pandas()
+    else:
+        table = pd.DataFrame(X).copy(deep=False)
+    if 0 in table.shape:
+        raise ValueError(f"X needs a row and a column, but has shape {table.shape}.")
+    table.columns = distinct_names(map(str, table.columns))
+    return table
+
+
+def _from_polars(column: Any) -> pd.Series:
+    """Polars' own conversion needs pyarrow, which its users often lack."""
+    if column.dtype.is_nested():
+        return pd.Series(column.to_list())
+    has_levels = str(column.dtype).startswith(("Categorical", "Enum"))
+    return pd.Series(column.to_numpy(), dtype="category" if has_levels else None)
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """Number the repeats of a name."""
+    taken: dict[str, int] = {}
+    for name in names:
+        while name in taken:
+            taken[name] += 1
+            name = f"{name} ({taken[name]})"
+        taken[name] = 1
+    return list(taken)

@@ -1,0 +1,51 @@
+"""The front door for raw tables."""
+
+from inspect import signature
+from typing import Any
+
+from sklearn import config_context
+from sklearn.pipeline import Pipeline
+
+from skpuot.pu._partial_w import PartialWPU
+from skpuot.pu._table_encoder import TableEncoder
+
+
+def make_pu_pipeline(prior: float | str = "auto", **params: Any) -> Pipeline:
+    """Make a model that takes a raw table: gaps, categories, dates and text.
+
+    A pandas or polars frame goes in as it comes from a file or a database. Columns
+    that identify rows are dropped with an :class:`IdentifierWarning`. Arrays and sparse
+    matrices pass through.
+
+    Parameters
+    ----------
+    prior : float or "auto", default="auto"
+        Share of positives among the unlabeled rows, in (0, 1].
+    **params
+        Other parameters of :class:`PartialWPU`. Here `guide` defaults to "auto".
+
+    Returns
+    -------
+    Pipeline
+        The steps are "encode", a :class:`TableEncoder`, and "pu", a
+        :class:`PartialWPU`. Give `fit` the latter's arguments as ``pu__groups=`` and
+        so on, or by their own names if metadata routing is on.
+
+    Examples
+    --------
+    >>> from skpuot import make_pu_pipeline
+    >>> from skpuot.datasets import make_pu_table
+    >>> X, y, y_true = make_pu_table(60, 600, random_state=0)
+    >>> X = X.set_index("customer_id")
+    >>> model = make_pu_pipeline(prior=0.05).fit(X, y)
+    >>> model.predict_proba(X).shape
+    (660, 2)
+    >>> int(model["pu"].transduction_[y == 0].sum())
+    30
+    """
+    model = PartialWPU(prior, **{"guide": "auto"} | params)
+    metadata = set(signature(model.fit).parameters) - {"X", "y"}
+    with config_context(enable_metadata_routing=True):
+        model.set_fit_request(**dict.fromkeys(metadata, True))
+        model.set_score_request(sample_weight=True)
+    return Pipeline([("encode", TableEncoder()), ("pu", model)])

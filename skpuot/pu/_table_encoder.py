@@ -1,0 +1,236 @@
+"""Raw tables as numbers. Pickles name this module and its class."""
+
+import warnings
+from collections.abc import Collection
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from skpuot._utils import Matrix
+from skpuot.pu._columns import (
+    as_table,
+    distinct_names,
+    encode_column,
+    fit_column,
+    is_table,
+    name_feature,
+)
+from skpuot.pu._warnings import IdentifierWarning
+
+_MAX_DENSE_COLUMNS, _MAX_DENSE_CELLS = 500, 100_000_000
+_N_ROWS_FOR_FILLS = 10_000
+
+
+class TableEncoder(TransformerMixin, BaseEstimator):
+    """Turn a raw table into numbers: the first step of :func:`make_pu_pipeline`.
+
+    Numbers and dates are standardised, categories are one-hot, free text becomes
+    TF-IDF, and identifiers are dropped. The labels are never read. Arrays of numbers
+    only have their gaps filled, and sparse matrices pass through.
+
+    Parameters
+    ----------
+    keep : list of str, default=None
+        Names of columns that are not identifiers, whatever they look like.
+
+    Attributes
+    ----------
+    column_kinds_ : dict
+        What each column of a table was taken for: "number", "date", "category",
+        "text" or "identifier". It is empty for an array.
+    sources_ : ndarray of shape (n_features_out,)
+        For each output column, the position of the input column behind it.
+    kinds_ : ndarray of shape (n_features_out,)
+        What each is: "number", "date", "level", "word", "missing" or "derived".
+    terms_ : ndarray of shape (n_features_out,)
+        The level, the word or the part of a date; else "".
+    sparse_output_ : bool
+        Whether a table comes out as a CSR array, and not as a frame. Either has the
+        attribute `columns`.
+    encodings_ : list of Bunch or None
+        A table's fitted columns. Their contents are not part of the API.
+    fills_ : ndarray of shape (3, n_features_in_) or None
+        What replaces minus infinity, NaN and infinity in a dense array.
+    n_features_in_ : int
+        Number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        A table's column names, as distinct strings.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from skpuot import TableEncoder
+    >>> X = pd.DataFrame({"plan": ["gold", "Gold ", "free"], "fee": ["$9", "", "$0"]})
+    >>> TableEncoder().fit_transform(X)
+       plan = free  plan = Gold  fee  fee is missing
+    0          0.0          1.0  1.0             0.0
+    1          0.0          1.0  0.0             1.0
+    2          1.0          0.0  0.0             0.0
+    """
+
+    def __init__(self, keep: Collection[str] | None = None) -> None:
+        self.keep = keep
+
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        """Recognise each column and learn its encoding.
+
+        Parameters
+        ----------
+        X : {dataframe, array-like, sparse matrix} of shape (n_samples, n_features)
+            A pandas or polars frame with columns of any type, or numbers.
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
+        self.encodings_, self.fills_, self.column_kinds_ = None, None, {}
+        if is_table(X):
+            features = self._fit_table(self._check_table(X, reset=True))
+        else:
+            features = self._fit_array(self._check_array(X, reset=True))
+        sources, kinds, terms = zip(*features, strict=True)
+        self.sources_ = np.array(sources)
+        self.kinds_, self.terms_ = np.array(kinds, object), np.array(terms, object)
+        return self
+
+    def _fit_table(self, table: pd.DataFrame) -> list[tuple[int, str, str]]:
+        kept = self._check_keep(table)
+        self.encodings_ = [fit_column(table[c], keep=c in kept) for c in table]
+        self.column_kinds_ = {
+            name: fitted.kind
+            for name, fitted in zip(table, self.encodings_, strict=True)
+        }
+        dropped = [c for c, kind in self.column_kinds_.items() if kind == "identifier"]
+        if dropped:
+            warnings.warn(
+                f"Dropped the columns {dropped}, which look like identifiers: a table "
+                "sorted by label leaks through one. To keep a measurement, call "
+                f"set_params(encode__keep={dropped[:1]}) on the pipeline.",
+                IdentifierWarning,
+                stacklevel=3,
+            )
+        features = [
+            (source, *feature)
+            for source, fitted in enumerate(self.encodings_)
+            for feature in fitted.features
+        ]
+        if not features:
+            raise ValueError(
+                f"Nothing tells the {len(table)} sample(s) of X apart: each column is "
+                "empty, constant or an identifier."
+            )
+        width = len(features)
+        self.sparse_output_ = width > 3 * table.shape[1] and (
+            width > _MAX_DENSE_COLUMNS or width * len(table) > _MAX_DENSE_CELLS
+        )
+        return features
+
+    def _fit_array(self, X: Matrix) -> list[tuple[int, str, str]]:
+        self.sparse_output_ = sparse.issparse(X)
+        if not self.sparse_output_:
+            sample = X[:: 1 + len(X) // _N_ROWS_FOR_FILLS].astype(float)
+            sample[~np.isfinite(sample)] = np.nan
+            sample[0, np.isnan(sample).all(axis=0)] = 0
+            self.fills_ = np.nanquantile(sample, [0, 0.5, 1], axis=0)
+        return [(source, "number", "") for source in range(X.shape[1])]
+
+    def transform(self, X: ArrayLike) -> Matrix:
+        """Encode each row, whatever the other rows are.
+
+        Parameters
+        ----------
+        X : {dataframe, array-like, sparse matrix} of shape (n_samples, n_features)
+            The columns seen in `fit`, in their order. Their dtypes may differ.
+
+        Returns
+        -------
+        {dataframe, ndarray, sparse matrix} of shape (n_samples, n_features_out)
+            For a table, float32 values under `get_feature_names_out`.
+        """
+        check_is_fitted(self)
+        if self.encodings_ is None:
+            return self._fill_gaps(self._check_array(X, reset=False))
+        table = self._check_table(X, reset=False)
+        names = self.get_feature_names_out()
+        blocks = (
+            (self.sources_ == source, encode_column(fitted, table.iloc[:, source]))
+            for source, fitted in enumerate(self.encodings_)
+            if fitted.features
+        )
+        if self.sparse_output_:
+            parts = [sparse.csr_array(block, dtype=np.float32) for _, block in blocks]
+            rows = sparse.hstack(parts, format="csr")
+            rows.sort_indices()
+            rows.columns = names  # So that the next step's warnings can name them.
+            return rows
+        rows = np.empty((len(table), len(names)), np.float32)
+        for is_own, block in blocks:
+            start, dense = is_own.argmax(), not sparse.issparse(block)
+            rows[:, start : start + is_own.sum()] = block if dense else block.toarray()
+        return pd.DataFrame(rows, table.index, names, copy=False)
+
+    def _fill_gaps(self, X: Matrix) -> Matrix:
+        if self.fills_ is None or sparse.issparse(X) or np.isfinite(X).all():
+            return X
+        low, median, high = self.fills_
+        return np.nan_to_num(X, nan=median, neginf=low, posinf=high)
+
+    def get_feature_names_out(
+        self, input_features: Collection[str] | None = None
+    ) -> NDArray[Any]:
+        """Return names such as "calls", "plan = gold" and "notes has refund".
+
+        Parameters
+        ----------
+        input_features : list of str, default=None
+            Names for the input columns, in place of those seen in `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_features_out,)
+        """
+        check_is_fitted(self)
+        if input_features is None:
+            numbered = [f"x{source}" for source in range(self.n_features_in_)]
+            input_features = getattr(self, "feature_names_in_", numbered)
+        if len(input_features) != self.n_features_in_:
+            raise ValueError(
+                "input_features should have length equal to the "
+                f"{self.n_features_in_} columns seen in fit; got {len(input_features)}."
+            )
+        columns = np.array(input_features, object)[self.sources_]
+        names = map(name_feature, columns, self.kinds_, self.terms_)
+        return np.array(distinct_names(names), object)
+
+    def _check_table(self, X: ArrayLike, *, reset: bool) -> pd.DataFrame:
+        table = as_table(X)
+        is_named = hasattr(X, "columns")
+        header = table.head(0) if is_named else np.empty((0, table.shape[1]))
+        validate_data(self, header, reset=reset, skip_check_array=True)
+        return table
+
+    def _check_array(self, X: ArrayLike, *, reset: bool) -> Matrix:
+        rows = validate_data(
+            self, X, reset=reset, accept_sparse=True, ensure_all_finite=False
+        )
+        return rows.astype(float) if rows.dtype == object else rows
+
+    def _check_keep(self, table: pd.DataFrame) -> set[str]:
+        names = () if self.keep is None else self.keep
+        kept = {names} if isinstance(names, str) else set(map(str, names))
+        if unknown := kept - set(table):
+            raise ValueError(f"keep names columns that X lacks: {sorted(unknown)}.")
+        return kept
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        tags.input_tags.string = tags.input_tags.categorical = True
+        return tags
