@@ -11,10 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 from joblib import effective_n_jobs
-from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import gen_even_slices
-from sklearn.utils.extmath import row_norms
 
 from skpuot._utils import (
     FloatArray,
@@ -25,12 +23,11 @@ from skpuot._utils import (
 )
 from skpuot.features._bound_kernels import relaxed_bounds
 from skpuot.solvers._exact import exact_cost
-from skpuot.solvers._measures import ground_cost, nonzero_bins, shrink_factor
+from skpuot.solvers._measures import ground_cost, nonzero_bins
+from skpuot.solvers._sparse import make_cost
 
 # Rounding must not let a bound exceed the distance that it bounds.
 _ROUNDING_MARGIN = 1 - 1e-5
-# Coordinates this large can still be squared in float32.
-_MAX_COORDINATE = 1e15
 
 
 class Clouds(NamedTuple):
@@ -76,10 +73,9 @@ def _search_all(
     # A heap holds minus the distance and minus the row, so the worst is on top.
     heaps = [[(-np.inf, 0)] * n_neighbors for _ in range(shape[0])]
     for first, part in _split(table, max_points):
-        searcher = _Searcher(part, first)
+        searcher = _Searcher(part, first, queries.points)
         for query, heap in enumerate(heaps):
-            used, masses = nonzero_bins(queries.masses, query)
-            searcher.improve(heap, queries.points[used], masses)
+            searcher.improve(heap, *nonzero_bins(queries.masses, query))
     for query, heap in enumerate(heaps):
         distances[query], rows[query] = np.negative(sorted(heap, reverse=True)).T
     return distances + 0.0, rows
@@ -99,20 +95,20 @@ def _split(table: Clouds, max_points: int) -> Iterator[tuple[int, Clouds]]:
 class _Searcher:
     """Searches the part of a table that begins at row `first`."""
 
-    def __init__(self, part: Clouds, first: int) -> None:
+    def __init__(self, part: Clouds, first: int, query_points: FloatArray) -> None:
         self.first, (self.masses, self.points) = first, part
         self.centroids = self.masses @ self.points
-        self.unit = max(self.points.max(), -self.points.min()) or 1.0
-        x, norms = _in_float32(self.points / self.unit)
-        self.augmented = np.column_stack([x, norms, np.ones_like(norms)])
+        self.query_points = query_points
+        self.cost = make_cost(query_points, self.points)
         self.indptr = self.masses.indptr.astype(np.intp)
         self.indices = self.masses.indices.astype(np.intp)
         self.data = self.masses.data.copy()  # Compiled code wants it writable.
 
     def improve(
-        self, heap: list[tuple[float, int]], points: FloatArray, a: FloatArray
+        self, heap: list[tuple[float, int]], bins: IndexArray, a: FloatArray
     ) -> None:
         """Put in `heap` the clouds that are nearer to the query than its worst."""
+        points = self.query_points[bins]
 
         def solve(row: int) -> None:
             used, b = nonzero_bins(self.masses, row)
@@ -130,27 +126,9 @@ class _Searcher:
         if not len(rest):
             return
         ranges = self.indptr[rest], self.indptr[rest + 1]
-        distances = self._distance_bounds(points)
+        distances = np.ascontiguousarray(self.cost.evaluate(bins)[0].T, np.float32)
         bounds = relaxed_bounds(a.copy(), distances, *ranges, self.indices, self.data)
         for rank in bounds.argsort(kind="stable"):
-            if bounds[rank] * self.unit * _ROUNDING_MARGIN > -heap[0][0]:
+            if bounds[rank] * self.cost.unit * _ROUNDING_MARGIN > -heap[0][0]:
                 break
             solve(int(rest[rank]))
-
-    def _distance_bounds(self, points: FloatArray) -> NDArray[np.float32]:
-        """Return lower bounds on the distances to `points`, in `unit`s."""
-        # Pulling a point into a box that holds the others brings it no farther away.
-        x, norms = _in_float32(
-            np.clip(points / self.unit, -_MAX_COORDINATE, _MAX_COORDINATE)
-        )
-        squared = (
-            self.augmented @ np.column_stack([-2 * x, np.ones_like(norms), norms]).T
-        )
-        return np.sqrt(np.maximum(squared, 0, out=squared), out=squared)
-
-
-def _in_float32(points: FloatArray) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """Return points, and squared norms lowered by a product's worst rounding error."""
-    shrink = shrink_factor(points.shape[1], np.float32)
-    norms = shrink * row_norms(points, squared=True) - 1e-30
-    return points.astype(np.float32), norms.astype(np.float32)
