@@ -188,7 +188,7 @@ def fetch_colored_mnist(
     green_share : float in [0, 1], default=0.1
         The share of images that are green, whatever their digit.
     random_state : int, RandomState instance or None, default=None
-        Seeds the choice of the green images.
+        Seeds the choice of the green images. With None, each call draws anew.
     data_home, download_if_missing, return_X_y
         As for :func:`fetch_mushrooms`. The file is ``mnist.npz``.
 

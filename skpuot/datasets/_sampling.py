@@ -42,7 +42,7 @@ def make_pu(
         The share of positives in U, which holds ``round(prior * n_unlabeled)`` of
         them. By default, their share among the rows that are not in P.
     random_state : int, RandomState instance or None, default=None
-        Seeds the draw.
+        Seeds the draw. With None, each call draws anew.
 
     Returns
     -------

@@ -32,7 +32,7 @@ def make_pu_blobs(
     separation : float, default=6.0
         The distance between the two means, in standard deviations.
     random_state : int, RandomState instance or None, default=None
-        Seeds the draw.
+        Seeds the draw. With None, each call draws anew.
 
     Returns
     -------

@@ -52,7 +52,7 @@ class LinearOTEmbedding(BaseHistogramFeatures):
     n_jobs : int, default=None
         Number of joblib workers.
     random_state : int or RandomState, default=None
-        Seeds the choice of the reference.
+        Seeds the choice of the reference. With None, each fit draws anew.
 
     Attributes
     ----------

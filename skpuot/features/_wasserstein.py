@@ -49,7 +49,7 @@ class WassersteinFeatures(BaseHistogramFeatures):
     n_jobs : int, default=None
         Number of joblib workers.
     random_state : int or RandomState, default=None
-        Seeds the choice of references.
+        Seeds the choice of references. With None, each fit draws anew.
 
     Attributes
     ----------

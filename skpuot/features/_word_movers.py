@@ -39,7 +39,7 @@ class WordMoversFeatures(BaseWordMovers):
     n_jobs : int, default=None
         Number of joblib workers.
     random_state : int or RandomState, default=None
-        Seeds the choice of references.
+        Seeds the choice of references. With None, each fit draws anew.
 
     Attributes
     ----------
