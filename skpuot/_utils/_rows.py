@@ -15,6 +15,19 @@ def load_rows(X: Matrix, rows: IndexArray | slice) -> Matrix:
     return np.ascontiguousarray(X[rows], dtype=np.float64)
 
 
+def dense_block(X: Matrix, rows: IndexArray | slice) -> FloatArray:
+    """Return some rows of X as a float64 array."""
+    block = load_rows(X, rows)
+    return block.toarray() if sparse.issparse(block) else block
+
+
+def column_quantiles(block: FloatArray, share: float) -> FloatArray:
+    """Return each column's lower quantile without its NaNs; zero if it has no other."""
+    last = (~np.isnan(block)).sum(axis=0, keepdims=True).clip(min=1) - 1
+    ranks = (share * last).astype(np.intp)
+    return np.nan_to_num(np.take_along_axis(np.sort(block, axis=0), ranks, axis=0)[0])
+
+
 def row_bytes(X: Matrix) -> float:
     """Return the size of an average row as `load_rows` gives it."""
     return 12 * X.nnz / X.shape[0] if sparse.issparse(X) else 8 * X.shape[1]
@@ -32,6 +45,13 @@ def group_equal_rows(X: Matrix) -> tuple[IndexArray, IndexArray]:
     for rows in row_blocks(X.shape[0], 4 * row_bytes(X), max_mib=4):
         block = load_rows(X, rows)
         positions[rows] = block @ direction
+        if np.isnan(positions[rows]).any():
+            block = block.copy()
+            values = block.data if sparse.issparse(block) else block
+            is_missing = np.isnan(values)
+            values[is_missing] = 0
+            positions[rows] = block @ direction
+            values[is_missing] = np.nan  # It has many spellings in bits.
         if sparse.issparse(block):
             running = np.zeros(block.nnz + 1, np.uint64)
             np.cumsum(_scramble(block.data, salts[block.indices]), out=running[1:])

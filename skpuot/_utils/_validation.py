@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_array
+from sklearn.utils import check_array, get_tags
 from sklearn.utils.validation import validate_data
 
 FloatArray = NDArray[np.float64]
@@ -68,16 +68,21 @@ def check_rows(estimator: BaseEstimator, X: ArrayLike, *, reset: bool) -> Matrix
     """Validate a table of numbers, as an array or CSR matrix of any numeric dtype.
 
     The dtype is kept so that a large or memory-mapped X is not copied: cast blocks.
+    NaN passes if the estimator's `allow_nan` tag is set.
     """
     if getattr(X, "ndim", 2) > 2:
         raise ValueError(
             f"X must have one sample a row, but has shape {np.shape(X)}. "
             "Flatten images with X.reshape(len(X), -1)."
         )
+    finite = "allow-nan" if get_tags(estimator).input_tags.allow_nan else True
     try:
-        rows = validate_data(estimator, X, reset=reset, accept_sparse="csr")
+        rows = validate_data(
+            estimator, X, reset=reset, accept_sparse="csr", ensure_all_finite=finite
+        )
         if rows.dtype == object:  # scikit-learn 1.7, on nullable and object columns.
-            rows = check_array(rows, input_name="X")
+            rows = np.where(pd.isna(rows), np.nan, rows)
+            rows = check_array(rows, input_name="X", ensure_all_finite=finite)
     except (ValueError, TypeError) as error:
         columns = _columns_without_numbers(X)
         if not columns:

@@ -1,13 +1,11 @@
 """Margins of partial transport onto the labeled positives, as features."""
 
-import hashlib
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from scipy import sparse
+from numpy.typing import ArrayLike
 from sklearn.utils import ClassifierTags, Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
@@ -20,15 +18,12 @@ from skpuot._utils import (
     check_integer,
     check_real,
     check_rows,
+    fit_metric_params,
     parse_labels,
-    row_blocks,
 )
 from skpuot.features._base import BaseFeatures
+from skpuot.features._training_rows import NO_FOLD, digests, recognise, sketches
 from skpuot.solvers._sparse import Cost, Scanner, SparsePartialSolver, make_cost
-
-_NO_FOLD = -1
-# These would measure each block of rows in its own way.
-_BATCH_METRICS = "precomputed", "seuclidean", "mahalanobis"
 
 
 class PartialTransportFeatures(BaseFeatures):
@@ -41,6 +36,8 @@ class PartialTransportFeatures(BaseFeatures):
     A labeled positive would match itself at no cost and give its label away, so the
     features are cross-fitted. A training row is scored by the fold that left it out,
     in `fit_transform` and `transform` alike, and any other row by the folds' mean.
+    Close to a training row the one passes gradually into the other, so that rounding a
+    row, to float32 for example, hardly changes its features.
 
     Parameters
     ----------
@@ -49,8 +46,8 @@ class PartialTransportFeatures(BaseFeatures):
     alpha : float, default=0.0
         Slack for wrong labels in P, in [0, 1], as in `PartialWPU`.
     metric : str or callable, default="euclidean"
-        A metric of :func:`sklearn.metrics.pairwise_distances` that depends on the two
-        rows alone.
+        Any metric of :func:`sklearn.metrics.pairwise_distances` but "precomputed".
+        With "nan_euclidean", X may hold NaN.
     cv : int, default=5
         Number of folds.
     pos_label : int, str or bool, default=None
@@ -58,7 +55,7 @@ class PartialTransportFeatures(BaseFeatures):
     n_jobs : int, default=None
         Number of joblib workers that scan the costs.
     random_state : int or RandomState, default=None
-        Seeds the folds.
+        Seeds the folds. With None, each fit draws new ones.
 
     Attributes
     ----------
@@ -70,6 +67,10 @@ class PartialTransportFeatures(BaseFeatures):
         Sorted hashes of the training rows.
     row_folds_ : ndarray of shape (n_distinct,)
         The fold that left out each.
+    row_sketches_ : ndarray of shape (n_distinct, 8)
+        A random projection of each, by which a rounded copy is recognised.
+    effective_metric_params_ : dict
+        What the metric estimates from the data.
     n_features_in_ : int
         Number of columns seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features_in_,)
@@ -122,16 +123,16 @@ class PartialTransportFeatures(BaseFeatures):
         priors = self._check_priors()
         alpha = check_real(self.alpha, "alpha", low=0, high=1)
         n_folds = check_integer(self.cv, "cv", low=2)
-        if self.metric in _BATCH_METRICS:
+        if self.metric == "precomputed":
             raise ValueError(
-                f"metric={self.metric!r} is not supported. Pass the rows themselves, "
-                "after StandardScaler or PCA(whiten=True) if need be."
+                "metric='precomputed' is not supported. Pass the rows themselves."
             )
         rows = check_rows(self, X, reset=True)
         is_labeled = parse_labels(y, self.pos_label, n_samples=rows.shape[0])[2]
         folds = _draw_folds(is_labeled, n_folds, self.random_state)
         self.positives_ = rows[np.flatnonzero(is_labeled)]
 
+        self.effective_metric_params_ = fit_metric_params(self.metric, None, rows)
         cost = self._cost(rows)
         shape = max(folds.max() + 1, 1), len(priors), cost.n_columns
         self.potentials_ = np.full(shape, -np.inf)
@@ -152,8 +153,9 @@ class PartialTransportFeatures(BaseFeatures):
 
         # Equal rows must get equal features. They follow a labeled copy, if any.
         order = np.argsort(~is_labeled, kind="stable")
-        self.row_digests_, first = np.unique(_digests(rows)[order], return_index=True)
+        self.row_digests_, first = np.unique(digests(rows)[order], return_index=True)
         self.row_folds_ = folds[order[first]]
+        self.row_sketches_ = sketches(rows)[order[first]]
         return self
 
     def transform(self, X: ArrayLike) -> FloatArray:
@@ -170,21 +172,22 @@ class PartialTransportFeatures(BaseFeatures):
         """
         check_is_fitted(self)
         rows = check_rows(self, X, reset=False)
-        digests = _digests(rows)
-        found = np.searchsorted(self.row_digests_[:-1], digests)
-        is_known = self.row_digests_[found] == digests
-        folds = np.where(is_known, self.row_folds_[found], _NO_FOLD)
+        known = getattr(self, "row_sketches_", None)  # Release 0.1 kept none.
+        nearest, likeness = recognise(rows, self.row_digests_, known)
+        folds = self.row_folds_[nearest]
+        likeness[folds == NO_FOLD] = 0
 
         cost = self._cost(rows)
         margins = np.zeros((rows.shape[0], self._n_features_out))
         for fold, potentials in enumerate(self.potentials_):
-            scored = np.flatnonzero((folds == fold) | (folds == _NO_FOLD))
+            shares = (1 - likeness) / len(self.potentials_) + likeness * (folds == fold)
+            scored = np.flatnonzero(shares)
             if len(scored):
                 columns = np.flatnonzero(np.isfinite(potentials[0]))
                 scanner = Scanner(cost.restrict(columns), self.n_jobs)
                 for index, duals in enumerate(potentials):
-                    margins[scored, index] += scanner.margins(scored, duals[columns])
-        margins[folds == _NO_FOLD] /= len(self.potentials_)
+                    found = scanner.margins(scored, duals[columns])
+                    margins[scored, index] += shares[scored] * found
         return margins
 
     def _check_priors(self) -> FloatArray:
@@ -201,7 +204,8 @@ class PartialTransportFeatures(BaseFeatures):
         )
 
     def _cost(self, rows: Matrix) -> Cost:
-        return make_cost(rows, self.positives_, self.metric)
+        params = getattr(self, "effective_metric_params_", {})  # Release 0.1 had none.
+        return make_cost(rows, self.positives_, self.metric, **params)
 
     @property
     def _n_features_out(self) -> int:
@@ -210,6 +214,7 @@ class PartialTransportFeatures(BaseFeatures):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = self.metric == "nan_euclidean"
         tags.target_tags.required = True
         # The only way that scikit-learn has to say that y holds two classes.
         tags.classifier_tags = ClassifierTags(multi_class=False)
@@ -219,7 +224,7 @@ class PartialTransportFeatures(BaseFeatures):
 def _draw_folds(is_labeled: BoolArray, n_folds: int, random_state: Seed) -> IndexArray:
     """Deal P and U into folds. A side with a single row cannot spare it."""
     rng = check_random_state(random_state)
-    folds = np.full(len(is_labeled), _NO_FOLD)
+    folds = np.full(len(is_labeled), NO_FOLD)
     for side in np.flatnonzero(is_labeled), np.flatnonzero(~is_labeled):
         if len(side) > 1:
             folds[side] = rng.permutation(len(side)) % n_folds
@@ -231,22 +236,3 @@ def _draw_folds(is_labeled: BoolArray, n_folds: int, random_state: Seed) -> Inde
             stacklevel=3,
         )
     return folds
-
-
-def _digests(rows: Matrix) -> NDArray[np.uint64]:
-    """Hash each row's values, whatever their container, to eleven digits.
-
-    Pickles hold these hashes, so they cannot change as `group_equal_rows`'s may.
-    """
-    n_rows = rows.shape[0]
-    row_size = rows.nnz / n_rows if sparse.issparse(rows) else rows.shape[1]
-    digests = bytearray()
-    for block in row_blocks(n_rows, 64 * row_size):
-        table = sparse.csr_array(rows[block].astype(np.float64))
-        table.eliminate_zeros()
-        fractions, exponents = np.frexp(table.data)
-        rounded = np.ldexp(np.rint(fractions * 2.0**37), exponents - 37)
-        entries = np.column_stack([table.indices, rounded]).astype("<f8")
-        for row in np.split(entries, table.indptr[1:-1]):
-            digests += hashlib.blake2b(row.tobytes(), digest_size=8).digest()
-    return np.frombuffer(digests, dtype="<u8")

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.decomposition import PCA
+from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
@@ -178,7 +179,10 @@ class TransportPlanDisplay:
 
 
 def _to_plane(X: ArrayLike) -> FloatArray:
-    rows = check_array(X, accept_sparse="csr", dtype=[np.float64, np.float32])
+    floats = [np.float64, np.float32]
+    rows = check_array(X, "csr", dtype=floats, ensure_all_finite="allow-nan")
+    if np.isnan(rows.sum()):
+        rows = SimpleImputer(keep_empty_features=True).fit_transform(rows)
     sample = rows[:: 1 + rows.shape[0] // _PROJECTION_SAMPLE]
     if min(sample.shape) > 2:
         return PCA(2, random_state=0).fit(sample).transform(rows)

@@ -6,9 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from skpuot._utils import IndexArray, Matrix
+from skpuot._utils import fit_metric_params as fit_metric_params
 from skpuot.solvers._sparse import Cost, MatrixCost, make_cost
-
-_MAX_SAMPLE = 10_000
 
 
 def check_metric(metric: object, X: Matrix) -> None:
@@ -20,22 +19,6 @@ def check_metric(metric: object, X: Matrix) -> None:
             "With metric='precomputed', X must be the square matrix of distances "
             f"between all the training rows; got shape {X.shape}."
         )
-
-
-def fit_metric_params(
-    metric: object, given: dict[str, Any] | None, X: Matrix
-) -> dict[str, Any]:
-    """Fix now what SciPy would otherwise estimate anew from every block of rows."""
-    if given is not None and not isinstance(given, dict):
-        raise ValueError(f"metric_params must be a dict or None; got {given!r}.")
-    params = dict(given or {})
-    if params or sparse.issparse(X) or metric not in ("seuclidean", "mahalanobis"):
-        return params
-    sample = X[:: 1 + len(X) // _MAX_SAMPLE].astype(np.float64)
-    if metric == "seuclidean":
-        variances = sample.var(axis=0, ddof=1)
-        return {"V": np.where(variances > 0, variances, 1)}
-    return {"VI": np.linalg.pinv(np.atleast_2d(np.cov(sample.T)), hermitian=True)}
 
 
 def ground_cost(

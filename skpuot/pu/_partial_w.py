@@ -235,4 +235,5 @@ class PartialWPU(BasePU):
         is_precomputed = self.metric == "precomputed"
         tags.input_tags.pairwise = tags.input_tags.positive_only = is_precomputed
         tags.input_tags.sparse = not is_precomputed
+        tags.input_tags.allow_nan = self.metric == "nan_euclidean"
         return tags

@@ -62,8 +62,8 @@ def test_labeled_positives_look_like_hidden_ones():
     held_out = features.fit_transform(X, y)[:, 0]
     assert abs(roc_auc_score(y[truth], held_out[truth]) - 0.5) < 0.1
     assert roc_auc_score(truth[y == 0], held_out[y == 0]) > 0.95
-    # A near copy is a new row, and shows the leak that cross-fitting avoids.
-    leaked = features.transform(X + 1e-4)[:, 0]
+    # Moved far enough to be new, the rows show the leak that cross-fitting avoids.
+    leaked = features.transform(X + 0.1)[:, 0]
     assert roc_auc_score(y[truth], leaked[truth]) > 0.9
 
 
@@ -151,9 +151,33 @@ def test_frames_out():
         ({"priors": "0.3"}, r"\(0, 1\]"),
         ({"priors": []}, "list of numbers"),
         ({"cv": 1}, "cv must be"),
-        ({"metric": "mahalanobis"}, "not supported"),
+        ({"metric": "precomputed"}, "not supported"),
     ],
 )
 def test_bad_settings(settings, message):
     with pytest.raises(ValueError, match=message):
         margins(*task()[:2], **settings)
+
+
+@pytest.mark.parametrize(("n_features", "unit"), [(2, 1), (10, 1e-9), (200, 1e9)])
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_rounding_a_training_row_hardly_changes_its_features(
+    n_features, unit, container
+):
+    X, y, _ = task(n_features=n_features)
+    features = PartialTransportFeatures([0.3], random_state=0)
+    held_out = features.fit_transform(container(X * unit), y)
+    jitter = np.random.default_rng(1).normal(size=X.shape)
+    for copy in np.float32(X * unit), (X + 1e-7 * jitter) * unit, X.round(4) * unit:
+        found = features.transform(container(copy))
+        assert_allclose(found / unit, held_out / unit, atol=1e-3)
+
+
+def test_features_never_jump_on_the_way_from_a_training_row():
+    X, y, _ = task()
+    features = PartialTransportFeatures([0.3], random_state=0).fit(X, y)
+    half = np.r_[0, np.geomspace(1e-12, 0.5, 4000)]
+    steps = np.r_[half, 1 - half[::-1]][:, None]
+    along = features.transform(X[0] + steps * (X[1] - X[0]))[:, 0]
+    assert np.ptp(along) > 1
+    assert np.abs(np.diff(along)).max() < 0.05 * np.ptp(along)

@@ -43,7 +43,9 @@ class Problem:
         self.data, self.params = data, Bunch(**params)
         X, metric = data.X, self.params.metric
         check_metric(metric, X)
-        self.metric_params = fit_metric_params(metric, self.params.metric_params, X)
+        self.metric_params = fit_metric_params(
+            metric, self.params.metric_params, X, data.weights
+        )
         self.positive_rows = np.flatnonzero(data.is_labeled & (data.weights > 0))
         self.positives = X[self.positive_rows]
         self.positive_counts = as_counts(data.weights[self.positive_rows])

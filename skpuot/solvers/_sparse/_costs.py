@@ -7,10 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.metrics import pairwise_distances
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
-from skpuot._utils import FloatArray, IndexArray, Matrix
+from skpuot._utils import FloatArray, IndexArray, Matrix, metric_distances
 from skpuot.solvers._measures import shrink_factor
 from skpuot.solvers._sparse import _scan_kernels as kernels
 from skpuot.solvers._sparse._scan_kernels import Floats
@@ -78,8 +77,7 @@ class _MetricCost(Cost):
         self.n_columns, self.n_features = points.shape[0], _row_size(X)
 
     def evaluate(self, rows: IndexArray) -> tuple[Floats, ExactCosts]:
-        X = _as_floats(self.X[rows], is_sparse=sparse.issparse(self.points))
-        block = pairwise_distances(X, self.points, metric=self.metric, **self.params)
+        block = metric_distances(self.X[rows], self.points, self.metric, self.params)
         block = np.ascontiguousarray(block, dtype=np.float64)
         is_finite = np.isfinite(block).all(axis=1)
         if not is_finite.all():
