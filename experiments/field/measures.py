@@ -1,0 +1,89 @@
+"""What is recorded of one method on one draw."""
+
+import warnings
+from functools import partial
+
+import numpy as np
+from sklearn.metrics import average_precision_score, brier_score_loss, roc_auc_score
+
+from experiments.common import timed
+from experiments.field.peers import PEERS, peer_scores
+from experiments.field.suites import SUITES, Draw
+from skpuot import make_pu_pipeline
+
+TOP = 200
+Figures = dict[str, float | str]
+
+
+def ranking(suite: str, draw: Draw, scores: np.ndarray) -> float:
+    """The AUC on a species' survey, or else the average precision on U."""
+    if suite == "species":
+        return roc_auc_score(draw.y_test, scores)
+    return draw.average_precision(scores)
+
+
+def measure_peer(name: str, suite: str, draw: Draw, seed: int) -> Figures:
+    # Bagging divides by zero for the rows of P, which are never out of bag.
+    with warnings.catch_warnings(action="ignore"):
+        return {"score": ranking(suite, draw, peer_scores(name, suite, draw, seed))}
+
+
+def measure_skpuot(suite: str, draw: Draw, seed: int) -> Figures:
+    """One fit with no setting and no prior, as a new user would make it."""
+    model = make_pu_pipeline(random_state=seed)
+    with warnings.catch_warnings(record=True, action="always") as raised:
+        _, seconds = timed(lambda: model.fit(draw.X, draw.y))
+    figures = {
+        "prior": model["pu"].prior_,
+        "low": model["pu"].prior_interval_[0],
+        "high": model["pu"].prior_interval_[1],
+        "warnings": " ".join(sorted({w.category.__name__ for w in raised})),
+        "seconds": seconds,
+    }
+    if seed == 0:
+        forest = partial(peer_scores, "forest", suite, draw, seed)
+        figures["forest_seconds"] = timed(forest)[1]
+    if suite != "species":
+        figures["true_prior"] = draw.prior
+    for suffix, score in {
+        "": model.decision_function,
+        "_by_probability": lambda X: model.predict_proba(X)[:, 1],
+    }.items():
+        X = draw.X_test if suite == "species" else draw.X
+        figures[f"score{suffix}"] = ranking(suite, draw, score(X))
+        if suite == "tables" and draw.X_test is not None:
+            fresh = average_precision_score(draw.y_test, score(draw.X_test))
+            figures[f"fresh{suffix}"] = fresh
+    return figures
+
+
+def measure_probabilities(suite: str, draw: Draw, seed: int) -> Figures:
+    """How far the probabilities can be believed when the true prior is given."""
+    model = make_pu_pipeline(draw.prior, random_state=seed)
+    in_pool, truth = draw.y == 0, draw.y_true[draw.y == 0]
+    with warnings.catch_warnings(action="ignore"):
+        chances = model.fit(draw.X, draw.y).predict_proba(draw.X)[in_pool, 1]
+        model.set_params(pu__population="all").fit(draw.X, draw.y)
+    top = np.argsort(-chances, kind="stable")[:TOP]
+    return {
+        "brier": brier_score_loss(truth, chances),
+        "base_brier": truth.var(),
+        "top_sum": chances[top].sum(),
+        "top_positives": truth[top].sum(),
+        "mean_of_all": model.predict_proba(draw.X)[:, 1].mean(),
+        "share_of_all": draw.y_true.mean(),
+    }
+
+
+METHODS = {name: partial(measure_peer, name) for name in PEERS} | {
+    "skpuot": measure_skpuot,
+    "probabilities": measure_probabilities,
+}
+
+
+def seeds(method: str, suite: str, n_draws: int) -> range:
+    """The draws that a method gets on each task of a suite."""
+    only = {"maxent": ["species"], "probabilities": ["tables"]}.get(method, SUITES)
+    # A species' draws differ in the seed alone, and these two have no use for one.
+    is_repeat = suite == "species" and method in ("maxent", "logistic")
+    return range(0 if suite not in only else 1 if is_repeat else n_draws)

@@ -1,0 +1,113 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy.optimize import approx_fprime
+
+from experiments.field import command, list_tasks, measures, nnpu, report, scale, store
+
+PACKAGES = {"lightgbm": "lightgbm", "bagging": "pulearn", "maxent": "elapid"}
+
+
+@pytest.mark.parametrize("name", measures.PEERS)
+def test_each_peer_finds_a_plain_signal(name, field_data):
+    pytest.importorskip(PACKAGES.get(name, "sklearn"))
+    suite = "species" if name == "maxent" else "tables"
+    draw = list_tasks(suite, field_data)[1].draw(0)
+    assert measures.METHODS[name](suite, draw, 0)["score"] > 0.5 + 0.4 * (
+        name == "maxent"
+    )
+
+
+def test_the_forest_scores_the_pool_out_of_bag():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(300, 5)), (np.arange(300) < 60).astype(int)
+    forest = measures.PEERS["forest"]("tables", None, 0).fit(X, y)
+    seen, held_out = forest.predict_proba(X)[:, 1], forest.oob_decision_function_[:, 1]
+    assert np.corrcoef(seen, y)[0, 1] > 0.8
+    assert abs(np.corrcoef(held_out, y)[0, 1]) < 0.2
+
+
+@pytest.mark.parametrize(("prior", "is_corrected"), [(0.1, False), (5.0, True)])
+def test_nnpu_descends_the_non_negative_risk(prior, is_corrected):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(30, 3))
+    rest = [rng.normal(size=shape) for shape in (4, 4, 1)]
+
+    def risk(first):
+        scores = nnpu.forward([first.reshape(3, 4), *rest], X)[1]
+        as_negative, as_positive = np.logaddexp(0, [scores, -scores])
+        negatives = as_negative[10:].mean() - prior * as_negative[:10].mean()
+        assert (negatives < 0) == is_corrected
+        return (
+            -negatives if is_corrected else negatives + prior * as_positive[:10].mean()
+        )
+
+    first = rng.normal(size=12)
+    gradient = nnpu.risk_gradient([first.reshape(3, 4), *rest], X, 10, prior)[0]
+    assert_allclose(gradient.ravel(), approx_fprime(first, risk), atol=1e-5)
+
+
+def test_a_run_resumes_and_reruns_one_method_alone(field_data, tmp_path, monkeypatch):
+    calls = []
+
+    def measure(suite, draw, seed):
+        calls.append(seed)
+        if len(calls) == 3:
+            raise KeyboardInterrupt
+        return {"score": len(calls)}
+
+    monkeypatch.setitem(measures.METHODS, "forest", measure)
+    flags = ["--data", str(field_data), "--results", str(tmp_path / "out")]
+    flags += ["--suites", "screening", "--methods", "forest"]
+    with pytest.raises(KeyboardInterrupt):
+        command.main(flags)
+    command.main(flags)
+    assert calls == [0, 1, 2, 2, 3, 4]
+    assert store.read(tmp_path / "out", "forest")["score"].tolist() == [1, 2, 4, 5, 6]
+    command.main([*flags, "--rerun", "--draws", "1"])
+    assert store.read(tmp_path / "out", "forest")["score"].tolist() == [7]
+
+
+def test_a_quick_run_prints_the_difference_to_a_peer(field_data, tmp_path, capsys):
+    flags = ["--quick", "--data", str(field_data), "--results", str(tmp_path)]
+    command.main([*flags, "--suites", "tables", "--methods", "skpuot", "logistic"])
+    own, peer = (store.read(tmp_path, name).iloc[0] for name in ("skpuot", "logistic"))
+    assert own["score"] > 0.6
+    assert own["low"] <= own["prior"] <= own["high"]
+    assert f"{own['score'] - peer['score']:+.3f}" in capsys.readouterr().out
+
+
+def test_a_folder_without_data_is_refused(tmp_path, capsys):
+    with pytest.raises(SystemExit):
+        command.main(["--data", str(tmp_path)])
+    assert "has no files" in capsys.readouterr().err
+
+
+def test_tasks_of_one_table_count_once_in_the_standard_error():
+    gaps, sources = pd.Series([0.0, 0.2, 0.3, 0.3]), pd.Series(list("aabb"))
+    assert report.paired(gaps, sources) == "+0.200 ± 0.100"
+
+
+def test_the_figures_on_the_prior():
+    fits = pd.DataFrame(
+        {
+            "true_prior": 0.1,
+            "prior": [0.4, 0.025],
+            "low": [0.2, 0.01],
+            "high": [0.8, 0.2],
+            "warnings": ["UncertainPriorWarning", None],
+        }
+    )
+    assert list(report.priors(fits).values()) == [
+        "4.00",
+        "50%",
+        "4.00",
+        "50%",
+        "1 of 2",
+    ]
+
+
+def test_the_large_frame_has_thirty_columns():
+    X, y, y_true = scale.make_frame(2000)
+    assert (X.shape, y.sum(), y_true[y].all()) == ((2000, 30), 300, True)
