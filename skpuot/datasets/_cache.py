@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skpuot._utils import check_flag
-from skpuot.datasets._catalog import FINGERPRINTS, Dataset
+from skpuot.datasets._catalog import CHECKSUMS, FINGERPRINTS, Dataset
 from skpuot.datasets._parsers import Arrays
 
 DataHome = str | os.PathLike[str] | None
@@ -68,8 +68,10 @@ def _download(urls: tuple[str, ...], folder: str) -> list[Path]:
     import pooch  # It imports requests, which is slow, and only downloads need it.
 
     named = {url.rpartition("/")[2]: url for url in urls}
-    files = pooch.create(folder, "", registry=dict.fromkeys(named), urls=named)
-    files.load_registry(Path(__file__).with_name("checksums.txt"))
+    files = pooch.create(
+        folder, "", registry=dict.fromkeys(named), urls=named, retry_if_failed=2
+    )
+    files.load_registry(CHECKSUMS)
     return [Path(files.fetch(name, progressbar=True)) for name in named]
 
 

@@ -25,7 +25,8 @@ DECAF = (
     "1c7c45b858bd400b25c132d178c8e2f603074afc/data/Office-Caltech10"
 )
 
-# Known values of the data sets that checksums.txt lacks: see `_cache.fingerprint`.
+CHECKSUMS = Path(__file__).with_name("checksums.txt")
+# Known values of the data sets whose files have no checksum: see `_cache.fingerprint`.
 FINGERPRINTS = {
     "mnist": "8c7aa2ca05405064",
     "mushrooms": "52e511c65b77b56b",

@@ -4,6 +4,7 @@ import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from http.server import SimpleHTTPRequestHandler
 
 import numpy as np
 import pytest
@@ -177,3 +178,27 @@ def test_a_spreadsheet_error_in_a_table_is_not_skipped_as_a_comment(tmp_path):
     (tmp_path / "table").write_text("1,2,0\n#N/A,4,1\n")
     with pytest.raises(ValueError, match="#N/A"):
         CATALOG["spambase"].parse([tmp_path / "table"])
+
+
+@pytest.mark.parametrize("fault", ["cut short", "no answer", "server error"])
+@pytest.mark.parametrize("n_faults", [1, 2, 3])
+def test_a_download_is_tried_three_times(fault, n_faults, tiny, cache, monkeypatch):
+    requests, answer = [], SimpleHTTPRequestHandler.do_GET
+
+    def do_GET(handler):
+        requests.append(handler.path)
+        if len(requests) > n_faults:
+            answer(handler)
+        elif fault == "server error":
+            handler.send_error(503)
+        elif fault == "cut short":
+            with handler.send_head() as file:
+                handler.wfile.write(file.read(6))
+
+    monkeypatch.setattr(SimpleHTTPRequestHandler, "do_GET", do_GET)
+    if n_faults < 3:
+        assert_array_equal(fetch_connect4(data_home=cache).data, X)
+    else:
+        with pytest.raises(OSError, match="Could not get connect4"):
+            fetch_connect4(data_home=cache)
+    assert len(requests) == min(n_faults + 1, 3)

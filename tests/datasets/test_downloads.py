@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pooch
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.datasets import dump_svmlight_file
@@ -94,6 +95,13 @@ def test_usps_in_libsvm_format(stored, served, cache, monkeypatch):
     for name, rows in [("usps.bz2", slice(200)), ("usps.t.bz2", slice(200, None))]:
         with bz2.open(served / name, "wb") as file:
             dump_svmlight_file(X[rows], y[rows] + 1, file, zero_based=False)
+    with pytest.raises(OSError, match=r"MD5.*ec16c51db3855ca6c91edd34d0e9b197"):
+        datasets.fetch_usps(data_home=cache)
+
+    registry = served / "checksums.txt"
+    lines = [f"{p.name} md5:{pooch.file_hash(p, 'md5')}" for p in served.iterdir()]
+    registry.write_text("\n".join(lines))
+    monkeypatch.setattr("skpuot.datasets._cache.CHECKSUMS", registry)
     assert_downloads("usps", X, y, cache)
 
 
