@@ -5,13 +5,17 @@ random sample of the positives, and rows that the model did not see in training.
 `prior` is the share of positives among the unlabeled rows.
 """
 
+import warnings
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.metrics import roc_auc_score
+from sklearn import config_context
+from sklearn.base import BaseEstimator
+from sklearn.metrics import make_scorer, roc_auc_score
 
 from skpuot._utils import (
     check_choice,
@@ -243,7 +247,8 @@ def pu_roc_auc_score(
     y : array-like of shape (n_samples,)
         PU labels.
     y_score : array-like of shape (n_samples,)
-        Scores, higher for positives.
+        Scores, higher for positives. Those of a `decision_function` are higher for the
+        label that sorts last, so negate them where the positive label sorts first.
     prior : float in (0, 1)
         Share of positives among the unlabeled rows.
     pos_label : label, default=None
@@ -264,8 +269,16 @@ def pu_roc_auc_score(
     """
     prior = check_real(prior, "prior", low=0, high=1, closed="neither")
     weights = check_sample_weight(sample_weight, np.size(y))
-    is_labeled = parse_labels(y, pos_label, sample_weight=weights).is_positive
-    area = roc_auc_score(is_labeled, y_score, sample_weight=weights)
+    classes, positive, in_p = parse_labels(y, pos_label, sample_weight=weights)
+    area = roc_auc_score(in_p, y_score, sample_weight=weights)
+    if area < 0.5 and positive == classes[0]:
+        warnings.warn(
+            f"The scores are lower for the positive label, {positive!r}. It sorts "
+            "first, and a classifier scores the label that sorts last. Negate "
+            f"them, give make_scorer pos_label={positive!r}, or use make_pu_scorer.",
+            UserWarning,
+            stacklevel=2,
+        )
     return float(np.clip((area - prior / 2) / (1 - prior), 0, 1))
 
 
@@ -280,7 +293,7 @@ _WITH_PRIOR = {
 
 def make_pu_scorer(
     name: str = "g", *, prior: float | None = None, pos_label: object = None
-) -> Callable[..., float]:
+) -> "_PUScorer":
     """Make a `scoring` argument for any classifier that is fitted on PU labels.
 
     Parameters
@@ -291,12 +304,16 @@ def make_pu_scorer(
         Share of positives among the unlabeled rows; the last four metrics need it.
         It is fixed here, not read from the model, so that scores can be compared.
     pos_label : label, default=None
-        The label of the positives, where `y` does not make it plain.
+        The label of the positives. By default it is the model's, also inside a
+        Pipeline or a search, and otherwise the one that `y` makes plain.
+        ``TunedThresholdClassifierCV`` shows a scorer no model, so there only `y` tells.
 
     Returns
     -------
     callable
-        ``scorer(estimator, X, y, sample_weight=None)``; higher is better.
+        ``scorer(estimator, X, y, sample_weight=None)``; higher is better. It can stand
+        wherever a result of :func:`sklearn.metrics.make_scorer` can. With metadata
+        routing it asks for `sample_weight`, until ``set_score_request`` is called.
 
     Examples
     --------
@@ -312,7 +329,49 @@ def make_pu_scorer(
     """
     if check_choice(name, "name", _WITHOUT_PRIOR | _WITH_PRIOR) in _WITH_PRIOR:
         check_real(prior, f"For {name!r}, prior", low=0, high=1, closed="right")
-    return partial(_score, name=name, prior=prior, pos_label=pos_label)
+    return _PUScorer(name, prior, pos_label)
+
+
+@dataclass(eq=False)
+class _PUScorer:
+    """Stands in for a scorer of scikit-learn's, which cannot see a model's label."""
+
+    name: str
+    prior: float | None
+    pos_label: object
+    requests: dict[str, Any] = field(default_factory=lambda: {"sample_weight": True})
+
+    def __call__(
+        self,
+        estimator: Any,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+    ) -> float:
+        return _score(estimator, X, y, sample_weight, **self._settings())
+
+    def set_score_request(self, **requests: Any) -> Self:
+        """Say which metadata to route here, as for any scorer."""
+        self._plain_scorer().set_score_request(**requests)  # It checks them.
+        self.requests = self.requests | requests
+        return self
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):  # Copying asks for these before there is any state.
+            raise AttributeError(name)
+        return getattr(self._plain_scorer(), name)
+
+    def __repr__(self) -> str:
+        settings = f"prior={self.prior!r}, pos_label={self.pos_label!r}"
+        return f"make_pu_scorer({self.name!r}, {settings})"
+
+    def _settings(self) -> dict[str, Any]:
+        return {"name": self.name, "prior": self.prior, "pos_label": self.pos_label}
+
+    def _plain_scorer(self) -> Any:
+        scorer = make_scorer(_score_without_model, **self._settings())
+        with config_context(enable_metadata_routing=True):
+            return scorer.set_score_request(**self.requests)
 
 
 def _score(
@@ -325,19 +384,59 @@ def _score(
     prior: Any,
     pos_label: object,
 ) -> float:
-    positive = parse_labels(y, pos_label).pos_label
-    options: dict[str, Any] = {"pos_label": positive, "sample_weight": sample_weight}
-    if name in _WITHOUT_PRIOR:
-        return _WITHOUT_PRIOR[name](y, estimator.predict(X), **options)
+    """Score a model. The pickled scorers of release 0.1 name this function."""
+    given = _model_pos_label(estimator) if pos_label is None else pos_label
+    _, positive, in_p = parse_labels(y, given)
     if name != "roc_auc":
-        return _WITH_PRIOR[name](y, estimator.predict(X), prior=prior, **options)
-    # scikit-learn's own scorer would take the last class for the positive one.
+        metric, found = _metric(name, prior), estimator.predict(X)
+        return metric(y, found, pos_label=positive, sample_weight=sample_weight)
     if hasattr(estimator, "decision_function"):
         scores = estimator.decision_function(X)
     else:
         scores = estimator.predict_proba(X)[:, 1]
-    sign = 1 if estimator.classes_[1] == positive else -1
-    return pu_roc_auc_score(y, sign * scores, prior=prior, **options)
+    scores = scores if estimator.classes_[1] == positive else -scores
+    return pu_roc_auc_score(in_p, scores, prior=prior, sample_weight=sample_weight)
+
+
+def _score_without_model(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    name: str,
+    prior: float | None,
+    pos_label: object,
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Score the labels that one threshold gives."""
+    _, positive, in_p = parse_labels(y_true, pos_label)
+    if pos_label is None and in_p.mean() > 0.5:
+        warnings.warn(
+            f"Taking {positive!r} for the positive label, although it marks most rows. "
+            "The model's label cannot be seen here, so give make_pu_scorer pos_label.",
+            UserWarning,
+            stacklevel=2,
+        )
+    is_found = np.asarray(y_pred) == positive
+    return _metric(name, prior)(in_p, is_found, sample_weight=sample_weight)
+
+
+def _metric(name: str, prior: Any) -> Callable[..., float]:
+    return _WITHOUT_PRIOR.get(name) or partial(_WITH_PRIOR[name], prior=prior)
+
+
+def _model_pos_label(model: Any) -> object:
+    """Return the positive label of a model, or of the last part of it that has one."""
+    model = getattr(model, "best_estimator_", model)
+    for name in "pos_label_", "pos_label":
+        if (label := getattr(model, name, None)) is not None:
+            return label
+    parts = model.get_params().values() if isinstance(model, BaseEstimator) else ()
+    labels = (
+        _model_pos_label(part)
+        for part in reversed([*parts])
+        if isinstance(part, BaseEstimator)
+    )
+    return next((label for label in labels if label is not None), None)
 
 
 class _Found(NamedTuple):

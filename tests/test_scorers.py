@@ -1,0 +1,159 @@
+"""make_pu_scorer wherever scikit-learn takes a scorer, under any two labels."""
+
+import pickle
+from copy import deepcopy
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import config_context
+from sklearn.exceptions import UnsetMetadataPassedError
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import check_scoring, make_scorer
+from sklearn.model_selection import (
+    GridSearchCV,
+    StratifiedKFold,
+    TunedThresholdClassifierCV,
+    cross_validate,
+)
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from skpuot import PartialWPU
+from skpuot.datasets import make_pu_blobs
+from skpuot.features import PartialTransportFeatures
+from skpuot.metrics import make_pu_scorer, pu_f1_score, pu_roc_auc_score
+
+X, y, y_true = make_pu_blobs(100, 400, prior=0.3, separation=3, random_state=0)
+WEIGHTS = np.random.default_rng(0).integers(1, 20, len(y))
+NAMES = "g", "lee_liu", "recall", "precision", "f1", "accuracy", "roc_auc"
+SCORERS = {name: make_pu_scorer(name, prior=0.3) for name in NAMES}
+FOLDS = list(StratifiedKFold(2).split(X, y))
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
+
+def renamed(positive, unlabeled):
+    return np.where(y == 1, positive, unlabeled)
+
+
+def test_a_scorer_follows_the_models_label():
+    rows, labels, _ = make_pu_blobs(100, 400, prior=0.3, random_state=0)
+    model = PartialWPU(0.3, pos_label=0).fit(rows, 1 - labels)
+    assert SCORERS["f1"](model, rows, 1 - labels) == pytest.approx(1, abs=0.01)
+    assert make_pu_scorer("f1", prior=0.3, pos_label=1)(model, rows, 1 - labels) < 0.1
+
+
+WRAPPERS = {
+    "bare": lambda model: model,
+    "pipeline": lambda model: make_pipeline(StandardScaler(), make_pipeline(model)),
+    "search": lambda model: GridSearchCV(model, {"alpha": [0]}, cv=FOLDS),
+    "features": lambda model: make_pipeline(
+        PartialTransportFeatures([0.3], cv=2, pos_label=model.pos_label),
+        LogisticRegression(class_weight="balanced", tol=1e-10),
+    ).set_params(partialtransportfeatures__random_state=0),
+}
+
+
+@pytest.mark.parametrize("wrap", WRAPPERS.values(), ids=WRAPPERS)
+@pytest.mark.parametrize(
+    "labels", [(0, 1), (-1, 1), (False, True), (1, 2), ("b", "a"), ("no", "yes")]
+)
+def test_renaming_the_labels_changes_no_score(labels, wrap):
+    plain = wrap(PartialWPU(0.3)).fit(X, y)
+    expected = {name: scorer(plain, X, y) for name, scorer in SCORERS.items()}
+    names = renamed(*labels)
+    model = wrap(PartialWPU(0.3, pos_label=labels[0])).fit(X, names)
+    for scored in model, FrozenEstimator(model):
+        found = check_scoring(scored, SCORERS)(scored, X, names)
+        assert found == pytest.approx(expected)
+
+
+def test_an_area_from_scores_for_the_wrong_label_warns():
+    words = renamed("positive", "unlabeled")
+    model = PartialWPU(0.3).fit(X, words)
+    settings = {"prior": 0.3, "response_method": "decision_function"}
+    with pytest.warns(UserWarning, match="pos_label='positive'"):
+        make_scorer(pu_roc_auc_score, **settings)(model, X, words)
+    advised = make_scorer(pu_roc_auc_score, pos_label="positive", **settings)
+    assert advised(model, X, words) == SCORERS["roc_auc"](model, X, words) > 0.9
+
+
+@pytest.mark.parametrize("name", ["g", "f1", "roc_auc"])
+@pytest.mark.parametrize(
+    ("labels", "pos_label"),
+    [((1, 0), None), (("positive", "unlabeled"), None), ((0, 1), 0)],
+)
+def test_a_tuned_threshold_finds_the_hidden_positives(name, labels, pos_label):
+    scorer = make_pu_scorer(name, prior=0.3, pos_label=pos_label)
+    tuned = TunedThresholdClassifierCV(
+        LogisticRegression(), scoring=scorer, thresholds=20, cv=FOLDS
+    )
+    tuned = pickle.loads(pickle.dumps(tuned.fit(X, renamed(*labels))))
+    assert ((tuned.predict(X) == labels[0]) == y_true).mean() > 0.85
+
+
+def test_a_tuned_threshold_warns_if_it_may_miss_the_models_label():
+    model = PartialWPU(0.3, pos_label=0)
+    tuned = TunedThresholdClassifierCV(model, scoring=SCORERS["f1"], thresholds=3, cv=2)
+    with pytest.warns(UserWarning, match="give make_pu_scorer pos_label"):
+        tuned.fit(X, 1 - y)
+
+
+def weighted_f1(weights=WEIGHTS):
+    """The score of each fold, by hand."""
+    scores = []
+    for train, test in FOLDS:
+        model = PartialWPU(0.3).fit(X[train], y[train], sample_weight=WEIGHTS[train])
+        found = model.predict(X[test])
+        scores.append(
+            pu_f1_score(y[test], found, prior=0.3, sample_weight=weights[test])
+        )
+    return scores
+
+
+def test_weights_reach_a_dict_of_scorers():
+    search = GridSearchCV(
+        PartialWPU(), {"prior": [0.3]}, scoring=SCORERS, refit="g", cv=FOLDS
+    )
+    results = search.fit(X, y, sample_weight=WEIGHTS).cv_results_
+    assert_allclose(results["mean_test_f1"], np.mean(weighted_f1()))
+
+
+@pytest.mark.parametrize("in_dict", [False, True])
+def test_routed_weights(in_dict):
+    def scores(scorer, **params):
+        model = PartialWPU(0.3).set_fit_request(sample_weight=True)
+        scoring = {"score": scorer} if in_dict else scorer
+        params["sample_weight"] = WEIGHTS
+        results = cross_validate(model, X, y, cv=FOLDS, scoring=scoring, params=params)
+        return results["test_score"]
+
+    def asking(request):
+        scorer = make_pu_scorer("f1", prior=0.3).set_score_request(
+            sample_weight=request
+        )
+        return pickle.loads(pickle.dumps(deepcopy(scorer)))
+
+    unweighted = weighted_f1(np.ones(len(y)))
+    assert not np.allclose(unweighted, weighted_f1())
+    with config_context(enable_metadata_routing=True):
+        assert_allclose(scores(SCORERS["f1"]), weighted_f1())
+        assert_allclose(scores(asking(False)), unweighted)
+        found = scores(asking("other"), other=WEIGHTS[::-1])
+        assert_allclose(found, weighted_f1(WEIGHTS[::-1]))
+        with pytest.raises(UnsetMetadataPassedError, match="set_score_request"):
+            scores(asking(None))
+
+
+def test_routed_weights_move_a_tuned_threshold_as_for_any_scorer():
+    def tuned_scores(scorer):
+        model = LogisticRegression().set_fit_request(sample_weight=False)
+        tuned = TunedThresholdClassifierCV(
+            model, scoring=scorer, thresholds=9, cv=FOLDS, store_cv_results=True
+        )
+        return tuned.fit(X, y, sample_weight=WEIGHTS).cv_results_["scores"]
+
+    with config_context(enable_metadata_routing=True):
+        own = make_scorer(pu_f1_score, prior=0.3).set_score_request(sample_weight=True)
+        assert_array_equal(tuned_scores(SCORERS["f1"]), tuned_scores(own))
