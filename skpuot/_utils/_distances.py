@@ -70,7 +70,7 @@ def _with_gaps(
     distances = pairwise_distances(A, B, metric="nan_euclidean", **params)
     is_apart = np.isnan(distances)
     if is_apart.any():  # An overflow gives NaN too, and must stay in sight.
-        in_a, in_b = (np.float32(~np.isnan(x)) for x in (A, B))
+        in_a, in_b = ((~np.isnan(x)).astype(np.float32) for x in (A, B))
         is_apart &= in_a @ in_b.T == 0
         distances[is_apart] = no_overlap ** (2 if params.get("squared") else 1)
     return distances

@@ -62,7 +62,8 @@ def _inverse_covariance(X: Matrix, weights: FloatArray) -> dict[str, Any]:
     factor, total = np.zeros((1, 1 + n_features)), np.zeros(1)
     for block, w in _deviations(X, weights):
         rows = np.sqrt(w)[:, None] * np.column_stack([np.ones(len(w)), block])
-        factor, total = np.linalg.qr(np.vstack([factor, rows]), "r"), total + w.sum()
+        factor = np.asarray(np.linalg.qr(np.vstack([factor, rows]), "r"))
+        total += w.sum()
     factor = factor[1:, 1:] / np.sqrt(_degrees_of_freedom(total, weights))
     scales = np.linalg.norm(factor, axis=0)
     inverse_scales = np.divide(1, scales, out=np.zeros(n_features), where=scales > 0)

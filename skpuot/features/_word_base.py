@@ -10,8 +10,7 @@ from sklearn.utils import Tags
 
 from skpuot._utils import FloatArray, IndexArray
 from skpuot.features._base import BaseFeatures
-from skpuot.features._documents import BagReader, Documents, Vectors
-from skpuot.features._nearest_clouds import Clouds, nearest_clouds
+from skpuot.features._text import BagReader, Clouds, Documents, Vectors, nearest_clouds
 
 
 class BaseWordMovers(BaseFeatures):

@@ -8,8 +8,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from skpuot._utils import FloatArray, Seed, check_choice, check_integer
-from skpuot.features._documents import Documents, Vectors, warn_of_empty
-from skpuot.features._nearest_clouds import Clouds
+from skpuot.features._text import Clouds, Documents, Vectors, warn_of_empty
 from skpuot.features._word_base import BaseWordMovers
 
 
@@ -29,7 +28,8 @@ class WordMoversFeatures(BaseWordMovers):
     n_references : int, default=10
         How many to draw. Too few documents give fewer.
     tokenizer : callable, default=None
-        Splits a string into words. `None` takes runs of letters and digits.
+        Splits a string into words. `None` takes runs of letters, marks and digits,
+        and cuts scripts without spaces, such as Chinese or Thai, into known words.
     lowercase : bool, default=True
         Use a word's lower-case form, unless only its written form has a vector.
     stop_words : "english" or list of str, default=None

@@ -8,8 +8,7 @@ from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from skpuot._utils import FloatArray, IndexArray, check_integer
-from skpuot.features._documents import Documents, Vectors, warn_of_empty
-from skpuot.features._nearest_clouds import Clouds
+from skpuot.features._text import Clouds, Documents, Vectors, warn_of_empty
 from skpuot.features._word_base import BaseWordMovers
 
 

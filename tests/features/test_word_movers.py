@@ -16,7 +16,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
-from skpuot.features import WordMoversFeatures, WordMoversNeighbors, _nearest_clouds
+from skpuot.features import WordMoversFeatures, WordMoversNeighbors
+from skpuot.features._text import _nearest_clouds
 
 RNG = np.random.default_rng(0)
 TOPICS = 2 * RNG.normal(size=(4, 8))

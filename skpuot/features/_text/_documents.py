@@ -11,11 +11,9 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize as to_unit_length
 
 from skpuot._utils import FloatArray, check_flag
+from skpuot.features._text._lexicon import Lexicon, Vectors
 
-# Anything with ``word in vectors`` and ``vectors[word]``, such as gensim's.
-Vectors = Any
 Documents = Iterable[str] | Iterable[Iterable[str]]
-TOKEN_PATTERN = r"(?u)\b\w+\b"
 
 
 class BagReader:
@@ -40,12 +38,10 @@ class BagReader:
             raise ValueError(
                 f"tokenizer must be a function or None; got {tokenizer!r}."
             )
-        words = CountVectorizer(
-            tokenizer=tokenizer, token_pattern=TOKEN_PATTERN, stop_words=stop_words
-        )
-        self.vectors, self.tokenize = vectors, words.build_tokenizer()
-        self.stop_words = words.get_stop_words() or frozenset()
-        self.lowercase = check_flag(lowercase, "lowercase")
+        dropped = CountVectorizer(stop_words=stop_words).get_stop_words() or ()
+        lowercase = check_flag(lowercase, "lowercase")
+        self.lexicon = Lexicon(vectors, dropped, lowercase=lowercase)
+        self.vectors, self.tokenize = vectors, tokenizer or self.lexicon.split
         self.normalize = check_flag(normalize, "normalize")
 
     def read(
@@ -57,7 +53,7 @@ class BagReader:
         indices: list[int] = []
         counts, indptr = [], [0]
         for row, document in enumerate(documents):
-            bag = Counter(map(self._spelling, self._tokens(document, row, name)))
+            bag = Counter(map(self.lexicon.key, self._tokens(document, row, name)))
             # Sorted, so that the order of words and of documents cannot matter.
             for word in sorted(word for word in bag if word is not None):
                 indices.append(columns.setdefault(word, len(columns)))
@@ -81,15 +77,6 @@ class BagReader:
             f"Document {row} of {name} is {document!r:.40}, but it must be a string or "
             'a list of words. Replace missing documents by "".'
         )
-
-    def _spelling(self, token: str) -> str | None:
-        """Return the key of a token's vector, or `None` if the token is dropped."""
-        folded = token.lower() if self.lowercase else token
-        if folded in self.stop_words or token in self.stop_words:
-            return None
-        if folded in self.vectors:
-            return folded
-        return token if token in self.vectors else None
 
     def _look_up(self, words: list[str]) -> FloatArray:
         if not words:

@@ -21,7 +21,7 @@ from skpuot._utils import (
     check_memory,
     working_bytes,
 )
-from skpuot.features._bound_kernels import relaxed_bounds
+from skpuot.features._text._bound_kernels import relaxed_bounds
 from skpuot.solvers._exact import exact_cost
 from skpuot.solvers._measures import ground_cost, nonzero_bins
 from skpuot.solvers._sparse import make_cost
