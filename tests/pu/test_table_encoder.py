@@ -54,6 +54,8 @@ SPELLINGS = {
     "money": (AMOUNTS, written(AMOUNTS, "${:,.2f}".format, "unknown")),
     "percent": (AMOUNTS, written(AMOUNTS, "{}%".format, "?")),
     "decimal comma": (AMOUNTS, written(AMOUNTS, german, "")),
+    "with a unit": (AMOUNTS, written(AMOUNTS, "{} kg".format)),
+    "minus last": (AMOUNTS, written(AMOUNTS, lambda v: f"{abs(v)}{'-' * (v < 0)}")),
     "tiny unit": (AMOUNTS, AMOUNTS * 1e-200),
     "huge unit": (AMOUNTS, AMOUNTS * 1e200),
     "booleans": (FLAGS, FLAGS.astype("boolean")),
@@ -97,6 +99,10 @@ def test_far_values_keep_their_order_and_leave_the_others_alone():
     assert -np.inf < far[N] < far[:N].min() < far[:N].max() < far[-2] < far[-1] < 1e3
 
 
+def test_a_common_stand_in_does_not_flatten_the_real_values():
+    assert encode([*AMOUNTS, *[-1e9] * 30])["x"][:N].std() > 0.2
+
+
 def test_a_date_gives_the_parts_that_vary():
     encoded = encode(DAYS.dropna())
     assert list(encoded) == ["x", "x (month)", "x (weekday)"]
@@ -107,7 +113,7 @@ def test_a_date_gives_the_parts_that_vary():
 
 def test_what_cannot_be_read_is_named():
     with pytest.warns(DataConversionWarning, match="'x' holds numbers.*'ask Jo'"):
-        encoded = encode([*AMOUNTS, "ask Jo"])
+        encoded = encode([*AMOUNTS, *["ask Jo"] * 200])
     assert encoded.iloc[-1].tolist() == [0, 1]
     with pytest.warns(DataConversionWarning, match="'x'.*dayfirst"):
         encode(["01/02/2024", "01/03/2024", "01/04/2024"])
@@ -144,7 +150,9 @@ def kind_of(values, name="x"):
         ("x", [uuid.UUID(bytes=rng.bytes(16)) for _ in range(N)]),
         ("x", [f"user{k}@example.org" for k in range(N)]),
         ("accountNumber", rng.choice(10**8, N)),
-        ("Customer ID", np.arange(N) // 3),
+        ("x", np.arange(N) // 3),
+        ("x", [f"C{k // 3}" for k in range(N)]),
+        ("Customer ID", rng.permutation(N) // 3),
     ],
 )
 def test_identifiers_are_dropped(name, values):
@@ -165,9 +173,11 @@ def test_identifiers_are_dropped(name, values):
         ("store_id", np.arange(N) % 12, "category"),
         ("x", pd.Categorical(np.arange(N) % 3), "category"),
         ("x", ["02134", "10001"] * 20, "category"),
-        ("x", ["1", "2", "3+"] * 20, "category"),
+        ("x", ["1", "2", "many"] * 20, "category"),
+        ("x", ["1", "2", "3+"] * 20, "number"),
         ("x", ["yes"] * 50 + ["no"] * 50 + ["maybe"], "category"),
         ("x", ["New York", "San Diego"] * 20, "category"),
+        ("x", ["|".join(t) for t in rng.choice(["ab", "cd", "ef"], (N, 5))], "text"),
         ("x", [["a"], ["a", "b"], None] * 20, "category"),
     ],
 )

@@ -16,7 +16,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils import Bunch
 
 from skpuot._utils import FloatArray, Matrix
-from skpuot.pu._columns._kinds import UNSPACED, recognise
+from skpuot.pu._columns._kinds import MIN_IDENTIFIERS, UNSPACED, recognise
 from skpuot.pu._columns._values import (
     NO_VALUE,
     level_keys,
@@ -30,6 +30,7 @@ _MAX_LEVELS, _MIN_LEVEL_COUNT = 300, 5
 _MAX_WORDS, _MAX_DOCUMENTS = 20_000, 50_000
 # In standard deviations. Values further out than this count by their logarithm.
 _TAIL = 3.0
+_IQR = 2
 _DATE_PARTS = np.array(["", "month", "weekday", "hour"])
 _NAMES = {
     "number": "{0}",
@@ -50,15 +51,23 @@ def fit_column(column: pd.Series, *, keep: bool) -> Bunch:
     """Recognise a column and learn its encoding. With `keep`, it is no identifier."""
     fitted = recognise(column)
     if keep and fitted.kind == "identifier":
-        is_read = ~np.isnan(parse_numbers(spell(column)[1], fitted.decimal))
-        fitted.kind = "number" if is_read.mean() > 0.5 else "category"
+        is_read = ~np.isnan(parse_numbers(spell(column)[1], *fitted.notation))
+        fitted.kind = "number" if is_read.mean() > 0.5 else "text"
     fitted.features = []
     if fitted.kind in ("number", "date"):
         _fit_numbers(fitted, _read_numbers(fitted, column, warn=False))
     elif fitted.kind == "category":
         _fit_levels(fitted, column)
     elif fitted.kind == "text":
-        _fit_words(fitted, column, keep=keep)
+        _fit_words(fitted, column)
+    is_string = fitted.kind in ("category", "text")
+    # No level or word recurs, as in "Customer 1", "Customer 2" and so on.
+    if (
+        is_string
+        and not (keep or fitted.features)
+        and column.nunique() >= MIN_IDENTIFIERS
+    ):
+        fitted.kind = "identifier"
     return fitted
 
 
@@ -81,7 +90,7 @@ def _read_numbers(fitted: Bunch, column: pd.Series, *, warn: bool) -> FloatArray
         if is_date:
             values = parse_dates(texts, day_first=fitted.day_first)
         else:
-            values = parse_numbers(texts, fitted.decimal)
+            values = parse_numbers(texts, *fitted.notation)
         unread = texts[np.isnan(values) & (texts != "")]
         unread = unread[~unread.str.fullmatch(NO_VALUE, case=False)]
         if warn and len(unread):
@@ -114,13 +123,15 @@ def _scaling(values: FloatArray) -> tuple[float, float, float, float]:
     finite = values[np.isfinite(values)]
     if not len(finite):
         return 0, 0, 0, 0
-    shares = [0, 0.01, 0.5, 0.99, 1]
-    low, first, center, last, high = np.quantile(finite, shares, method="lower")
+    quantiles = np.quantile(finite, [0, 0.01, 0.25, 0.5, 0.75, 0.99, 1], method="lower")
+    low, first, lower, center, upper, last, high = quantiles
     if ((finite == low) | (finite == high)).all():
         unit = high - low or float(np.isinf(values).any())  # A flag, like a level.
     elif first < last:
         unit = ((finite.clip(first, last) - center) / (last - first)).std()
         unit *= last - first
+        # A common stand-in such as -9999 must not flatten the real values.
+        unit = min(unit, _IQR * (upper - lower) or unit)
     else:
         unit = np.median(abs(finite[finite != center] - center))
     return center, unit, low - unit, high + unit
@@ -157,7 +168,7 @@ def _fit_levels(fitted: Bunch, column: pd.Series) -> None:
         fitted.features = [("level" if t else "missing", t) for t in levels["text"]]
 
 
-def _fit_words(fitted: Bunch, column: pd.Series, *, keep: bool) -> None:
+def _fit_words(fitted: Bunch, column: pd.Series) -> None:
     codes, texts = spell(column)
     sample = codes[np.random.RandomState(0).permutation(len(codes))[:_MAX_DOCUMENTS]]
     words = TfidfVectorizer(
@@ -170,9 +181,7 @@ def _fit_words(fitted: Bunch, column: pd.Series, *, keep: bool) -> None:
     )
     try:
         fitted.words = words.fit(texts[sample])
-    except ValueError:  # No word tells rows apart, as in "Customer 1", "Customer 2".
-        if len(texts) > len(codes) / 2 > 1 and not keep:
-            fitted.kind = "identifier"
+    except ValueError:  # No word is left.
         return
     fitted.features = [("word", word) for word in words.get_feature_names_out()]
 

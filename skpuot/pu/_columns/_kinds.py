@@ -11,8 +11,8 @@ from sklearn.utils import Bunch
 from skpuot._utils import FloatArray
 from skpuot.pu._columns._values import (
     NO_VALUE,
-    decimal_mark,
     is_day_first,
+    notation,
     parse_dates,
     parse_numbers,
     spell,
@@ -23,7 +23,7 @@ from skpuot.pu._columns._values import (
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _KEY_NAME = r"^(id|pk) |(^| |customer|user|client|row|order)(id|uuid|guid|key|pk)$"
 _COUNTER_NAME = r"(^| )(no|nr|num|number|ref|row|index|idx|serial|code)$|^unnamed \d+$"
-_MIN_IDENTIFIERS = 10
+MIN_IDENTIFIERS = 10
 _N_SAMPLED = 2_000
 _MOST = 0.9
 
@@ -33,9 +33,10 @@ def recognise(column: pd.Series) -> Bunch:
 
     The kinds are "number", "date", "category", "text" and "identifier".
     """
-    found = Bunch(kind="number", decimal=".", day_first=False)
+    found = Bunch(kind="number", notation=(".", ""), day_first=False)
     if column.dtype.kind in "Mm":
-        return Bunch(**found | {"kind": "date"}) if column.dtype.kind == "M" else found
+        found.kind = "date" if column.dtype.kind == "M" else "number"
+        return found
     if (numbers := stored_numbers(column)) is not None:
         found.kind = _kind_of_numbers(column, numbers)
         return found
@@ -47,11 +48,11 @@ def recognise(column: pd.Series) -> Bunch:
     rows = np.random.RandomState(0).permutation(len(filled))[:_N_SAMPLED]
     sample = texts[filled[rows]].reset_index(drop=True)
     values = sample[~sample.str.fullmatch(NO_VALUE, case=False)]
-    found.decimal = decimal_mark(values)
+    found.notation = notation(values)
     # Leading zeros mark codes such as postcodes, and a dtype of categories is meant.
     is_code = values.str.fullmatch(r"0\d+").any() or column.dtype == "category"
-    if not is_code and _is_mostly_read(values, parse_numbers(values, found.decimal)):
-        numbers = parse_numbers(texts, found.decimal)[codes]
+    if not is_code and _is_mostly_read(values, parse_numbers(values, *found.notation)):
+        numbers = parse_numbers(texts, *found.notation)[codes]
         found.kind = _kind_of_numbers(column, numbers)
     elif _is_mostly_read(values, parse_dates(values, day_first=False)):
         found.kind, found.day_first = "date", _settle_day_first(column, texts)
@@ -61,12 +62,10 @@ def recognise(column: pd.Series) -> Bunch:
 
 
 def _is_mostly_read(texts: pd.Series, values: FloatArray) -> bool:
-    """A few typing errors leave a column numeric, but "1", "2" and "3+" are levels."""
+    """A few remarks leave a column numeric, but "1", "2" and "many" are levels."""
     is_read = ~np.isnan(values)
     n_unread = texts[~is_read].nunique()
-    if not is_read.any() or is_read.mean() < _MOST:
-        return False
-    return n_unread <= texts.nunique() / 5
+    return is_read.sum() > len(texts) / 3 and n_unread <= texts.nunique() / 5
 
 
 def _settle_day_first(column: pd.Series, texts: pd.Series) -> bool:
@@ -93,6 +92,8 @@ def _kind_of_numbers(column: pd.Series, numbers: FloatArray) -> str:
         _is_named(column, _COUNTER_NAME) or _looks_counted(numbers)
     ):
         return "identifier"
+    if _are_many(n_distinct, len(numbers), 0.2) and _climbs_evenly(numbers):
+        return "identifier"
     return "number"
 
 
@@ -103,9 +104,11 @@ def _looks_counted(numbers: FloatArray) -> bool:
         return True  # They differ only beyond a float's 16 digits.
     # A measurement repeats a value about half as often as it takes the next one.
     n_next, n_repeats = (gaps == gaps[gaps > 0].min()).sum(), (gaps == 0).sum()
-    if n_next >= max(_MIN_IDENTIFIERS + 8 * n_repeats, len(gaps) / 20):
-        return True
-    # A sparse sample of a counter still climbs evenly down the table.
+    return n_next >= max(MIN_IDENTIFIERS + 8 * n_repeats, len(gaps) / 20)
+
+
+def _climbs_evenly(numbers: FloatArray) -> bool:
+    """A sorted counter does, even with holes and repeats. Measurements bunch up."""
     steps = np.diff(numbers)
     is_sorted = (steps >= 0).all() or (steps <= 0).all()
     return is_sorted and np.corrcoef(numbers, np.arange(len(numbers)))[0, 1] ** 2 > 0.98
@@ -114,7 +117,8 @@ def _looks_counted(numbers: FloatArray) -> bool:
 def _kind_of_strings(
     column: pd.Series, sample: pd.Series, n_distinct: int, n_filled: int
 ) -> str:
-    n_words = (1 + sample.str.count(" ") + sample.str.count(f"[{UNSPACED}]") / 3).mean()
+    n_breaks = sample.str.count("[ ,;|]+") + sample.str.count(f"[{UNSPACED}]") / 3
+    n_words = 1 + n_breaks.mean()
     share = 0.1 if _is_named(column, _KEY_NAME) else _MOST
     is_distinct = _are_many(n_distinct, n_filled, share)
     if n_words >= 4 or (n_words >= 1.5 and (is_distinct or n_distinct > 100)):
@@ -123,7 +127,7 @@ def _kind_of_strings(
 
 
 def _are_many(n_distinct: int, n_filled: int, share: float) -> bool:
-    return n_distinct >= max(_MIN_IDENTIFIERS, share * n_filled)
+    return n_distinct >= max(MIN_IDENTIFIERS, share * n_filled)
 
 
 def _is_named(column: pd.Series, pattern: str) -> bool:

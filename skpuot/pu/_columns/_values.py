@@ -3,6 +3,7 @@
 import re
 import unicodedata
 import warnings
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ _GAP = re.compile(r"[-–—?.]*|#?n/?a|n\.a\.|nan|nat|null|<na>|\\n")  # noqa: 
 NO_VALUE = r"none|nil|missing|unknown|#[a-z/0]+[!?]|0000-00-00.*"
 _TRUTHS = dict.fromkeys(["true", "yes", "t", "y"], 1.0)
 _TRUTHS |= dict.fromkeys(["false", "no", "f", "n"], 0.0)
-_ORNAMENT = r"[$€£¥₹%'’\s)]"  # noqa: RUF001
+_ORNAMENT = r"[$€£¥₹%'’\s)<>=≤≥~]"  # noqa: RUF001
 _GROUPED = r"[-+]?(\d{{1,3}}(\{0}\d{{2}})*(\{0}\d{{3}})+|\d*)(\{1}\d+)?(e[-+]?\d+)?"
 _DURATION = r"(-?\d+ days?,? \+?)?\d{1,3}:\d\d(:\d\d(\.\d+)?)?"
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -57,13 +58,14 @@ def stored_numbers(column: pd.Series) -> FloatArray | None:
     return None
 
 
-def parse_numbers(texts: pd.Series, decimal: str) -> FloatArray:
+def parse_numbers(texts: pd.Series, decimal: str, suffix: str = "") -> FloatArray:
     """Read such text as "$1,200.50", "12%", "(3)", "yes" and "01:30:00"; else NaN."""
-    texts = texts.str.lower()
+    texts = texts.str.lower().str.removesuffix(suffix).str.rstrip()
     numbers = pd.to_numeric(texts, errors="coerce").astype(float)
     rest = texts if decimal == "," else texts[numbers.isna()]
     bare = rest.str.replace(_ORNAMENT, "", regex=True)
     bare = bare.str.replace("^[(\N{MINUS SIGN}]", "-", regex=True)
+    bare = bare.str.replace("^(.+)-$", r"-\1", regex=True)
     thousands = "," if decimal == "." else "."
     bare = bare[bare.str.fullmatch(_GROUPED.format(thousands, decimal))]
     bare = bare.str.replace(thousands, "").str.replace(decimal, ".")
@@ -74,9 +76,13 @@ def parse_numbers(texts: pd.Series, decimal: str) -> FloatArray:
     return numbers.fillna(rest.map(_TRUTHS)).to_numpy(float)
 
 
-def decimal_mark(texts: pd.Series) -> str:
-    """Return the mark with which more of the texts are numbers."""
-    return min(".,", key=lambda mark: np.isnan(parse_numbers(texts, mark)).sum())
+def notation(texts: pd.Series) -> tuple[str, str]:
+    """Return the decimal mark and the suffix, such as "kg", that read most texts."""
+    suffixes = texts.str.lower().str.extract(r"\d ?([^\d\s.,]+)$")[0].mode()
+    return min(
+        product(".,", ["", *suffixes[:1]]),
+        key=lambda option: np.isnan(parse_numbers(texts, *option)).sum(),
+    )
 
 
 def parse_dates(texts: pd.Series, *, day_first: bool) -> FloatArray:
