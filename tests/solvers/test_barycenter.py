@@ -44,6 +44,30 @@ def test_unequal_weights(settings):
     assert_allclose(center @ x, 0.295, atol=0.001)
 
 
+def test_debiased_spikes_of_very_unequal_mass():
+    X = np.zeros((2, 128))
+    X[0, [10, 30]], X[1, [90, 110]] = (1, 0.001), (1, 2)
+    result = barycenter(X, support=(128,), weights=[0.3, 0.7], reg=1, debias=True)
+    assert result.converged
+    assert_allclose(result.histogram @ np.arange(128), 75.34, atol=0.005)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("settings", [{}, {"debias": True}, {"method": "dual"}])
+def test_a_barycenter_on_a_line_has_the_weighted_mean(settings, seed):
+    rng = np.random.default_rng(seed)
+    X, weights = np.zeros((3, 40)), rng.dirichlet(np.ones(3))
+    for row in X:
+        row[rng.integers(6, 34, 3)] = 10 ** rng.uniform(-4, 0, 3)
+    step = 10.0 ** rng.integers(-3, 4)
+    x = step * np.arange(40)
+    result = barycenter(X, support=x, weights=weights, reg=2 * step**2, **settings)
+    assert result.converged
+    # The bins themselves move the best mean by a small part of their spacing.
+    expected = weights @ (X @ x / X.sum(axis=1))
+    assert_allclose(result.histogram @ x, expected, atol=0.05 * step)
+
+
 @pytest.mark.parametrize("method", ["bregman", "dual"])
 @pytest.mark.parametrize("p", [1, 2])
 def test_entropic_equals_pot(method, p):

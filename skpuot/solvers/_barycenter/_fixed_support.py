@@ -37,6 +37,8 @@ from skpuot.solvers._measures import (
 
 # L-BFGS holds twenty vectors, and the objective about ten more.
 _BYTES_PER_BIN = {"bregman": 100, "dual": 300}
+# Debiasing makes the dual a saddle, round which a larger overshoot circles for ever.
+_DEBIASED_OVERSHOOT = 0.6
 
 
 @dataclass(frozen=True)
@@ -179,6 +181,7 @@ def _project(
     log_u = log_rows - kernel.log_apply(log_v)
     log_d = np.zeros((1, rows.shape[1]))  # Scales the barycenter's plan to itself.
     overshoot, previous = np.array(FIRST_OVERSHOOT), None
+    ceiling = _DEBIASED_OVERSHOOT if debias else 1.0
     for n_iter in range(1, max_iter + 1):
         kernel_u = kernel.log_apply(log_u)
         log_center = log_d + shares @ kernel_u
@@ -199,7 +202,7 @@ def _project(
                 break
             if previous is not None:
                 rate = np.array(error / previous) ** (1 / SWEEPS_PER_CHECK)
-                overshoot = next_overshoot(overshoot, rate, n_iter)
+                overshoot = next_overshoot(overshoot, rate, n_iter, ceiling)
             previous = error
         log_u = relax_logs(log_u, log_rows - kernel_v, overshoot)
         if debias:
