@@ -1,9 +1,18 @@
 """How much memory a step may use: block sizes, and refusal past the limit."""
 
+import os
+from contextlib import suppress
+from pathlib import Path
+
 import psutil
 from sklearn import get_config
 
 _MIB = 2**20
+# Where a container shows its memory quota, under cgroups version 2 and version 1.
+_QUOTA_FILES = (
+    "/sys/fs/cgroup/memory.max",
+    "/sys/fs/cgroup/memory/memory.limit_in_bytes",
+)
 
 
 def working_bytes() -> int:
@@ -24,10 +33,23 @@ def row_blocks(
 
 
 def check_memory(n_bytes: float, *, what: str, advice: str) -> None:
-    """Refuse a step that needs more than the machine's memory, before it starts."""
-    limit = psutil.virtual_memory().total
+    """Refuse a step that needs more memory than there is, before it starts."""
+    limit = _memory_limit()
     if n_bytes > limit:
         raise MemoryError(
-            f"{what} needs about {n_bytes / 1e9:,.1f} GB, and the limit is this "
-            f"machine's {limit / 1e9:,.1f} GB of memory. {advice}"
+            f"{what} needs about {n_bytes / 1e9:,.1f} GB, and the limit is "
+            f"{limit / 1e9:,.1f} GB of memory (SKPUOT_MEMORY_GB sets it). {advice}"
         )
+
+
+def _memory_limit() -> float:
+    if given := os.environ.get("SKPUOT_MEMORY_GB"):
+        with suppress(ValueError):
+            if float(given) > 0:
+                return float(given) * 1e9
+        raise ValueError(f"SKPUOT_MEMORY_GB must be a positive number; got {given!r}.")
+    limit = psutil.virtual_memory().total
+    for name in _QUOTA_FILES:
+        with suppress(OSError, ValueError):  # Without a quota: no file, or "max".
+            limit = min(limit, int(Path(name).read_bytes()))
+    return limit

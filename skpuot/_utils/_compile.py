@@ -31,4 +31,7 @@ class _Kernel:
         for name in self._function.__code__.co_names:
             if isinstance(callee := names.get(name), _Kernel):
                 names[name] = callee._dispatcher
-        return njit(self._function, cache=True, **self._options)
+        try:
+            return njit(self._function, cache=True, **self._options)
+        except RuntimeError:  # No folder is writable, so each process compiles.
+            return njit(self._function, **self._options)
