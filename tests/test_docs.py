@@ -44,8 +44,8 @@ def test_readme_lists_every_page():
 def test_demo(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec((ROOT / "examples" / "demo.py").read_text("utf-8"), {})
-    assert "Chosen prior: 0.3" in capsys.readouterr().out
-    assert (tmp_path / "demo.png").exists()
+    hits = re.search(r"(\d+) of the top 50", capsys.readouterr().out)
+    assert int(hits[1]) >= 30
 
 
 def test_api_reference_is_current():

@@ -14,8 +14,7 @@ from skpuot._utils import FloatArray, IndexArray
 _GAP = re.compile(r"[-–—?.]*|#?n/?a|n\.a\.|nan|nat|null|<na>|\\n")  # noqa: RUF001
 # Among numbers and dates these are gaps too. Among categories they are levels.
 NO_VALUE = r"none|nil|missing|unknown|#[a-z/0]+[!?]|0000-00-00.*"
-_TRUTHS = dict.fromkeys(["true", "yes", "t", "y"], 1.0)
-_TRUTHS |= dict.fromkeys(["false", "no", "f", "n"], 0.0)
+_TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _ORNAMENT = r"[$€£¥₹%'’\s)<>=≤≥~]"  # noqa: RUF001
 _GROUPED = r"[-+]?(\d{{1,3}}(\{0}\d{{2}})*(\{0}\d{{3}})+|\d*)(\{1}\d+)?(e[-+]?\d+)?"
 _DURATION = r"(-?\d+ days?,? \+?)?\d{1,3}:\d\d(:\d\d(\.\d+)?)?"
