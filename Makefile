@@ -1,8 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
-BIN := $(VENV)/bin
+BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test test-bounds lint test-lowest test-newest
+.PHONY: demo test test-bounds lint docs test-lowest test-newest
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -27,12 +27,21 @@ lint: $(VENV)/.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# Runs every example of the gallery, and fails on any warning.
+docs: $(VENV)/.installed
+	$(BIN)/python -m pip install --quiet --editable '.[docs]'
+	$(BIN)/python -m sphinx --fail-on-warning --quiet docs build/docs
+
 # The oldest and the newest versions that pyproject.toml allows, each in a new environment.
+# The newest need a recent Python; uv fetches one that is not on PATH.
 test-lowest: RESOLUTION := lowest-direct
+test-lowest: ON_PYTHON ?= 3.11
 test-newest: RESOLUTION := highest
+test-newest: ON_PYTHON ?= 3.14
 test-lowest test-newest: $(VENV)/.installed
 	$(BIN)/python -m pip install --quiet uv
-	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/$@
-	$(BIN)/uv pip install --quiet --python build/$@ --resolution $(RESOLUTION) --editable '.[dev]'
+	$(BIN)/uv venv --quiet --clear --python $(ON_PYTHON) build/$@
+	$(BIN)/uv pip install --quiet --python build/$@ --upgrade --resolution $(RESOLUTION) --editable '.[dev]'
+	$(BIN)/uv pip list --python build/$@ --outdated
 	touch build/$@/.installed
 	$(MAKE) test VENV=build/$@
