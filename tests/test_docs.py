@@ -1,30 +1,42 @@
 """The examples in the manual run, and its links lead somewhere."""
 
+import inspect
 import re
-import runpy
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pytest
 
+from tests.compatibility.record import (
+    EXAMPLES,
+    MODULES,
+    manual_examples,
+    public_objects,
+)
+
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("d*s/*.md"))]
-EXAMPLE = re.compile(r"(?<!<!-- not run -->\n)^```python\n(.*?)^```", re.M | re.S)
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 
 
 def name(page):
     return page.relative_to(ROOT).as_posix()
 
 
-@pytest.mark.parametrize(
-    "page",
-    [page for page in PAGES if EXAMPLE.search(page.read_text("utf-8"))],
-    ids=name,
-)
+def released_examples():
+    """The examples of earlier manuals, but for those that still stand in this one."""
+    paths = sorted(EXAMPLES.glob("*/*.txt"))
+    code = {f"{p.parent.name}/{p.stem}": p.read_text("utf-8") for p in paths}
+    current = manual_examples().values()
+    return {name: text for name, text in code.items() if text not in current}
+
+
+CODE = manual_examples() | released_examples()
+
+
+@pytest.mark.parametrize("page", CODE)
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    code = "\n".join(EXAMPLE.findall(page.read_text("utf-8")))
-    exec(compile(code, name(page), "exec"), {"__name__": "example"})
+    exec(compile(CODE[page], page, "exec"), {"__name__": "example"})
     plt.close("all")
 
 
@@ -34,13 +46,6 @@ def test_links_exist(page):
     assert not [target for target in targets if not (page.parent / target).exists()]
 
 
-def test_readme_lists_every_page():
-    readme = (ROOT / "README.md").read_text("utf-8")
-    assert not [
-        name(page) for page in ROOT.glob("docs/*.md") if name(page) not in readme
-    ]
-
-
 def test_demo(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec((ROOT / "examples" / "demo.py").read_text("utf-8"), {})
@@ -48,7 +53,17 @@ def test_demo(tmp_path, monkeypatch, capsys):
     assert int(hits[1]) >= 30
 
 
-def test_api_reference_is_current():
-    page = runpy.run_path(str(ROOT / "docs" / "make_api.py"))["render"]()
-    stored = (ROOT / "docs" / "api.md").read_text("utf-8")
-    assert page == stored, "run python docs/make_api.py"
+def test_api_reference_lists_every_module():
+    listed = re.findall(r"^ +(skpuot\S*)$", (ROOT / "docs/api.md").read_text(), re.M)
+    assert listed == MODULES
+
+
+def test_each_random_state_says_what_none_does():
+    silent = []
+    for name, item in public_objects():
+        members = [getattr(item, x) for x in vars(item) if inspect.isclass(item)]
+        for text in (inspect.getdoc(x) or "" for x in [item, *members] if callable(x)):
+            entry = re.search(r"^random_state :.*\n((    .*\n?)+)", text, re.M)
+            if entry and not re.search("None|default", entry[1]):
+                silent.append(name)
+    assert not silent

@@ -44,6 +44,11 @@ def render(summary: pd.DataFrame) -> dict[str, str]:
     return {title: markdown(rows) for title, rows in tables.items() if rows[1:]}
 
 
+def render_for_page(summary: pd.DataFrame) -> dict[str, str]:
+    """The same without the tasks that were not run, which the page names once."""
+    return render(summary[summary.groupby("task")["draws"].transform("max") > 0])
+
+
 def _accuracy(cells: pd.DataFrame, names: list[str], with_mean: bool = False) -> Rows:
     rows = [["Task", "", *ACCURACY, "Warned"]]
     blocks = [_select(cells, name, ACCURACY) for name in names]

@@ -86,7 +86,7 @@ def run_fits(
 
 def publish(summary: pd.DataFrame, output: Path) -> None:
     """Make a complete run the repository's current figures."""
-    rewrite_page("paper", report.render(summary))
+    rewrite_page("paper", report.render_for_page(summary))
     shutil.copyfile(output / "tables.csv", results_path("tables"))
     shutil.copyfile(output / FIGURE, image_path(Path(FIGURE).stem))
 

@@ -1,4 +1,4 @@
-"""Record today's public signatures and, for a release, pickles of what users store.
+"""Record today's public signatures and, for a release, what users store and copy.
 
 Run ``python -m tests.compatibility.record`` after adding public API, and with
 ``--pickles`` to make a release. It only adds: what an earlier release recorded is a
@@ -11,6 +11,7 @@ import gzip
 import inspect
 import json
 import pickle
+import re
 import warnings
 from copy import deepcopy
 from importlib import import_module
@@ -25,6 +26,8 @@ HERE = Path(__file__).parent
 SIGNATURES = HERE / "signatures.json"
 PICKLES = HERE / "pickles" / f"scikit-learn-{sklearn.__version__}"
 OBJECTS = HERE / "objects" / PICKLES.name
+EXAMPLES = HERE / "examples"
+EXAMPLE = re.compile(r"(?<!<!-- not run -->\n)^```python\n(.*?)^```", re.M | re.S)
 MODULES = ["skpuot", *(f"skpuot.{name}" for name in skpuot._SUBPACKAGES)]
 
 
@@ -88,6 +91,21 @@ def record_pickles():
         write_once(OBJECTS, name, (item, observe(deepcopy(item))))
 
 
+def manual_examples(root=HERE.parents[1]):
+    """The code on each page of the manual that has any, by the page's name."""
+    pages = [root / "README.md", *sorted(root.glob("docs/*.md"))]
+    code = {p.stem: "\n".join(EXAMPLE.findall(p.read_text("utf-8"))) for p in pages}
+    return {name: text for name, text in code.items() if text}
+
+
+def record_examples():
+    folder = EXAMPLES / skpuot.__version__
+    if not folder.exists():
+        folder.mkdir()
+        for name, code in manual_examples().items():
+            (folder / f"{name}.txt").write_text(code, "utf-8")
+
+
 def write_once(folder, name, content):
     path = folder / skpuot.__version__ / f"{name}.pickle.gz"
     if not path.exists():
@@ -110,8 +128,9 @@ def breaks(old, new):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pickles", action="store_true", help="write pickles too")
+    parser.add_argument("--pickles", action="store_true", help="record a release")
     options = parser.parse_args()
     record_signatures()
     if options.pickles:
         record_pickles()
+        record_examples()

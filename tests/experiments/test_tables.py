@@ -189,7 +189,7 @@ def test_group_constraints_move_each_row_whole():
 
 def test_the_page_shows_the_committed_results():
     results = tables.ROOT / "experiments/results"
-    expected = report.render(pd.read_csv(results / "tables.csv"))
+    expected = report.render_for_page(pd.read_csv(results / "tables.csv"))
     expected[new_rows.TITLE] = new_rows.render(pd.read_csv(results / "new_rows.csv"))
     page = (tables.ROOT / "docs/paper.md").read_text("utf-8")
     assert update_page(page, expected) == page
