@@ -149,6 +149,7 @@ def kind_of(values, name="x"):
         ("x", [f"Customer {k}" for k in range(N)]),
         ("x", [uuid.UUID(bytes=rng.bytes(16)) for _ in range(N)]),
         ("x", [f"user{k}@example.org" for k in range(N)]),
+        ("x", list(rng.random((N, 8)))),
         ("accountNumber", rng.choice(10**8, N)),
         ("x", np.arange(N) // 3),
         ("x", [f"C{k // 3}" for k in range(N)]),
@@ -253,8 +254,10 @@ def test_odd_column_names():
         lambda file: pd.read_csv(file, dtype_backend="pyarrow", engine="pyarrow"),
         lambda file: pa.Table.from_pandas(pd.read_csv(file)),
         pl.read_csv,
-        lambda file: pl.read_csv(file, try_parse_dates=True).cast(
-            {"plan": pl.Categorical, "bill": pl.Decimal(9, 2)}
+        lambda file: (
+            pl.read_csv(file, try_parse_dates=True)
+            .cast({"bill": str})
+            .cast({"plan": pl.Categorical, "bill": pl.Decimal(9, 2)})
         ),
     ],
 )

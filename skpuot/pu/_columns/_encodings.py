@@ -60,13 +60,9 @@ def fit_column(column: pd.Series, *, keep: bool) -> Bunch:
         _fit_levels(fitted, column)
     elif fitted.kind == "text":
         _fit_words(fitted, column)
-    is_string = fitted.kind in ("category", "text")
     # No level or word recurs, as in "Customer 1", "Customer 2" and so on.
-    if (
-        is_string
-        and not (keep or fitted.features)
-        and column.nunique() >= MIN_IDENTIFIERS
-    ):
+    is_idle = fitted.kind in ("category", "text") and not fitted.features
+    if is_idle and not keep and len(spell(column)[1]) > MIN_IDENTIFIERS:
         fitted.kind = "identifier"
     return fitted
 

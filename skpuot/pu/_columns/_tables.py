@@ -39,10 +39,10 @@ def as_table(X: Any) -> pd.DataFrame:
 
 def _from_polars(column: Any) -> pd.Series:
     """Polars' own conversion needs pyarrow, which its users often lack."""
-    if column.dtype.is_nested():
-        return pd.Series(column.to_list())
+    if column.dtype.is_integer() or column.dtype.is_float():
+        return pd.Series(column.to_numpy())
     has_levels = str(column.dtype).startswith(("Categorical", "Enum"))
-    return pd.Series(column.to_numpy(), dtype="category" if has_levels else None)
+    return pd.Series(column.to_list(), dtype="category" if has_levels else None)
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:
