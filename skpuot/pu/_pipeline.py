@@ -43,7 +43,8 @@ def make_pu_pipeline(prior: float | str = "auto", **params: Any) -> Pipeline:
     >>> int(model["pu"].transduction_[y == 0].sum())
     30
     """
-    model = PartialWPU(prior, **{"guide": "auto"} | params)
+    params.setdefault("guide", "auto")
+    model = PartialWPU(prior, **params)
     metadata = set(signature(model.fit).parameters) - {"X", "y"}
     with config_context(enable_metadata_routing=True):
         model.set_fit_request(**dict.fromkeys(metadata, True))

@@ -9,10 +9,10 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags
+from sklearn.utils import Bunch, Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skpuot._utils import Matrix
+from skpuot._utils import FloatArray, Matrix
 from skpuot.pu._columns import (
     as_table,
     distinct_names,
@@ -53,7 +53,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     sparse_output_ : bool
         Whether a table comes out as a CSR array, and not as a frame. Either has the
         attribute `columns`.
-    encodings_ : list of Bunch or None
+    encodings_ : list of Bunch
         A table's fitted columns. Their contents are not part of the API.
     fills_ : ndarray of shape (3, n_features_in_) or None
         What replaces minus infinity, NaN and infinity in a dense array.
@@ -90,7 +90,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         -------
         self
         """
-        self.encodings_, self.fills_, self.column_kinds_ = None, None, {}
+        self.encodings_: list[Bunch] = []
+        self.column_kinds_: dict[str, str] = {}
+        self.fills_: FloatArray | None = None
         if is_table(X):
             features = self._fit_table(self._check_table(X, reset=True))
         else:
@@ -117,9 +119,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                 stacklevel=3,
             )
         features = [
-            (source, *feature)
+            (source, kind, term)
             for source, fitted in enumerate(self.encodings_)
-            for feature in fitted.features
+            for kind, term in fitted.features
         ]
         if not features:
             raise ValueError(
@@ -155,7 +157,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             For a table, float32 values under `get_feature_names_out`.
         """
         check_is_fitted(self)
-        if self.encodings_ is None:
+        if not self.encodings_:
             return self._fill_gaps(self._check_array(X, reset=False))
         table = self._check_table(X, reset=False)
         names = self.get_feature_names_out()

@@ -110,7 +110,7 @@ def _looks_counted(numbers: FloatArray) -> bool:
 def _climbs_evenly(numbers: FloatArray) -> bool:
     """A sorted counter does, even with holes and repeats. Measurements bunch up."""
     steps = np.diff(numbers)
-    is_sorted = (steps >= 0).all() or (steps <= 0).all()
+    is_sorted = bool((steps >= 0).all() or (steps <= 0).all())
     return is_sorted and np.corrcoef(numbers, np.arange(len(numbers)))[0, 1] ** 2 > 0.98
 
 
