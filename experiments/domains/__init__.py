@@ -1,0 +1,1 @@
+"""Known positives from one domain, and a pool from another."""
