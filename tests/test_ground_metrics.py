@@ -38,7 +38,7 @@ def outputs(kind, metric, rows, labels=y):
     return model.decision_function(rows)
 
 
-KINDS = [PartialWPU, PartialTransportFeatures]
+KINDS = [PartialWPU, PartialGWPU, PartialTransportFeatures]
 
 
 def table(metric, seed=0):

@@ -23,12 +23,13 @@ from skpuot._utils import (
     check_real,
     check_rows,
     check_sample_weight,
+    fit_metric_params,
     parse_labels,
     row_blocks,
     row_bytes,
 )
 from skpuot.pu._base import BasePU, count_positives
-from skpuot.pu._ground_cost import check_metric, fit_metric_params
+from skpuot.pu._ground_cost import check_metric
 from skpuot.pu._gw import (
     START_KINDS,
     PUProblem,
@@ -331,7 +332,7 @@ class PartialGWPU(BasePU):
         """Sample P and U."""
         self.prior_, limit = float(self.prior), self.max_samples
         check_metric(self.metric, X)
-        params = fit_metric_params(self.metric, self.metric_params, X)
+        params = fit_metric_params(self.metric, self.metric_params, X, weights)
         self.effective_metric_params_ = params
         space = self._space(X)
 
@@ -457,6 +458,7 @@ class PartialGWPU(BasePU):
         is_precomputed = self.metric == "precomputed"
         tags.input_tags.pairwise = tags.input_tags.positive_only = is_precomputed
         tags.input_tags.sparse = not is_precomputed
+        tags.input_tags.allow_nan = self.metric == "nan_euclidean"
         tags.target_tags.required = self.positives is None
         return tags
 

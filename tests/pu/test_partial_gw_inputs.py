@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from skpuot import PartialGWPU
-from skpuot.datasets import make_pu_blobs
+from skpuot.datasets import make_pu_blobs, make_pu_two_spaces
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore::skpuot.AmbiguousMatchWarning"),
@@ -269,12 +269,18 @@ def test_wide_sparse_rows_stay_sparse(stacked, monkeypatch):
     assert_array_equal(fitted.predict(wide), stacked.predict(X))
 
 
-@pytest.mark.parametrize("metric", ["sqeuclidean", "cosine", "cityblock"])
-def test_sparse_rows_under_other_metrics(metric):
-    expected = model(metric=metric).fit_predict(X, Y)
-    assert_array_equal(
-        model(metric=metric).fit_predict(sparse.csr_array(X), Y), expected
-    )
+@pytest.mark.parametrize("metric", ["mahalanobis", "seuclidean"])
+def test_each_space_has_its_own_units(metric):
+    expected = model(positives=P, metric=metric).fit_predict(U)
+    converted = model(positives=sparse.csr_array(P * [1e9, 1, 1e-9]), metric=metric)
+    assert_array_equal(converted.fit_predict(U * [1, 1e9, 1]), expected)
+
+
+def test_gaps_in_both_spaces():
+    positives, rows, truth = make_pu_two_spaces(40, 100, prior=0.3, random_state=0)
+    positives[0, 0] = rows[truth.argmax(), 1] = np.nan
+    found = model(positives=positives, metric="nan_euclidean").fit_predict(rows)
+    assert (found == truth).mean() >= 0.98
 
 
 def test_column_transformer_that_turns_sparse():

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.metrics import pairwise_distances
 from sklearn.utils import check_array
 
-from skpuot._utils import FloatArray, IndexArray, Matrix, load_rows
+from skpuot._utils import FloatArray, IndexArray, Matrix, load_rows, metric_distances
 
 
 @dataclass(frozen=True)
@@ -37,16 +36,14 @@ class Space:
         if self.metric == "precomputed":
             return np.asarray(self.X[rows][:, kept], dtype=np.float64)
         block, metric = load_rows(self.X, rows), self.metric
-        if sparse.issparse(kept):
-            block = sparse.csr_array(block)
-        elif sparse.issparse(block):
-            block = block.toarray()
         with np.errstate(over="ignore", invalid="ignore"):
             if metric in ("euclidean", "l2", "sqeuclidean") and not self.params:
-                distances = pairwise_distances(*_centre(block, kept))
+                if sparse.issparse(block) or sparse.issparse(kept):
+                    block, kept = _centre(*map(sparse.csr_array, (block, kept)))
+                distances = metric_distances(block, kept, "euclidean", {})
                 distances **= 2 if metric == "sqeuclidean" else 1
             else:
-                distances = pairwise_distances(block, kept, metric, **self.params)
+                distances = metric_distances(block, kept, metric, self.params)
         if not (distances < 1e150).all():
             raise ValueError(
                 f"metric={self.metric!r} gives distances that are NaN, or too large to "
@@ -67,27 +64,24 @@ class Space:
 
 
 def _centre(block: Matrix, kept: Matrix) -> tuple[Matrix, Matrix]:
-    """Move both near zero, since distances from products lose all precision far off."""
+    """Move sparse rows near zero, since products lose all precision far from it."""
     few = kept[:: 1 + kept.shape[0] // 64]
-    if not sparse.issparse(kept):
-        centre = np.median(few, axis=0)
-        return block - centre, kept - centre
     # Only a column that is mostly filled has a median, so the rows stay sparse.
     columns, counts = np.unique(few.indices, return_counts=True)
     columns = columns[2 * counts > few.shape[0]]
     medians = np.median(few[:, columns].toarray(), axis=0)
     centre = sparse.csr_array((medians, columns, [0, len(columns)]), (1, few.shape[1]))
-    block, kept = (
-        sparse.csr_array(rows) - centre[np.zeros(rows.shape[0], dtype=np.intp)]
-        for rows in (block, kept)
-    )
+    block, kept = (x - centre[np.zeros(x.shape[0], np.intp)] for x in (block, kept))
     return block, kept
 
 
 def check_positives(positives: Any, metric: object) -> Matrix:
     """Validate P given in a space of its own."""
+    finite = "allow-nan" if metric == "nan_euclidean" else True
     try:
-        P = check_array(positives, accept_sparse="csr", input_name="positives")
+        P = check_array(
+            positives, "csr", ensure_all_finite=finite, input_name="positives"
+        )
     except (ValueError, TypeError) as error:
         message = f"positives must be a table of finite numbers. {error}"
         raise ValueError(message) from error
