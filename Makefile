@@ -30,6 +30,7 @@ lint: $(VENV)/.installed
 # Runs every example of the gallery, and fails on any warning.
 docs: $(VENV)/.installed
 	$(BIN)/python -m pip install --quiet --editable '.[docs]'
+	rm -rf build/docs docs/api docs/gallery
 	$(BIN)/python -m sphinx --fail-on-warning --quiet docs build/docs
 
 # The oldest and the newest versions that pyproject.toml allows, each in a new environment.

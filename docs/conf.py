@@ -18,6 +18,7 @@ extensions = [
 templates_path = ["_templates"]
 exclude_patterns = ["_templates"]
 default_role = "py:obj"
+smartquotes = False  # Docstrings quote strings that users copy.
 
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 4
@@ -44,6 +45,7 @@ sphinx_gallery_conf = {
 }
 
 html_theme = "pydata_sphinx_theme"
+html_theme_options = {"header_links_before_dropdown": 7}
 html_title = f"skpuot {version}"
 html_static_path = ["_static"]
 html_css_files = ["tables.css"]

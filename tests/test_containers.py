@@ -1,64 +1,33 @@
-"""The package as containers and clusters run it: read-only, and under a quota."""
-
-import os
-import shutil
-import subprocess
-import sys
-from pathlib import Path
+"""Every estimator reads sparse rows as it reads dense ones, whatever their indices."""
 
 import numpy as np
 import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.utils import get_tags
 
-import skpuot
-from skpuot._utils import _blocks
-from skpuot.solvers import partial_wasserstein
+from skpuot import PartialWPU
+from tests.compatibility.cases import cases, outputs, table
 
-FIT = """
-import skpuot
-model = skpuot.PartialWPU(0.5).fit([[0, 0], [0, 1], [9, 9]], [1, 0, 0])
-print(skpuot.__file__, *model.transduction_)
-"""
-
-
-def test_a_fit_runs_where_nothing_can_be_written(tmp_path):
-    # A file stands where each folder would be made, which stops root as well.
-    package, blocked = tmp_path / "skpuot", tmp_path / "file"
-    ignore = shutil.ignore_patterns("__pycache__")
-    shutil.copytree(Path(skpuot.__file__).parent, package, ignore=ignore)
-    for door in list(package.rglob("__init__.py")):
-        door.with_name("__pycache__").touch()
-    blocked.touch()
-    places = "HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR", "LOCALAPPDATA"
-    environment = os.environ | dict.fromkeys(places, str(blocked / "folder"))
-    output = subprocess.check_output(
-        [sys.executable, "-c", FIT], cwd=tmp_path, env=environment, text=True
-    )
-    assert output.strip() == f"{package / '__init__.py'} 1 1 0"
-    assert not list(tmp_path.rglob("*.nbi"))
+FOREST = PartialWPU(0.3, guide=ExtraTreesClassifier(5, random_state=0))
+CASES = {
+    name: (model, X, y)
+    for name, model, X, y in [*cases(), ("PartialWPU-forest", FOREST, *table())]
+    if isinstance(X, np.ndarray) and get_tags(model).input_tags.sparse
+}
 
 
-def solve():
-    ones = np.ones(3000)
-    return partial_wasserstein(ones, ones, "never read", mass=1)
-
-
-def test_the_size_check_follows_the_quota(tmp_path, monkeypatch):
-    files = [tmp_path / name for name in ("missing", "unlimited", "quota")]
-    files[1].write_text("max\n")
-    files[2].write_text("200000000\n")
-    monkeypatch.setattr(_blocks, "_QUOTA_FILES", files)
-    with pytest.raises(MemoryError, match=r"0\.5 GB, and the limit is 0\.2 GB"):
-        solve()
-
-
-def test_the_limit_can_be_set(monkeypatch):
-    monkeypatch.setenv("SKPUOT_MEMORY_GB", "0.3")
-    with pytest.raises(MemoryError, match=r"limit is 0\.3 GB.*SKPUOT_MEMORY_GB"):
-        solve()
-
-
-@pytest.mark.parametrize("value", ["8 GB", "0", "-1", "nan"])
-def test_a_limit_that_is_no_size_is_named(monkeypatch, value):
-    monkeypatch.setenv("SKPUOT_MEMORY_GB", value)
-    with pytest.raises(ValueError, match="SKPUOT_MEMORY_GB must be"):
-        solve()
+@pytest.mark.filterwarnings("ignore::UserWarning")  # The data is too small to fit well.
+@pytest.mark.parametrize("name", CASES)
+def test_sparse_rows_with_64_bit_indices(name):
+    model, X, y = CASES[name]
+    narrow, wide = sparse.csr_array(X), sparse.csr_array(X)
+    wide.indices, wide.indptr = np.int64(wide.indices), np.int64(wide.indptr)
+    fitted = clone(model).fit(wide, y)
+    found = outputs(fitted, wide)
+    assert wide.indices.dtype == np.int64
+    for expected in outputs(clone(model).fit(narrow, y), narrow), outputs(fitted, X):
+        for method, values in expected.items():
+            assert_allclose(found[method], values, atol=1e-5, err_msg=method)

@@ -10,7 +10,7 @@ from sklearn.preprocessing import normalize
 
 from skpuot._utils._blocks import row_blocks
 from skpuot._utils._rows import column_quantiles, dense_block
-from skpuot._utils._validation import FloatArray, Matrix
+from skpuot._utils._validation import FloatArray, Matrix, narrow_indices
 
 _SPARSE_METRICS = "cityblock", "cosine", "euclidean", "l1", "l2", "manhattan"
 _BOOLEAN_METRICS = {"dice", "jaccard", "rogerstanimoto", "russellrao", "yule"}
@@ -37,9 +37,7 @@ def metric_distances(
 
 
 def _as_csr(rows: Matrix) -> Matrix:
-    rows = sparse.csr_matrix(rows, dtype=np.float64).sorted_indices()
-    # Built from its parts it gets 32-bit indices, which the Manhattan kernel needs.
-    return sparse.csr_matrix((rows.data, rows.indices, rows.indptr), rows.shape)
+    return narrow_indices(sparse.csr_matrix(rows, dtype=np.float64).sorted_indices())
 
 
 def _distances(A: Matrix, B: Matrix, metric: Any, params: dict[str, Any]) -> FloatArray:

@@ -1,6 +1,7 @@
 """Checks of parameters and inputs, with messages that name the cause."""
 
 from collections.abc import Collection
+from copy import copy
 from numbers import Integral, Real
 from typing import Any, Literal
 
@@ -96,6 +97,15 @@ def check_rows(estimator: BaseEstimator, X: ArrayLike, *, reset: bool) -> Matrix
     if sparse.issparse(rows) and not rows.has_canonical_format:
         rows = rows.copy()
         rows.sum_duplicates()
+    return narrow_indices(rows)
+
+
+def narrow_indices(rows: Matrix) -> Matrix:
+    """Give CSR rows 32-bit indices if they fit, as much of scikit-learn needs."""
+    if sparse.issparse(rows) and max(rows.nnz, *rows.shape) < 2**31:
+        rows = copy(rows)
+        rows.indices = rows.indices.astype(np.int32, copy=False)
+        rows.indptr = rows.indptr.astype(np.int32, copy=False)
     return rows
 
 

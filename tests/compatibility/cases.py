@@ -13,7 +13,11 @@ from sklearn.model_selection import GridSearchCV
 
 import skpuot
 from skpuot import decomposition, features, generative, metrics, plot, solvers
-from skpuot.datasets import make_pu_blobs, make_pu_table, make_pu_two_spaces
+from skpuot.datasets import (
+    make_pu_blobs,
+    make_pu_table,
+    make_pu_two_spaces,
+)
 
 OUTPUTS = (
     "predict",
@@ -38,6 +42,10 @@ def cases():
     yield "PartialGWPU-positives", across, U, None
     yield "PartialTransportFeatures", features.PartialTransportFeatures(**seed), X, y
     yield from variants(X, y)
+    frame, marks, _ = make_pu_table(20, 80, prior=0.2, **seed)
+    frame = frame.set_index("customer_id")
+    yield "TableEncoder", skpuot.TableEncoder(), frame, None
+    yield "make_pu_pipeline", skpuot.make_pu_pipeline(0.2, **seed), frame, marks
     yield "TableEncoder", skpuot.TableEncoder(), make_pu_table(12, 40, **seed)[0], None
 
     histograms, grid = np.random.default_rng(0).random((12, 9)), (3, 3)
