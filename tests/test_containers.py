@@ -9,12 +9,16 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.utils import get_tags
 
 from skpuot import PartialWPU
-from tests.compatibility.cases import cases, outputs, table
+from skpuot.datasets import make_pu_blobs
+from tests.compatibility.cases import cases, outputs
 
 FOREST = PartialWPU(0.3, guide=ExtraTreesClassifier(5, random_state=0))
 CASES = {
     name: (model, X, y)
-    for name, model, X, y in [*cases(), ("PartialWPU-forest", FOREST, *table())]
+    for name, model, X, y in [
+        *cases(),
+        ("PartialWPU-forest", FOREST, *make_pu_blobs(12, 40, random_state=0)[:2]),
+    ]
     if isinstance(X, np.ndarray) and get_tags(model).input_tags.sparse
 }
 

@@ -34,7 +34,7 @@ def make_pu_table(
     prior : float in [0, 1], default=0.05
         The share of positives in U.
     random_state : int, RandomState instance or None, default=None
-        Seeds the draw.
+        Seeds the draw. With None, each call draws anew.
 
     Returns
     -------

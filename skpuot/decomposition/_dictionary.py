@@ -74,7 +74,7 @@ class WassersteinDictionaryLearning(HistogramDecomposition):
     n_jobs : int, default=None
         Number of jobs in `transform`.
     random_state : int, RandomState instance or None, default=None
-        Seeds the first atoms.
+        Seeds the first atoms. With None, each fit draws anew.
     verbose : int, default=0
         Show progress if positive.
 

@@ -49,7 +49,7 @@ class WassersteinPCA(HistogramDecomposition):
     n_jobs : int, default=None
         Number of jobs that solve transport problems.
     random_state : int, RandomState instance or None, default=None
-        Seeds the start of the barycenter and of the eigensolver.
+        Seeds the barycenter and the eigensolver. With None, each fit draws anew.
     verbose : int, default=0
         Show progress if positive.
 

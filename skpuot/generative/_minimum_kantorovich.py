@@ -65,7 +65,7 @@ class MinimumKantorovich(DensityMixin, HistogramEstimator):
     on_empty : {"raise", "uniform"}, default="raise"
         Whether an all-zero row is an error or stands for the uniform histogram.
     random_state : int, RandomState instance or None, default=None
-        Seeds `sample`. The fit is not random.
+        Seeds `sample`; with None, each call draws anew. The fit is not random.
     verbose : int, default=0
         Show progress if positive.
 

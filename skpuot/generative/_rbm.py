@@ -71,6 +71,7 @@ class WassersteinRBM(BaseRBM):
         but 0 and 1 is an error.
     random_state : int, RandomState instance or None, default=None
         Seeds the fit, and each call of `sample`, `score`, `complete` and `denoise`.
+        With None, each draws anew.
     verbose : int, default=0
         Show progress if positive.
 

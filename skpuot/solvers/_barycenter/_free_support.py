@@ -101,7 +101,7 @@ def free_support_barycenter(
     max_iter : int, default=300
         Most iterations.
     random_state : int or RandomState, default=None
-        Seeds the start.
+        Seeds the start. With None, each call draws anew.
 
     Returns
     -------
