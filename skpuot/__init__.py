@@ -17,13 +17,14 @@ from skpuot.pu import (
     make_pu_pipeline,
     prior_path,
 )
-from skpuot.review import Review
+from skpuot.review import CountEstimate, Review
 
 __version__ = "0.1.0"
 
 __all__ = [
     "AmbiguousMatchWarning",
     "BiasedPositivesWarning",
+    "CountEstimate",
     "IdentifierWarning",
     "PartialGWPU",
     "PartialWPU",

@@ -1,5 +1,5 @@
 """The loop of checking rows and learning from them. Import it from :mod:`skpuot`."""
 
-from skpuot.review._session import Review
+from skpuot.review._session import CountEstimate, Review
 
-__all__ = ["Review"]
+__all__ = ["CountEstimate", "Review"]

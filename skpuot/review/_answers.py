@@ -60,6 +60,27 @@ def read_answers(labels: object, names: pd.Index) -> tuple[IndexArray, BoolArray
     return rows, np.isin(rows, yes)
 
 
+def read_rows(rows: Any, names: pd.Index) -> BoolArray:
+    """Return a mask over X, from row names, a frame of rows, or a mask."""
+    if isinstance(rows, pd.DataFrame):
+        rows = rows.index
+    if not pd.api.types.is_list_like(rows):
+        raise TypeError(f"rows must be a list of rows' names or a mask; got {rows!r}.")
+    if pd.api.types.infer_dtype(values := list(rows)) == "boolean":
+        if isinstance(rows, pd.Series):
+            values = list(rows.index[rows.fillna(False).to_numpy(bool)])
+        elif len(values) == len(names):
+            return np.array(values, dtype=bool)
+        else:
+            raise ValueError(
+                f"A mask needs a value for each of X's {len(names)} rows; got "
+                f"{len(values)}."
+            )
+    is_chosen = np.zeros(len(names), dtype=bool)
+    is_chosen[locate(values, names)] = True
+    return is_chosen
+
+
 def locate(rows: Iterable[Any], names: pd.Index) -> IndexArray:
     """Return the positions of named rows, or name those that X does not have."""
     wanted = pd.Index(list(rows), tupleize_cols=False)

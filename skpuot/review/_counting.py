@@ -34,7 +34,7 @@ _N_CURVES = 1000
 _KNOTS = np.array([-np.inf, 0, 0.6, 1.1, 1.6, 2.1, 2.7, np.inf])
 _ANCHOR = 1.6
 _LEVEL, _LEVEL_SPREAD = -2.0, 3.0
-_SLOPE, _COMMON_SPREAD, _OWN_SPREAD = 1.3, 0.7, 0.6
+_SLOPE, _COMMON_SPREAD, _OWN_SPREAD = 1.0, 0.8, 0.9
 _CLIFF, _CLIFF_SPREAD = 0.3, 2.0
 _PRIOR_SPREAD = 1.5
 _SUBSET_SPREAD = 1.0
@@ -71,6 +71,16 @@ def infer_rates(ledger: Bunch, start: Bunch, is_chosen: BoolArray) -> Rates:
     return Rates(curves, evidence.open_rows, evidence.open_cells, is_biased)
 
 
+def length_for_recall(
+    rates: Rates, ranking: IndexArray, n_found: int, recall: float
+) -> int:
+    """Return how far down a ranking of the open rows `recall` is expected to lie."""
+    chances = np.zeros(ranking.max() + 1)
+    chances[rates.open_rows] = rates.curves.mean(axis=0)[rates.cells]
+    found = n_found + np.append(0, chances[ranking].cumsum())
+    return int(np.searchsorted(found, recall * found[-1]))
+
+
 def count_left(rates: Rates, is_chosen: BoolArray) -> tuple[float, float, float]:
     """Return the positives among the chosen open rows, with a 90% interval."""
     cells = rates.cells[is_chosen[rates.open_rows]]
@@ -99,20 +109,22 @@ class _Evidence:
         self._answers, self._is_chosen, self._start = ledger.answers, is_chosen, start
         ranking = ledger.answered_ranking
         ranking = start.ranking if ranking is None else ranking
-        self.open_rows = ranking[is_open(ledger)[ranking]]
         order, source = reading(ledger)
-        read = order[(source[order] == FIND) & (ledger.answers[order] != UNANSWERED)]
-        read_cells, self.open_cells = np.split(self._make_cells(read), [len(read)])
+        is_read = (source == FIND) & (ledger.answers != UNANSWERED)
+        read, ahead = order[is_read[order]], ranking[~is_read[ranking]]
+        read_cells, cells = np.split(self._make_cells(read, ahead), [len(read)])
+        is_left = is_open(ledger)[ahead]
+        self.open_rows, self.open_cells = ahead[is_left], cells[is_left]
         self._n_open = np.bincount(self.open_cells, minlength=len(self._heights))
         self._read = self._tally(read, read_cells, len(self._heights))
         self._draws = [self._sample(ledger, draw) for draw in ledger.draws]
         self._known = self._known_strata() if len(start.held_out_ranks) else None
 
-    def _make_cells(self, read: IndexArray) -> IndexArray:
-        """Lay the open rows behind those read, in cells that are small in between."""
-        rows = np.concatenate([read, self.open_rows])
+    def _make_cells(self, read: IndexArray, ahead: IndexArray) -> IndexArray:
+        """Line up the rows read and those ahead, in cells that are small in between."""
+        rows = np.concatenate([read, ahead])
         behind = -1 - strata_by_rank(np.arange(len(read))[::-1])
-        bands = np.append(behind, strata_by_rank(np.arange(len(self.open_rows))))
+        bands = np.append(behind, strata_by_rank(np.arange(len(ahead))))
         bands = bands.astype(np.intp) - bands[0]
         heights = -ndtri((np.arange(len(rows)) + 0.5) / len(rows))
         is_chosen = self._is_chosen[rows]

@@ -2,13 +2,30 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils import Bunch
 
 from skpuot._utils import FloatArray, IndexArray
+from skpuot.review._ledger import pending_draws
 
 _FIRST_STRATUM = 6
 _GROWTH = 1.35
 _DECAY = 0.75
 _FLAT = 1.0
+
+
+def next_draw(
+    ledger: Bunch, ranking: IndexArray, n: int, rng: np.random.RandomState
+) -> IndexArray:
+    """Return the drawn rows that await an answer, after drawing until there are `n`."""
+    pending = pending_draws(ledger)
+    ranking = ranking[~np.isin(ranking, pending)]
+    n_new = min(n - len(pending), len(ranking))
+    if n_new > 0:
+        strata = np.full(len(ledger.answers), -1, dtype=np.int8)
+        strata[ranking] = strata_by_rank(np.arange(len(ranking)))
+        rows = ranking[draw(len(ranking), n_new, rng)]
+        ledger.draws.append(Bunch(rows=rows, strata=strata))
+    return pending_draws(ledger)
 
 
 def strata_by_rank(ranks: IndexArray) -> NDArray[np.int8]:

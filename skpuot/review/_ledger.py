@@ -82,3 +82,10 @@ def pending_draws(ledger: Bunch) -> IndexArray:
     """Return the rows that were drawn for counting and still have no answer."""
     rows = np.concatenate([ledger.order[:0], *(draw.rows for draw in ledger.draws)])
     return rows[ledger.answers[rows] == UNANSWERED]
+
+
+def skipped_draws(ledger: Bunch) -> IndexArray:
+    """Return those of them that were passed over, rather than not yet reached."""
+    parts = (read_part(ledger, draw.rows) for draw in ledger.draws)
+    rows = np.concatenate([ledger.order[:0], *parts])
+    return rows[ledger.answers[rows] == UNANSWERED]

@@ -1,0 +1,177 @@
+"""Why rows score high, in the user's own columns and words.
+
+A reason is a cell that the score would miss if it were ordinary, or a word if it were
+left out. Rows are altered as the user gave them and then go through the whole model, so
+nothing needs to be known about a Pipeline's steps.
+"""
+
+import re
+import warnings
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import BaseEstimator
+
+from skpuot._utils import FloatArray, IndexArray, Matrix
+from skpuot.pu._columns import as_table
+from skpuot.review._model import encode, last_step, take_rows
+from skpuot.review._suspects import find_suspects
+
+_N_POOL, _N_POSITIVES, _N_LISTED = 600, 200, 1000
+_MIN_SUSPECTS = 5
+# A reason must matter at least this share as much as the row's first one.
+_MIN_SHARE = 0.15
+
+
+def explain(
+    model: BaseEstimator,
+    X: Any,
+    rows: IndexArray,
+    pool: IndexArray,
+    positives: IndexArray,
+    n_reasons: int,
+) -> dict[str, list[str]]:
+    """Return the columns `reason_1` onwards for `rows`, with "" for no further reason.
+
+    `pool` and `positives` are the rows of U and the known positives, in random order.
+    """
+    if last_step(model).metric == "precomputed" and encode(model, X) is X:
+        raise ValueError("With metric='precomputed', X has no columns to give reasons.")
+    pool, reasons = pool[:_N_POOL], []
+    for start in range(0, len(rows), _N_LISTED):
+        listed = rows[start : start + _N_LISTED]
+        # The best rows stand in for the positives, of which X may hold none.
+        chosen = np.concatenate([pool, positives[:_N_POSITIVES], listed])
+        # Fitting has said all there is to say about these cells.
+        with warnings.catch_warnings(action="ignore"):
+            sample = _as_sample(take_rows(X, chosen))
+            n_each = max(_MIN_SUSPECTS, n_reasons + 3)
+            suspects = find_suspects(sample, len(pool), len(listed), n_each)
+            suspects["row"] += len(chosen) - len(listed)
+            suspects["loss"] = _losses(model, X, sample, suspects)
+        found = _best(suspects, sample, _column_names(X, sample), n_reasons)
+        reasons += [found.get(row, []) for row in range(len(chosen))[-len(listed) :]]
+    return {
+        f"reason_{k + 1}": [row[k] if k < len(row) else "" for row in reasons]
+        for k in range(n_reasons)
+    }
+
+
+def _as_sample(rows: Any) -> Any:
+    if sparse.issparse(rows):
+        return sparse.csr_array(rows, dtype=float)
+    return as_table(pd.Series(list(rows)) if _is_flat(rows) else rows)
+
+
+def _is_flat(X: Any) -> bool:
+    """Whether X is a list of texts, or of anything else but rows of cells."""
+    if hasattr(X, "shape"):
+        return len(X.shape) == 1
+    return not isinstance(X[0], list | tuple | np.ndarray)
+
+
+def _losses(
+    model: BaseEstimator, X: Any, sample: Any, suspects: pd.DataFrame
+) -> FloatArray:
+    """Return how far each suspect's row falls without it."""
+    if suspects.empty:
+        return np.empty(0)
+    whole, which = np.unique(suspects["row"], return_inverse=True)
+    rows = np.append(suspects["row"], whole)
+    if sparse.issparse(sample):
+        altered = _alter_sparse(sample, rows, suspects)
+    else:
+        altered = _like(X, _alter_table(sample, rows, suspects))
+    margins = last_step(model)._margin(encode(model, altered))
+    return margins[len(suspects) :][which] - margins[: len(suspects)]
+
+
+def _alter_sparse(sample: Matrix, rows: IndexArray, suspects: pd.DataFrame) -> Matrix:
+    row, column, neutral = suspects[["row", "column", "neutral"]].to_numpy().T
+    changes = sample[neutral, column] * (neutral >= 0) - sample[row, column]
+    places = np.array([np.arange(len(row)), column], dtype=sample.indices.dtype)
+    shape = len(rows), sample.shape[1]
+    return sample[rows] + sparse.csr_array((changes, tuple(places)), shape=shape)
+
+
+def _alter_table(
+    sample: pd.DataFrame, rows: IndexArray, suspects: pd.DataFrame
+) -> pd.DataFrame:
+    altered = sample.iloc[rows].reset_index(drop=True)
+    for column, own in suspects.groupby("column"):
+        cells = sample.iloc[:, column]
+        if own["word"].iloc[0]:
+            values = cells.to_numpy(object)[rows]
+            values[own.index] = list(map(_leave_out, values[own.index], own["word"]))
+        else:
+            sources = rows.copy()
+            sources[own.index] = own["neutral"]
+            values = cells.array.take(sources)
+        altered.isetitem(column, values)
+    return altered
+
+
+def _leave_out(text: object, word: str) -> str:
+    # Some scripts put nothing between their words.
+    for pattern in (r"(?i)(?<![^\W_]){}(?![^\W_])", "(?i){}"):
+        shorter, n_found = re.subn(pattern.format(re.escape(word)), " ", str(text))
+        if n_found:
+            break
+    return shorter
+
+
+def _like(X: Any, table: pd.DataFrame) -> Any:
+    """Return the table in a form that the model takes as it took X."""
+    if isinstance(X, pd.DataFrame):
+        return table.set_axis(X.columns, axis="columns")
+    if _is_flat(X):
+        cells = table.iloc[:, 0]
+        return cells.rename(X.name) if isinstance(X, pd.Series) else cells.tolist()
+    return table if hasattr(X, "columns") else table.to_numpy()
+
+
+def _column_names(X: Any, sample: Any) -> list[str]:
+    if _is_flat(X):
+        return [str(getattr(X, "name", None) or "text")]
+    names = getattr(X, "column_names", getattr(X, "columns", range(sample.shape[1])))
+    return [f"x{name}" if isinstance(name, Real) else str(name) for name in names]
+
+
+def _best(
+    suspects: pd.DataFrame, sample: Any, names: list[str], n_reasons: int
+) -> dict[int, list[str]]:
+    """Put each row's weightiest suspects into words."""
+    largest = suspects.groupby("row")["loss"].transform("max")
+    guilty = suspects[suspects["loss"] > _MIN_SHARE * largest.clip(lower=0)]
+    guilty = guilty.sort_values("loss", ascending=False, kind="stable")
+    cells = sample if sparse.issparse(sample) else sample.iat
+    reasons: dict[int, list[str]] = {}
+    for reason in guilty.groupby("row").head(n_reasons).itertuples():
+        name = names[reason.column]
+        # A spreadsheet would run a cell that starts like this as a formula.
+        name = repr(name) if re.match(r"\s|[-=+@]", name) else name
+        if reason.word:
+            text = f'{name} has "{reason.word}"'
+        else:
+            value = _spell(cells[reason.row, reason.column])
+            usual = _spell(
+                cells[reason.usual, reason.column] if reason.usual >= 0 else 0
+            )
+            text = f"{name} = {value}" if value else f"{name} is missing"
+            if usual != value:
+                text += f" (usually {usual or 'missing'})"
+        reasons.setdefault(reason.row, []).append(text)
+    return reasons
+
+
+def _spell(cell: object) -> str:
+    if pd.isna(cell) is True:
+        return ""
+    if isinstance(cell, float | np.floating):
+        if 100 <= abs(cell) < 1e15:
+            return f"{cell:.2f}".removesuffix(".00")
+        return f"{cell + 0:.4g}"
+    return " ".join(str(cell).split()).removesuffix(" 00:00:00")

@@ -1,0 +1,130 @@
+"""Which cells and words of a row might explain its score.
+
+These are the ones commoner among the positives than in U. They are found on a sample,
+whose rows are some of U, then the positives, which end in the rows to be explained.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from skpuot._utils import FloatArray, IndexArray, Matrix
+from skpuot.pu._columns import encode_column, fit_column
+
+_EDGES = np.arange(1, 8) / 8
+# A share that small is no evidence, however much smaller the other one is.
+_RARE = 0.02
+_DENSE = 0.25
+
+
+class Parts(NamedTuple):
+    """The parts of a column, which are its words or else the cell as a whole.
+
+    `lifts` holds, for each row to be explained, how much commoner its parts are among
+    positives. `usual` is the sample's row with the typical cell, and `neutral` one
+    whose cell does not speak for a positive.
+    """
+
+    lifts: Matrix
+    columns: IndexArray
+    words: list[str]
+    usual: int = 0
+    neutral: int = 0
+
+
+def find_suspects(sample: Any, n_pool: int, n_listed: int, n_each: int) -> pd.DataFrame:
+    """Return the `n_each` likeliest parts of each of the sample's last rows.
+
+    The columns are `row` (among those), `column`, `word` ("" for a whole cell), and
+    the sample's rows `usual` and `neutral` (-1 for a zero or a word left out).
+    """
+    find = _sparse_parts if sparse.issparse(sample) else _table_parts
+    found = [Parts(sparse.coo_array((n_listed, 0)), np.empty(0, np.intp), [])]
+    found += find(sample, n_pool, n_listed)
+    lifts = sparse.hstack([parts.lifts for parts in found], format="coo")
+    order = np.lexsort([-lifts.data, lifts.row])
+    rows, part = lifts.row[order], lifts.col[order]
+    is_kept = np.arange(len(rows)) - np.searchsorted(rows, rows) < n_each
+    sizes = [len(parts.columns) for parts in found]
+    described = {
+        "column": np.concatenate([parts.columns for parts in found]),
+        "word": [word for parts in found for word in parts.words],
+        "usual": np.repeat([parts.usual for parts in found], sizes),
+        "neutral": np.repeat([parts.neutral for parts in found], sizes),
+    }
+    suspects = pd.DataFrame(described).iloc[part[is_kept]]
+    return suspects.assign(row=rows[is_kept]).reset_index(drop=True)
+
+
+def _sparse_parts(sample: Matrix, n_pool: int, n_listed: int) -> Iterator[Parts]:
+    is_dense = (sample[:n_pool] != 0).sum(axis=0) > _DENSE * n_pool
+    columns = np.flatnonzero(is_dense)
+    for column, values in zip(columns, sample[:, columns].toarray().T, strict=True):
+        yield _cell(column, *_bin_numbers(values, n_pool), n_pool, n_listed)
+    columns = np.flatnonzero(~is_dense)
+    lifts = _presence_lifts(sample[:, columns], n_pool, n_listed)
+    yield Parts(lifts, columns, [""] * len(columns), -1, -1)
+
+
+def _table_parts(sample: pd.DataFrame, n_pool: int, n_listed: int) -> Iterator[Parts]:
+    for column, (_, cells) in enumerate(sample.items()):
+        if cells.dtype.kind in "biuf":
+            values = cells.to_numpy(float, na_value=np.nan)
+            yield _cell(column, *_bin_numbers(values, n_pool), n_pool, n_listed)
+            continue
+        fitted = fit_column(cells, keep=False)
+        if not fitted.features:
+            continue
+        features = encode_column(fitted, cells)
+        kinds, terms = zip(*fitted.features, strict=True)
+        if fitted.kind == "text":
+            lifts = _presence_lifts(sparse.csr_array(features), n_pool, n_listed)
+            yield Parts(lifts, np.full(len(terms), column), list(terms), -1, -1)
+        elif fitted.kind == "category":
+            levels = (features @ np.arange(1, len(terms) + 1)).astype(np.intp)
+            commonest = np.bincount(levels[:n_pool]).argmax()
+            usual = int(np.argmax(levels == commonest))
+            yield _cell(column, levels, usual, n_pool, n_listed)
+        else:
+            is_gap = features[:, -1] * (kinds[-1] == "missing") > 0
+            values = np.where(is_gap, np.nan, features[:, 0])
+            yield _cell(column, *_bin_numbers(values, n_pool), n_pool, n_listed)
+
+
+def _bin_numbers(values: FloatArray, n_pool: int) -> tuple[IndexArray, int]:
+    """Return each value's bin, and the row that holds U's median, or its usual gap."""
+    is_gap = np.isnan(values)
+    ordered = np.sort(values)
+    edges = ordered[(_EDGES * (~is_gap).sum()).astype(np.intp)]
+    # A value equal to an edge has a bin of its own, which keeps flags apart.
+    bins = np.searchsorted(edges, values) + np.searchsorted(edges, values, "right")
+    n_filled = int((~is_gap[:n_pool]).sum())
+    middle = n_filled // 2 if 2 * n_filled >= n_pool else -1
+    return np.where(is_gap, 0, bins + 1), int(np.argsort(values[:n_pool])[middle])
+
+
+def _cell(
+    column: int, bins: IndexArray, usual: int, n_pool: int, n_listed: int
+) -> Parts:
+    in_pool, in_positives = (
+        np.bincount(part, minlength=bins.max() + 1) / len(part)
+        for part in np.split(bins, [n_pool])
+    )
+    lifts, neutral = _lift(in_positives, in_pool), usual
+    if in_positives[bins[usual]] > in_pool[bins[usual]]:
+        neutral = int(np.argmax(bins == np.argmax(in_pool - in_positives)))
+    listed = sparse.coo_array(lifts[bins[-n_listed:], None])
+    return Parts(listed, np.array([column]), [""], usual, neutral)
+
+
+def _presence_lifts(features: Matrix, n_pool: int, n_listed: int) -> Matrix:
+    has = (features != 0).astype(float)
+    lifts = _lift(has[n_pool:].mean(axis=0), has[:n_pool].mean(axis=0))
+    return has[-n_listed:].multiply(lifts * (lifts > 1))
+
+
+def _lift(in_positives: FloatArray, in_pool: FloatArray) -> FloatArray:
+    return (in_positives + _RARE) / (in_pool + _RARE)
