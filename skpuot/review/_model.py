@@ -33,7 +33,7 @@ def outside_positives(model: BaseEstimator) -> Any:
 
 
 def fit_encoder(model: BaseEstimator, X: Any, y: Any) -> tuple[BaseEstimator, Any]:
-    """Return a model whose steps before the last are fitted, and what they make of X."""
+    """Fit the steps before the last. Return the model, and what they make of X."""
     if not _has_encoder(model):
         return model, X
     encoder = model[:-1]
