@@ -1,0 +1,137 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from scipy import sparse
+from scipy.spatial.distance import cdist
+from sklearn.compose import make_column_transformer
+from sklearn.decomposition import PCA
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+from skpuot import PartialWPU, Review, make_pu_pipeline
+
+N = 640
+Y = (np.arange(N) < 40).astype(int)
+IS_POSITIVE = np.arange(N) < 100
+
+
+def noise(n_columns=8):
+    values = np.random.default_rng(0).normal(size=(N, n_columns))
+    return pd.DataFrame(values, columns=[f"c{j}" for j in range(n_columns)])
+
+
+def first_reasons(model, X):
+    """The first reason of each positive among the best rows."""
+    reasons = Review(model, X, Y).shortlist(40, reasons=1)["reason_1"]
+    reasons = reasons[IS_POSITIVE[reasons.index]]
+    assert len(reasons) >= 25
+    return reasons
+
+
+def share(reasons, pattern):
+    return reasons.str.fullmatch(pattern).mean()
+
+
+def with_calls(X):
+    return X.assign(calls=np.where(IS_POSITIVE, 7, np.arange(N) % 3))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        PartialWPU(0.1),
+        make_pu_pipeline(0.1),
+        make_pipeline(StandardScaler(), PCA(), PartialWPU(0.1)),
+    ],
+)
+def test_the_telling_column_is_quoted_as_the_user_gave_it(model):
+    reasons = first_reasons(model, with_calls(noise(12)))
+    assert share(reasons, r"calls = 7 \(usually 1\)") >= 0.95
+
+
+@pytest.mark.parametrize(
+    ("form", "name"),
+    [
+        (pd.DataFrame.to_numpy, "x8"),
+        (lambda X: X.to_numpy().tolist(), "x8"),
+        (lambda X: sparse.coo_matrix(X.to_numpy()), "x8"),
+        (lambda X: X.set_axis(range(9), axis=1), "x8"),
+        (lambda X: pl.DataFrame(X.to_dict("list")), "calls"),
+        (lambda X: X.rename(columns={"calls": "=1+1"}), r"'=1\+1'"),
+    ],
+)
+def test_forms_of_x(form, name):
+    reasons = first_reasons(PartialWPU(0.1), form(with_calls(noise())))
+    assert share(reasons, rf"{name} = 7 \(usually 1\)") == 1
+
+
+@pytest.mark.parametrize(
+    ("positive", "others", "pattern"),
+    [
+        ("gold", ["free", "free", "basic"], r"key = gold \(usually free\)"),
+        (np.nan, [1.5, 2.5, 3.5], r"key is missing \(usually 2.5\)"),
+        (True, [False], r"key = True \(usually False\)"),
+        ("$1,200", ["$5", "$10", "$15"], r"key = \$1,200 \(usually \$10\)"),
+        (1234567.5, [np.nan, np.nan, 3], r"key = 1234567.50 \(usually missing\)"),
+        (0, [-9, 9], "key = 0"),
+        (
+            pd.Timestamp("2019-03-04"),
+            pd.to_datetime(["2024-03-04"]),
+            r"key = 2019-03-04 \(usually 2024-03-04\)",
+        ),
+        (
+            "Please send the Refund today",
+            ["Please send the bill today", "Thanks for the help today"],
+            'key has "refund"',
+        ),
+    ],
+)
+def test_kinds_of_cell(positive, others, pattern):
+    cells = [positive if IS_POSITIVE[i] else others[i % len(others)] for i in range(N)]
+    X = noise(4).assign(key=cells, region=np.resize(list("nsewc"), N))
+    assert share(first_reasons(make_pu_pipeline(0.1), X), pattern) >= 0.9
+
+
+def test_each_row_has_its_own_reason():
+    X, column = noise(20), np.arange(N) % 2 * 11
+    X += 7 * (IS_POSITIVE[:, None] & (np.arange(20) == column[:, None]))
+    reasons = first_reasons(PartialWPU(0.1, guide="auto"), X)
+    named = reasons.str.extract(r"c(\d+) ")[0].astype(int)
+    assert np.mean(named == column[reasons.index]) >= 0.9
+
+
+def test_a_column_that_the_pipeline_drops_is_no_reason():
+    X = noise(2).assign(leak=IS_POSITIVE * 9, plan=np.where(IS_POSITIVE, "a", "b"))
+    columns = make_column_transformer(
+        (OneHotEncoder(), ["plan"]), (StandardScaler(), ["c0"])
+    )
+    review = Review(make_pipeline(columns, PartialWPU(0.1)), X, Y)
+    reasons = review.shortlist(30, reasons=4)
+    assert share(reasons["reason_1"], r"plan = a \(usually b\)") >= 0.9
+    assert (reasons[["reason_3", "reason_4"]] == "").all(axis=None)
+
+
+@pytest.mark.parametrize("form", [list, np.array, pd.Series, pl.Series])
+def test_words_through_a_vectorizer(form):
+    rng = np.random.default_rng(0)
+    words = [a + b + "o" for a in "bcdfghjklm" for b in "aeiou"]
+    texts = [" ".join(rng.choice(words, 8)) + " Aspirin," * int(p) for p in IS_POSITIVE]
+    model = make_pipeline(TfidfVectorizer(), PartialWPU(0.1, guide="auto"))
+    assert share(first_reasons(model, form(texts)), 'text has "aspirin"') >= 0.9
+
+
+def test_rare_entries_of_a_sparse_matrix():
+    X = np.random.default_rng(0).random((N, 60)) < 0.03
+    X = X * 1 + 3 * np.outer(IS_POSITIVE & ~X[:, 17], np.arange(60) == 17)
+    reasons = first_reasons(PartialWPU(0.1), sparse.csr_array(X))
+    assert share(reasons, r"x17 = 3 \(usually 0\)") >= 0.9
+
+
+def test_distances_have_no_columns():
+    X = cdist(noise(), noise())
+    review = Review(PartialWPU(0.1, metric="precomputed"), X, Y)
+    with pytest.raises(ValueError, match="no columns to give reasons"):
+        review.shortlist(3, reasons=1)
+    assert review.shortlist()["matched_positive"].between(0, 39).all()
