@@ -40,7 +40,9 @@ _PRIOR_SPREAD = 1.5
 _SUBSET_SPREAD = 1.0
 # A biased P holds the lowest positive exp(-lean) times as readily as the highest.
 _CHANCE_OF_BIAS, _LEAN, _LEAN_SPREAD = 0.25, 2.5, 0.5
-_SHOWN_BIAS, _MIN_WITNESSES = 0.8, 5
+_SHOWN_BIAS, _MIN_WITNESSES = 0.9, 5
+# By this share, P's count in a stratum may stray from the curve.
+_MISFIT = 0.15
 _N_PARAMETERS = 7 + len(_KNOTS) - 1
 
 
@@ -202,8 +204,7 @@ class _Evidence:
         for tally, rest in self._draws:
             total += _binomial(tally, rest.totals(curves) / rest.sizes)
         if uses_known and self._known is not None:
-            counts, strata = self._known
-            total += _spread_of_known(counts, strata.totals(curves), _leans(points))
+            total += _spread_of_known(*self._known, curves, _leans(points))
         return total
 
 
@@ -217,13 +218,19 @@ def _leans(points: FloatArray) -> FloatArray:
 
 
 def _spread_of_known(
-    counts: IndexArray, hidden: FloatArray, leans: FloatArray
+    counts: IndexArray, strata: _Strata, curves: FloatArray, leans: FloatArray
 ) -> FloatArray:
-    """Return the Dirichlet-multinomial log-likelihood of P's counts by stratum."""
-    total = hidden.sum(axis=1, keepdims=True)
-    depths = (hidden.cumsum(axis=1) - hidden / 2) / total
-    weights = hidden * np.exp(-leans[:, None] * depths)
-    weights *= total / weights.sum(axis=1, keepdims=True)
-    weights, counts, total = weights[:, counts > 0], counts[counts > 0], total[:, 0]
-    fit = (gammaln(weights + counts) - gammaln(weights)).sum(axis=1)
-    return fit - gammaln(total + counts.sum()) + gammaln(total)
+    """Return the log-likelihood of P's counts by stratum, given their sum.
+
+    They are negative binomial, since the positives found in a stratum are themselves a
+    noisy measure of its rate.
+    """
+    hidden = strata.totals(curves)
+    depths = (hidden.cumsum(axis=1) - hidden / 2) / hidden.sum(axis=1, keepdims=True)
+    means = hidden * np.exp(-leans[:, None] * depths)
+    means *= counts.sum() / means.sum(axis=1, keepdims=True)
+    shapes = 1 / (strata.positives / hidden**2 + _MISFIT**2)
+    fit = gammaln(shapes + counts) - gammaln(shapes) + counts * np.log(means / shapes)
+    fit -= (shapes + counts) * np.log1p(means / shapes)
+    variance_of_sum = (means + means**2 / shapes).sum(axis=1)
+    return fit.sum(axis=1) + np.log(variance_of_sum) / 2

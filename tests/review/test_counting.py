@@ -68,7 +68,7 @@ def test_any_mix_of_rounds_counts_well(search, rounds):
 def test_the_interval_closes_on_the_truth(search):
     review, check = search(gap=3)
     widths = []
-    for n in (50, 300, 1650):
+    for n in (120, 500, 1380):
         estimate = review.estimate()
         widths.append(estimate.high - estimate.low)
         check(review.suggest(n))

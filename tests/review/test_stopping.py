@@ -25,12 +25,12 @@ def test_the_level_agrees_with_simulation(n_missing):
 
 def test_a_useless_ranking_stops_early_no_more_often_than_promised():
     rng, n_early = np.random.default_rng(0), 0
-    for _ in range(200):
-        labels = rng.permutation(600) < 20
-        # The evidence peaks before a positive; 18 of the 20 make the recall.
+    for _ in range(400):
+        labels = rng.permutation(600) < 19
+        # The evidence peaks before a positive. 17 of the 19 just miss the recall.
         looks = np.flatnonzero(labels)[10:18]
         n_early += any(read(labels[:end], 600, confidence=0.8) for end in looks)
-    assert 0.1 < n_early / 200 <= 0.2
+    assert 0.1 < n_early / 400 <= 0.2
 
 
 def test_certainty_needs_no_test():
@@ -64,9 +64,10 @@ def test_ties_are_not_read_in_the_order_of_a_sorted_table(search):
 
 
 def test_rows_of_the_users_choice_are_no_evidence(search):
-    review, check = search(gap=1)
+    review, check = search(gap=2)
     check(review.suggest(100))
-    check(np.arange(1800))  # Negatives, all of them.
+    check(review.shortlist().index[-900:])
+    assert review.labels_.iloc[-900:].sum() <= 3
     assert not review.can_stop()
 
 

@@ -1,0 +1,1 @@
+"""Simulated searches: `skpuot.Review` on the field suites, beside its peers."""

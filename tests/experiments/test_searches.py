@@ -1,0 +1,63 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import hypergeom
+
+from experiments.common import ROOT, results_path
+from experiments.field import list_tasks
+from experiments.field.searches import command, measures, peers, report
+
+
+def test_the_peers_rule_is_the_least_chance_over_all_runs():
+    labels = np.random.default_rng(0).random(150) < np.geomspace(0.9, 0.01, 150)
+    n_if_missed = int(labels.sum() / 0.9) + 1
+    least = min(
+        hypergeom.cdf(
+            labels[start:].sum(),
+            300 - start,
+            n_if_missed - labels[:start].sum(),
+            150 - start,
+        )
+        for start in range(150)
+    )
+    assert 0.01 < least < 0.9
+    assert peers.hypergeometric_rule(labels, 300, 0.9, 1 - least * 1.001)
+    assert not peers.hypergeometric_rule(labels, 300, 0.9, 1 - least * 0.999)
+
+
+def test_rows_to_recall():
+    labels = np.array([1, 0, 1, 1, 0, 0, 1, 1])
+    lengths = [measures.rows_to_recall(labels, 5, r) for r in (0.2, 0.6, 0.61, 1)]
+    assert lengths == [1, 4, 7, 8]
+
+
+def test_a_screening_starts_from_ten_papers(field_data):
+    draw = measures.draw_of(list_tasks("screening", field_data)[0], 0)
+    assert (draw.y.sum(), draw.y_true[draw.y == 0].sum()) == (10, 25)
+    order = peers.refitted_linear(draw, 4, 0.95)
+    assert len(set(order)) == len(order) < 150
+    assert not draw.y[order].any()
+    assert draw.y_true[order].sum() >= 24
+
+
+def test_the_command(field_data, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(measures, "N_ROUNDS", 4)
+    arguments = ["--data", str(field_data), "--results", str(tmp_path / "out")]
+    command.main([*arguments, "--quick", "--parts", "one_fit", "useless"])
+    assert "Biased tables | 200 to count" in capsys.readouterr().out
+    assert not (tmp_path / "out").exists()
+    command.main([*arguments, "--draws", "1", "--parts", "learning", "linear"])
+    run = pd.read_csv(tmp_path / "out/searches_learning.csv").iloc[0]
+    assert 24 / 190 <= run["needed"] <= run["can_stop_read"]
+    with pytest.raises(SystemExit):
+        command.main(["--data", str(tmp_path), "--quick"])
+
+
+def test_the_docs_hold_the_stored_results():
+    results = {p: pd.read_csv(results_path(f"searches_{p}")) for p in command.PARTS}
+    page, tables = (
+        (ROOT / "docs/searches.md").read_text("utf-8"),
+        report.tables(results),
+    )
+    assert len(tables) == 6
+    assert not [title for title, table in tables.items() if table not in page]
