@@ -37,7 +37,6 @@ _LEVEL, _LEVEL_SPREAD = -2.0, 3.0
 _SLOPE, _COMMON_SPREAD, _OWN_SPREAD = 1.0, 0.8, 0.9
 _CLIFF, _CLIFF_SPREAD = 0.3, 2.0
 _PRIOR_SPREAD = 1.5
-_SUBSET_SPREAD = 1.0
 # A biased P holds the lowest positive exp(-lean) times as readily as the highest.
 _CHANCE_OF_BIAS, _LEAN, _LEAN_SPREAD = 0.25, 2.5, 0.5
 _SHOWN_BIAS, _MIN_WITNESSES = 0.9, 5
@@ -184,7 +183,7 @@ class _Evidence:
         edge = _ANCHOR + edge
         fall = expit(25 * (self._heights - edge)) - expit(-2 * (edge - _ANCHOR))
         log_odds = _LEVEL + _LEVEL_SPREAD * level + slopes @ self._ramps + drop * fall
-        log_odds += _SUBSET_SPREAD * subset * self._contrasts
+        log_odds += np.sinh(subset) * self._contrasts
         return expit(log_odds.clip(-20, 20))
 
     def posterior(self, *, uses_known: bool = True) -> FloatArray:

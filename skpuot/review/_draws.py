@@ -48,7 +48,7 @@ def draw_chances(n_rows: int, n: int) -> FloatArray:
 def draw(n_rows: int, n: int, rng: np.random.RandomState) -> IndexArray:
     """Return `n` distinct ranks in random order, so that any start is a sample too."""
     strata = strata_by_rank(np.arange(n_rows))
-    shuffled = np.lexsort([rng.random_sample(n_rows), strata])
+    shuffled = np.argsort(strata + rng.random_sample(n_rows))
     ends = draw_chances(n_rows, n).cumsum()
     marks = rng.uniform(1e-6, 1 - 1e-6) + np.arange(n)
     return rng.permutation(shuffled[np.searchsorted(ends, marks)])

@@ -167,7 +167,7 @@ def _best(
     return reasons
 
 
-def _spell(cell: object) -> str:
+def _spell(cell: Any) -> str:
     if pd.isna(cell) is True:
         return ""
     if isinstance(cell, float | np.floating):

@@ -62,7 +62,8 @@ def find_suspects(sample: Any, n_pool: int, n_listed: int, n_each: int) -> pd.Da
 def _sparse_parts(sample: Matrix, n_pool: int, n_listed: int) -> Iterator[Parts]:
     is_dense = (sample[:n_pool] != 0).sum(axis=0) > _DENSE * n_pool
     columns = np.flatnonzero(is_dense)
-    for column, values in zip(columns, sample[:, columns].toarray().T, strict=True):
+    dense = sample[:, columns].toarray()
+    for column, values in zip(columns.tolist(), dense.T, strict=True):
         yield _cell(column, *_bin_numbers(values, n_pool), n_pool, n_listed)
     columns = np.flatnonzero(~is_dense)
     lifts = _presence_lifts(sample[:, columns], n_pool, n_listed)

@@ -21,9 +21,9 @@ ALL_SUITES = ("tables", "biased", "screening")
 PARTS = {
     "one_fit": (measures.one_fit, ALL_SUITES, 6),
     "mixed": (measures.mixed, ALL_SUITES, 1),
-    "learning": (measures.learning, ("screening",), 2),
-    "linear": (measures.linear, ("screening",), 2),
-    "asreview": (measures.asreview, ("screening",), 2),
+    "learning": (measures.learning, ("screening",), 3),
+    "linear": (measures.linear, ("screening",), 3),
+    "asreview": (measures.asreview, ("screening",), 3),
     "useless": (measures.useless, (), 400),
     "reasons": (measures.reasons, (), 5),
     "cost": (measures.cost, ("tables", "screening"), 1),

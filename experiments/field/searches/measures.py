@@ -90,7 +90,7 @@ def read_to_the_stop(review: Review, draw: Draw, *, learns: bool) -> dict:
 
 
 def one_fit(task: Task, seed: int) -> dict:
-    """All that one ranking allows: a shortlist, counts, and reading down to the stop."""
+    """All that one ranking allows: a shortlist, counts, and reading to the stop."""
     draw = draw_of(task, seed)
     review, n = start(draw, seed), N_COUNTED[task.suite]
     figures = shortlist_figures(review, draw, "shortlist")
