@@ -171,7 +171,7 @@ def _spell(cell: Any) -> str:
     if pd.isna(cell) is True:
         return ""
     if isinstance(cell, float | np.floating):
-        if 100 <= abs(cell) < 1e15:
+        if 100 <= abs(float(cell)) < 1e15:
             return f"{cell:.2f}".removesuffix(".00")
         return f"{cell + 0:.4g}"
     return " ".join(str(cell).split()).removesuffix(" 00:00:00")
