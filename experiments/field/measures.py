@@ -84,6 +84,6 @@ METHODS = {name: partial(measure_peer, name) for name in PEERS} | {
 def seeds(method: str, suite: str, n_draws: int) -> range:
     """The draws that a method gets on each task of a suite."""
     only = {"maxent": ["species"], "probabilities": ["tables"]}.get(method, SUITES)
-    # A species' draws differ in the seed alone, and these two have no use for one.
-    is_repeat = suite == "species" and method in ("maxent", "logistic")
+    # A species' draws differ in the seed alone, so only the closest rivals repeat.
+    is_repeat = suite == "species" and method not in ("skpuot", "forest")
     return range(0 if suite not in only else 1 if is_repeat else n_draws)
