@@ -24,6 +24,10 @@ SPACED = {
     "Korean": "집 물 강 책",
     "Vietnamese": "nhà nước sông sách",
     "Yoruba": "ilé omi odò ẹ̀kọ́",
+    "Hebrew with geresh": "בית מים צה״ל סנדוויץ׳",
+    "Ukrainian with apostrophes": "дім вода м'ясо сім’я",
+    "Catalan": "casa aigua col·legi il·lusió",
+    "Mongolian": "ᠭᠡᠷ ᠤᠰᠤ ᠭᠣᠣᠯ ᠬᠠᠷ\u180eᠠ",
     "Greek": "σπίτι νερό ποτάμι βιβλίο",
 }
 UNSPACED = {
@@ -84,6 +88,9 @@ def test_text_equals_its_list_of_words(words, gap):
         ("phone 手机 one", "iPhone手机", "手机"),
         ("کتاب ها", "کتاب\u200cها", "کتاب ها"),
         ("istanbul izmir", "İstanbul", "istanbul"),
+        ("ışık kitap", "Işık KİTAP", "ışık kitap"),
+        ("sık sik", "sik", "sik"),
+        ("l été don t", "l’été don't", "l été don t"),
         ("final café", "ﬁnal CAFE\u0301", "final café"),
         ("transport port", "trans\xadport", "transport"),
         ("ガス cat", "ｶﾞｽ", "ガス"),

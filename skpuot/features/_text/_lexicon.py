@@ -11,7 +11,10 @@ import regex
 Vectors = Any
 
 # Python's own \w has no combining marks, so it would cut most Indic words apart.
-_WORD = regex.compile(r"[\p{L}\p{N}_][\p{L}\p{N}\p{M}_\xad\u200c\u200d\u2060\u0f0b]*")
+_RUN = r"[\p{L}\p{N}_][\p{L}\p{N}\p{M}_\xad\u200c\u200d\u2060\u0f0b\u180e]*"
+_WORD = regex.compile(_RUN)
+# Punctuation that Ukrainian, Catalan and Hebrew write inside a word.
+_COMPOUND = regex.compile(rf"{_RUN}(?:['\"\u2019\xb7\u05f3\u05f4]{_RUN})*\u05f3?")
 # Joiners, soft hyphens, and the dot that lowering a Turkish capital I leaves behind.
 _INVISIBLE = regex.compile(r"[\xad\u200c\u200d\u2060\p{VS}]|(?<=i)\u0307")
 _OTHER_WIDTH = regex.compile(r"[\uff00-\uffef]+")
@@ -32,13 +35,13 @@ class Lexicon:
     ) -> None:
         self._vectors, self._lowercase = vectors, lowercase
         # gensim's fastText claims to contain any string, but lists its true words.
-        self._words = getattr(vectors, "key_to_index", vectors)
+        self._words: Vectors = getattr(vectors, "key_to_index", vectors)
         self._stop_words = {_plain(word) for word in stop_words}
         self._keys: dict[str, str | None] = {}
 
     def split(self, text: str) -> Iterator[str]:
         """Yield runs of letters, cut into known words where a script has no spaces."""
-        for run in _WORD.findall(text):
+        for run in self._runs(text):
             if run.isascii() or self._is_known(run) or self._is_known(_plain(run)):
                 yield run
             else:
@@ -52,8 +55,16 @@ class Lexicon:
             self._keys[word] = None if is_stop else self._find(word)
         return self._keys[word]
 
+    def _runs(self, text: str) -> Iterator[str]:
+        """Cut at punctuation, but not inside a known word that goes beyond ASCII."""
+        for part in [text] if text.isascii() else _COMPOUND.findall(text):
+            is_whole = not part.isascii() and self._is_known(_plain(part))
+            yield from [part] if is_whole else _WORD.findall(part)
+
     def _cases(self, word: str) -> tuple[str, ...]:
-        return (word.lower(), word) if self._lowercase else (word,)
+        if not self._lowercase:
+            return (word,)
+        return word.lower(), word, word.replace("I", "\u0131").lower()  # As in Turkish.
 
     def _find(self, word: str) -> str | None:
         spellings = (x for case in self._cases(word) for x in self._spellings(case))
