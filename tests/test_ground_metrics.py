@@ -133,10 +133,21 @@ def test_scales_past_float64_are_refused(metric):
 
 
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
-def test_the_length_of_a_row_does_not_matter_to_cosine(container):
+@pytest.mark.parametrize("metric", ["cosine", "correlation"])
+def test_the_length_of_a_row_does_not_matter_to_an_angle(container, metric):
+    rows = np.c_[X, NOISE]
     lengths = 10.0 ** np.random.default_rng(0).integers(-200, 200, (500, 1))
-    found = metric_distances(container(X * lengths), container(X), "cosine", {})
-    assert_allclose(found, cdist(X, X, "cosine"), atol=1e-12)
+    found = metric_distances(container(rows * lengths), container(rows), metric, {})
+    assert_allclose(found, cdist(rows, rows, metric), atol=1e-12)
+
+
+@pytest.mark.parametrize("scale", [1e-120, 1e-12, 1e12, 1e120])
+@pytest.mark.parametrize("p", [1.5, 3, 30, np.inf])
+@pytest.mark.parametrize("n_others", [1, 50])
+def test_minkowski_follows_the_scale_at_any_power(p, scale, n_others):
+    A, B = X[50:], X[:n_others]
+    found = metric_distances(A * scale, B * scale, "minkowski", {"p": p})
+    assert_allclose(found / scale, cdist(A, B, "minkowski", p=p))
 
 
 def with_gaps(seed, share=0.1):

@@ -45,8 +45,14 @@ def _distances(A: Matrix, B: Matrix, metric: Any, params: dict[str, Any]) -> Flo
         return _with_gaps(A, B, **params)
     if metric == "mahalanobis" and "whitening" in params:
         return cdist(*(rows @ params["whitening"] for rows in _centred(A, B)))
-    if metric == "cosine":
-        # scikit-learn takes a dense row shorter than 2e-15 for zero.
+    if metric == "minkowski":
+        # A high power of a small or large number would leave float64.
+        A, B = _centred(A, B)
+        sizes = np.abs(B if B.any() else A).max(axis=1)
+        unit = np.median(sizes[sizes > 0]) if sizes.any() else 1.0
+        return unit * pairwise_distances(A / unit, B / unit, metric=metric, **params)
+    if metric in ("cosine", "correlation"):
+        # A short row would be taken for zero: by scikit-learn, from 2e-15 down.
         A, B = (_largest_to_one(rows) for rows in (A, B))
     elif metric in ("euclidean", "l2") and not sparse.issparse(A):
         A, B = _centred(A, B)
