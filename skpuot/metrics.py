@@ -161,7 +161,7 @@ def pu_precision_score(
     >>> pu_precision_score([1, 1, 0, 0, 0, 0], [1, 1, 1, 1, 0, 0], prior=0.25)
     0.5
     """
-    found = _found_shares(y, y_pred, pos_label, sample_weight)
+    found = _found_shares(y, y_pred, pos_label, sample_weight, prior)
     return found.hits(prior) / (found.of_unlabeled or 1.0)
 
 
@@ -193,7 +193,7 @@ def pu_f1_score(
     >>> pu_f1_score([1, 1, 0, 0, 0, 0], [1, 1, 1, 1, 0, 0], prior=0.25)
     0.666...
     """
-    found = _found_shares(y, y_pred, pos_label, sample_weight)
+    found = _found_shares(y, y_pred, pos_label, sample_weight, prior)
     return 2 * found.hits(prior) / (prior + found.of_unlabeled)
 
 
@@ -225,7 +225,7 @@ def pu_accuracy_score(
     >>> pu_accuracy_score([1, 1, 0, 0, 0, 0], [1, 1, 1, 1, 0, 0], prior=0.25)
     0.75
     """
-    found = _found_shares(y, y_pred, pos_label, sample_weight)
+    found = _found_shares(y, y_pred, pos_label, sample_weight, prior)
     return 2 * found.hits(prior) + 1 - prior - found.of_unlabeled
 
 
@@ -416,8 +416,8 @@ def _score_without_model(
             UserWarning,
             stacklevel=2,
         )
-    is_found = np.asarray(y_pred) == positive
-    return _metric(name, prior)(in_p, is_found, sample_weight=sample_weight)
+    metric, is_found = _metric(name, prior), np.asarray(y_pred) == positive
+    return metric(in_p, is_found, pos_label=True, sample_weight=sample_weight)
 
 
 def _metric(name: str, prior: Any) -> Callable[..., float]:
@@ -460,7 +460,11 @@ class _Found(NamedTuple):
 
 
 def _found_shares(
-    y: ArrayLike, y_pred: ArrayLike, pos_label: object, sample_weight: ArrayLike | None
+    y: ArrayLike,
+    y_pred: ArrayLike,
+    pos_label: object,
+    sample_weight: ArrayLike | None,
+    prior: float | None = None,
 ) -> _Found:
     weights = check_sample_weight(sample_weight, np.size(y))
     classes, positive, in_p = parse_labels(y, pos_label, sample_weight=weights)
@@ -473,8 +477,21 @@ def _found_shares(
             f"y_pred holds {seen.tolist()}, but y's labels are {classes.tolist()}."
         )
     is_found = predicted == positive
-    return _Found(
+    found = _Found(
         float(np.average(is_found[in_p], weights=weights[in_p])),
         float(np.average(is_found[~in_p], weights=weights[~in_p])),
         float(np.average(in_p, weights=weights)),
     )
+    if prior is not None and pos_label is None and in_p.mean() > 0.5:
+        prior = check_real(prior, "prior", low=0, high=1, closed="right")
+        # U's hidden positives alone would be found this often, if the roles are right.
+        expected = prior * found.of_positives * (~in_p).sum()
+        if is_found[~in_p].sum() < expected - 3 * np.sqrt(expected):
+            warnings.warn(
+                f"Taking {positive!r} for the positive label, but it marks most rows, "
+                "and too few of the others are found for this prior. If the roles are "
+                "the other way round, set pos_label, or use make_pu_scorer.",
+                UserWarning,
+                stacklevel=3,
+            )
+    return found

@@ -23,7 +23,13 @@ from sklearn.preprocessing import StandardScaler
 from skpuot import PartialWPU
 from skpuot.datasets import make_pu_blobs
 from skpuot.features import PartialTransportFeatures
-from skpuot.metrics import make_pu_scorer, pu_f1_score, pu_roc_auc_score
+from skpuot.metrics import (
+    make_pu_scorer,
+    pu_accuracy_score,
+    pu_f1_score,
+    pu_precision_score,
+    pu_roc_auc_score,
+)
 
 X, y, y_true = make_pu_blobs(100, 400, prior=0.3, separation=3, random_state=0)
 WEIGHTS = np.random.default_rng(0).integers(1, 20, len(y))
@@ -42,6 +48,21 @@ def test_a_scorer_follows_the_models_label():
     model = PartialWPU(0.3, pos_label=0).fit(rows, 1 - labels)
     assert SCORERS["f1"](model, rows, 1 - labels) == pytest.approx(1, abs=0.01)
     assert make_pu_scorer("f1", prior=0.3, pos_label=1)(model, rows, 1 - labels) < 0.1
+
+
+@pytest.mark.parametrize("metric", [pu_f1_score, pu_precision_score, pu_accuracy_score])
+def test_a_plain_scorer_warns_if_the_labels_have_the_other_roles(metric):
+    model = PartialWPU(0.3, pos_label=0).fit(X, 1 - y)
+    with pytest.warns(UserWarning, match="set pos_label"):
+        make_scorer(metric, prior=0.3)(model, X, 1 - y)
+    assert make_scorer(metric, prior=0.3, pos_label=0)(model, X, 1 - y) > 0.85
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_more_positives_than_unlabeled_rows_give_no_warning(seed):
+    rows, labels, _ = make_pu_blobs(300, 20 + 40 * seed, prior=0.3, random_state=seed)
+    found = PartialWPU(0.3).fit(rows, labels).predict(rows)
+    assert pu_f1_score(labels, found, prior=0.3) > 0.7
 
 
 WRAPPERS = {
