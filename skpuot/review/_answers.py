@@ -60,6 +60,27 @@ def read_answers(labels: object, names: pd.Index) -> tuple[IndexArray, BoolArray
     return rows, np.isin(rows, yes)
 
 
+def check_has_names(labels: object, handed_out: pd.Index, n_rows: int) -> None:
+    """Refuse answers to the rows handed out that are numbered by line instead."""
+    n_lines = len(handed_out)
+    if not isinstance(labels, pd.Series) or not 0 < n_lines <= len(labels) < n_rows:
+        return
+    lines = pd.RangeIndex(len(labels))
+    answered = lines[[_spelling(label) != "" for label in labels]]
+    if (
+        isinstance(labels.index, pd.RangeIndex)
+        and labels.index.equals(lines)
+        and (answered < n_lines).all()
+        and not set(answered) <= set(handed_out)
+    ):
+        raise ValueError(
+            f"labels seems to answer the {n_lines} rows that were last handed out, but "
+            "its index counts lines from 0 and does not name them. Read the sheet with "
+            "index_col=0, or pass pd.Series(answers, index=rows). If rows 0, 1 and so "
+            "on are meant, pass labels.to_dict()."
+        )
+
+
 def read_rows(rows: Any, names: pd.Index) -> BoolArray:
     """Return a mask over X, from row names, a frame of rows, or a mask."""
     if isinstance(rows, pd.DataFrame):
@@ -85,12 +106,33 @@ def locate(rows: Iterable[Any], names: pd.Index) -> IndexArray:
     """Return the positions of named rows, or name those that X does not have."""
     wanted = pd.Index(list(rows), tupleize_cols=False)
     positions = names.to_flat_index().get_indexer(wanted)
+    positions[[_may_be_misread(row, names) for row in wanted]] = -1
+    if (is_lost := positions < 0).any():
+        # A sheet turns numbers into text and back, and dates into text.
+        spelled = pd.Series(range(len(names)), list(map(_as_text, names)))
+        spelled = spelled[~spelled.index.duplicated(keep=False)]
+        texts = list(map(_as_text, wanted[is_lost]))
+        positions[is_lost] = spelled.reindex(texts, fill_value=-1)
     if (positions < 0).any():
         raise ValueError(
             f"X has no row named {some_of(wanted[positions < 0])}. "
             f"Its rows have names like {some_of(names[:2])}."
         )
     return positions
+
+
+def _may_be_misread(row: object, names: pd.Index) -> bool:
+    """Whether pandas would guess: at a rounded long number, or at day and month."""
+    if isinstance(row, float):
+        return abs(row) >= 2**53 and names.dtype.kind in "iu"
+    return isinstance(row, str) and isinstance(names, pd.DatetimeIndex | pd.PeriodIndex)
+
+
+def _as_text(name: object) -> str:
+    if isinstance(name, tuple):
+        return repr(list(map(_as_text, name)))
+    text = str(name).strip().removesuffix(" 00:00:00")
+    return text.removesuffix(".0") if isinstance(name, float) and name < 2**53 else text
 
 
 def some_of(items: Iterable[Any], *, quote: bool = True) -> str:

@@ -22,7 +22,13 @@ from skpuot._utils import (
     parse_labels,
 )
 from skpuot.pu import BiasedPositivesWarning, PartialGWPU, UncertainPriorWarning
-from skpuot.review._answers import read_answers, read_rows, row_names, some_of
+from skpuot.review._answers import (
+    check_has_names,
+    read_answers,
+    read_rows,
+    row_names,
+    some_of,
+)
 from skpuot.review._counting import Rates, count_left, infer_rates, length_for_recall
 from skpuot.review._draws import next_draw
 from skpuot.review._ledger import (
@@ -144,6 +150,7 @@ class Review:
         self._model, self._encoded = fit_encoder(clone(model), self._X, y)
         self._margins = np.empty(0)  # Empty while the model lags behind the answers.
         self._start: Bunch | None = None
+        self._handed_out = self._names[:0]
 
     def __repr__(self) -> str:
         return (
@@ -215,7 +222,8 @@ class Review:
             pool, positives = self._lots[~is_known], self._lots[is_positive]
             columns |= explain(self._model, self._X, rows, pool, positives, reasons)
         offer(ledger, FIND, ranking, ranking)
-        return pd.DataFrame(columns, index=self._names[rows])
+        self._handed_out = self._names[rows]
+        return pd.DataFrame(columns, index=self._handed_out.copy())
 
     def suggest(self, n: int, *, aim: str = "find") -> pd.Index:
         """Name the rows to check next.
@@ -244,7 +252,8 @@ class Review:
             targets = self._targets(self._ledger.answers)
             rows = estimator._suggest(self._encoded, *targets, n)
         offer(self._ledger, COUNT if aim == "count" else FIND, rows, ranking)
-        return self._names[rows[:n]]
+        self._handed_out = self._names[rows[:n]]
+        return self._handed_out.copy()
 
     def record(self, labels: Any) -> None:
         """Take answers. A later answer for a row replaces the earlier one.
@@ -260,6 +269,7 @@ class Review:
         ValueError
             If a row is unknown or a label unclear. Then nothing is recorded.
         """
+        check_has_names(labels, self._handed_out, len(self._names))
         rows, is_positive = read_answers(labels, self._names)
         is_known = self._ledger.is_known[rows]
         if len(denied := rows[is_known & ~is_positive]):
@@ -361,7 +371,10 @@ class Review:
 
     def _fit(self, answers: NDArray[np.int8]) -> tuple[BaseEstimator, NDArray[Any]]:
         y, reviewed = self._targets(answers)
-        model = fit_last_step(self._model, self._encoded, y, reviewed, self._groups)
+        with warnings.catch_warnings():
+            if self._ledger.answers.max() != UNANSWERED:  # `estimate` counts from here.
+                warnings.simplefilter("ignore", UncertainPriorWarning)
+            model = fit_last_step(self._model, self._encoded, y, reviewed, self._groups)
         margins = training_margins(model, self._encoded)
         if not reviewed.any():
             is_known = self._ledger.is_known
@@ -381,10 +394,7 @@ class Review:
         if np.all(answers == UNANSWERED):
             self._catch_up()
         elif self._start is None:  # Answers came before the first fit.
-            with warnings.catch_warnings(
-                action="ignore", category=UncertainPriorWarning
-            ):
-                self._fit(np.full_like(answers, UNANSWERED))
+            self._fit(np.full_like(answers, UNANSWERED))
         rates = infer_rates(self._ledger, self._start, is_chosen)
         if rates.is_biased:
             warnings.warn(

@@ -12,7 +12,6 @@ class FirstColumn(PartialWPU):
     def fit(self, X, y, reviewed=None):
         is_known = (y == 1) & (True if reviewed is None else ~reviewed)
         self._held_out_margins = np.where(is_known, X[:, 0], np.nan)
-        self._training_margins = X[:, 0]
         self.plan_ = sparse.csr_array((np.sum(~is_known), np.sum(is_known)))
         self.prior_, self._known = self.prior, np.flatnonzero(is_known)
         return self

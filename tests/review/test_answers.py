@@ -104,6 +104,55 @@ def test_round_trip_through_a_sheet_with_empty_lines(kind):
 
 
 @pytest.mark.parametrize(
+    ("names", "row"),
+    [
+        (range(10, 18), "13"),
+        (range(10, 18), " 13 "),
+        (list("56789012"), 8),
+        (list("56789012"), 8.0),
+        (list("abcdefgh"), "d "),
+        (NAMES["dates"], "2025-01-04"),
+        (NAMES["dates"], "2025-01-04 00:00:00"),
+        (NAMES["dates"].date, "2025-01-04"),
+        (NAMES["dates"].to_period(), "2025-01-04"),
+        (NAMES["pairs"], ("x", "3")),
+    ],
+)
+def test_a_name_may_come_back_as_another_type(names, row):
+    review = small_review(names)
+    review.record({row: True})
+    assert list(review.labels_.index) == [names[3]]
+
+
+@pytest.mark.parametrize(
+    ("names", "row"),
+    [
+        (NAMES["dates"], "01/04/2025"),
+        (2**60 + 256 * np.arange(8), float(2**60 + 768)),
+        ([f"00{i}" for i in range(8)], 3),
+        (["a", "b", "c", "d ", " d", "e", "f", "g"], "d"),
+    ],
+)
+def test_a_name_is_never_guessed(names, row):
+    with pytest.raises(ValueError, match="no row named"):
+        small_review(names).record({row: True})
+
+
+@pytest.mark.parametrize("ending", ["", ",,,\n"])
+def test_a_sheet_read_without_its_names_is_refused(ending):
+    X = np.array([9, 8, 7, 0.1, 0.2, 0.3, 0, 0.15])[:, None]
+    review = Review(PartialWPU(prior=0.5), X, np.arange(8) > 5)
+    sheet = review.shortlist(3).assign(ok="yes").to_csv() + ending
+    labels = pd.read_csv(io.StringIO(sheet))["ok"]
+    with pytest.raises(ValueError, match=r"counts lines from 0.*index_col=0"):
+        review.record(labels)
+    review.record(labels.to_dict())
+    assert list(review.labels_.index) == [0, 1, 2]
+    review.record(pd.Series([0, 0, 0, 1, 1, 1, 1, 1]))
+    assert list(review.labels_.sort_index()) == [False] * 3 + [True] * 3
+
+
+@pytest.mark.parametrize(
     ("names", "message"),
     [(list("abcdefga"), "repeats 'a'"), ([*range(7), np.nan], "missing values")],
 )
