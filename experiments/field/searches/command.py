@@ -5,7 +5,7 @@ Without --data, the stored results are printed. docs/field.md describes the file
 
 import argparse
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pandas as pd
@@ -39,14 +39,18 @@ def search(measure: Callable[..., dict], task: Task | None, seed: int) -> dict:
         return names | {"seed": seed} | measure(task, seed)
 
 
-def run(part: str, options: argparse.Namespace) -> pd.DataFrame:
+def run(part: str, options: argparse.Namespace) -> Iterator[pd.DataFrame]:
+    """The results so far, after each draw of all tasks."""
     measure, suites, n_draws = PARTS[part]
     n_tasks, n_draws = (1, 1) if options.quick else (None, options.draws or n_draws)
     tasks = [t for suite in suites for t in list_tasks(suite, options.data)[:n_tasks]]
     if suites and not tasks:
         raise DataError(f"{options.data} has no files of {list(suites)}.")
-    cases = [(measure, t, seed) for t in tasks or [None] for seed in range(n_draws)]
-    return pd.DataFrame(run_cases(search, cases, options.n_jobs))
+    cases = [(measure, t, seed) for seed in range(n_draws) for t in tasks or [None]]
+    records, step = [], len(tasks) or len(cases)
+    for begin in range(0, len(cases), step):
+        records += run_cases(search, cases[begin : begin + step], options.n_jobs)
+        yield pd.DataFrame(records).round(4)
 
 
 def parser() -> argparse.ArgumentParser:
@@ -79,15 +83,15 @@ def main(arguments: list[str] | None = None) -> None:
     }
     for part in options.parts if options.data else ():
         try:
-            results[part] = run(part, options).round(4)
+            for runs in run(part, options):
+                results[part] = runs
+                if not options.quick:
+                    options.results.mkdir(parents=True, exist_ok=True)
+                    runs.to_csv(paths[part], index=False)
         except DataError as error:
             parser().error(str(error))
         except ModuleNotFoundError as error:
             print(f"{part} not run: {error}; pip install asreview")
-            continue
-        if not options.quick:
-            options.results.mkdir(parents=True, exist_ok=True)
-            results[part].to_csv(paths[part], index=False)
     tables = report.tables(results)
     for title, table in tables.items():
         print(f"\n{title}\n{table}")

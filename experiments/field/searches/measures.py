@@ -60,7 +60,7 @@ def shortlist_figures(review: Review, draw: Draw, prefix: str) -> dict:
     """The shortlist's recall, and its length over the shortest that would do."""
     n_hidden, n_checked = draw.y_true[draw.y == 0].sum(), len(review.labels_)
     length = n_checked + len(review.shortlist(recall=SHORTLIST_RECALL))
-    labels = np.append(review.labels_, draw.y_true[review.shortlist().index])
+    labels = np.append(review.labels_, draw.y_true[review.suggest(len(draw.y))])
     shortest = rows_to_recall(labels, n_hidden, SHORTLIST_RECALL)
     return {
         f"{prefix}_recall": labels[:length].sum() / n_hidden,
@@ -71,7 +71,7 @@ def shortlist_figures(review: Review, draw: Draw, prefix: str) -> dict:
 def read_to_the_stop(review: Review, draw: Draw, *, learns: bool) -> dict:
     """Read in rounds, asking both rules after each, until both have said stop."""
     n_rows, n_hidden = int(np.sum(draw.y == 0)), draw.y_true[draw.y == 0].sum()
-    batch, ranking, figures = batch_size(draw), review.shortlist().index, {}
+    batch, ranking, figures = batch_size(draw), review.suggest(n_rows), {}
     for begin in range(0, n_rows, batch):
         rows = review.suggest(batch) if learns else ranking[begin : begin + batch]
         check(review, draw, rows)
