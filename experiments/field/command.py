@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from tqdm.auto import tqdm
 
 from experiments.common import make_parser, results_path, rewrite_page
-from experiments.field import report, scale, store
+from experiments.field import report, scale, speed, store
 from experiments.field.files import DataError
 from experiments.field.measures import METHODS, seeds
 from experiments.field.suites import SUITES, Task, list_tasks
@@ -49,10 +49,12 @@ def parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("--data", type=Path, help="the folder with tables/, screening/ and species/")
     add("--suites", nargs="+", choices=SUITES, default=SUITES)
-    add("--methods", nargs="+", choices=METHODS, default=list(METHODS))
+    add("--methods", nargs="*", choices=METHODS, default=list(METHODS))
     add("--draws", type=int, default=5, help="seeds for each task (default: 5)")
     add("--all-species", action="store_true", help="instead of every fourth")
     add("--rerun", action="store_true", help="forget these methods' stored fits")
+    add("--speed", action="store_true", help="time some fits beside the forest's")
+    add("--release", type=Path, help="a checkout of skpuot 0.1, for --speed to time")
     add("--scale", action="store_true", help="measure time and memory on large tables")
     add(
         "--results",
@@ -79,6 +81,10 @@ def main(arguments: list[str] | None = None) -> None:
     options = parser().parse_args(arguments)
     if options.quick:
         options.draws = 1
+    if options.speed and not options.data:
+        parser().error("--speed needs --data.")
+    if options.release and not (options.release / "skpuot/__init__.py").exists():
+        parser().error(f"{options.release} is no checkout of skpuot.")
     try:
         tasks = find_tasks(options) if options.data else []
         for method in options.methods:
@@ -88,6 +94,9 @@ def main(arguments: list[str] | None = None) -> None:
                 print(f'{method} not run: {error}; pip install ".[experiments]"')
     except DataError as error:
         parser().error(str(error))
+    if options.speed:
+        with threadpool_limits(1):
+            speed.run(options.results, tasks, options.release)
     if options.scale:
         scale.run(options.results, quick=options.quick)
     tables = report.tables(options.results, tasks)

@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 from sklearn.metrics import average_precision_score, brier_score_loss, roc_auc_score
 
-from experiments.common import timed
 from experiments.field.peers import PEERS, peer_scores
 from experiments.field.suites import SUITES, Draw
 from skpuot import make_pu_pipeline
@@ -32,23 +31,19 @@ def measure_skpuot(suite: str, draw: Draw, seed: int) -> Figures:
     """One fit with no setting and no prior, as a new user would make it."""
     model = make_pu_pipeline(random_state=seed)
     with warnings.catch_warnings(record=True, action="always") as raised:
-        _, seconds = timed(lambda: model.fit(draw.X, draw.y))
+        model.fit(draw.X, draw.y)
     figures = {
         "prior": model["pu"].prior_,
         "low": model["pu"].prior_interval_[0],
         "high": model["pu"].prior_interval_[1],
         "warnings": " ".join(sorted({w.category.__name__ for w in raised})),
-        "seconds": seconds,
     }
-    if seed == 0:
-        forest = partial(peer_scores, "forest", suite, draw, seed)
-        figures["forest_seconds"] = timed(forest)[1]
     if suite != "species":
         figures["true_prior"] = draw.prior
-    for suffix, score in {
-        "": model.decision_function,
-        "_by_probability": lambda X: model.predict_proba(X)[:, 1],
-    }.items():
+    ways = {"": model.decision_function}
+    if seed == 0:  # The two differ by ties alone, which one draw shows.
+        ways["_by_probability"] = lambda X: model.predict_proba(X)[:, 1]
+    for suffix, score in ways.items():
         X = draw.X_test if suite == "species" else draw.X
         figures[f"score{suffix}"] = ranking(suite, draw, score(X))
         if suite == "tables" and draw.X_test is not None:

@@ -9,7 +9,7 @@ import pandas as pd
 from experiments.common import markdown
 from experiments.field import store
 from experiments.field.measures import METHODS
-from experiments.field.suites import SUITES, Task
+from experiments.field.suites import SUITES, TABLE_POSITIVES, Task
 
 NAMES = {
     "skpuot": "skpuot",
@@ -20,25 +20,32 @@ NAMES = {
     "nnpu": "nnPU",
     "maxent": "Maxent",
 }
-BAD_MISS = 3
+BAD_MISS, WELL_SEPARATED = 3, 0.9
 Cells = dict[str, str]
 
 
 def tables(folder: Path, tasks: list[Task]) -> dict[str, str]:
     """Markdown by title, for these tasks or else for all that are stored."""
     fits = {method: _select(store.read(folder, method), tasks) for method in METHODS}
-    scores = task_means({name: fits[name] for name in NAMES if len(fits[name])})
+    own = fits["skpuot"]
+    rivals = {name: same_draws(fits[name], own) for name in NAMES}
+    scores = task_means({name: rows for name, rows in rivals.items() if len(rows)})
     found = {}
     if len(scores):
         found["ranking"] = by_part(scores, means)
         found["tasks"] = by_task(scores)
-    if len(own := fits["skpuot"]):
+    if len(own):
         found["differences"] = by_part(scores, differences)
+        many = scores["task"].str.endswith(f" {TABLE_POSITIVES[-1]}")
+        found["worst task"] = by_part(scores[many], worst_task)
         found["ways to sort"] = by_part(own, ways_to_sort)
-        found["time"] = by_part(own, times)
         found["prior"] = by_part(own[own["suite"] != "species"], priors)
+        found["warnings"] = by_part(own, warned)
     if len(fits["probabilities"]):
         found["probabilities"] = by_part(fits["probabilities"], probabilities)
+    if len(speed := store.read(folder, "speed")):
+        suites = speed.groupby("suite", sort=False)
+        found["time"] = _table([{"Suite": name} | times(rows) for name, rows in suites])
     if len(scale := store.read(folder, "scale")):
         found["scale"] = _table([sizes(row) for row in scale.to_dict("records")])
     return {title: table for title, table in found.items() if table}
@@ -48,6 +55,12 @@ def _select(fits: pd.DataFrame, tasks: list[Task]) -> pd.DataFrame:
     wanted = [(task.suite, task.name, task.stamp) for task in tasks]
     keys = pd.MultiIndex.from_frame(fits[["suite", "task", "stamp"]])
     return fits[keys.isin(wanted)] if tasks else fits
+
+
+def same_draws(fits: pd.DataFrame, own: pd.DataFrame) -> pd.DataFrame:
+    """The fits on skpuot's draws, in each suite that it has begun."""
+    keys, own_keys = (pd.MultiIndex.from_frame(f[store.KEY]) for f in (fits, own))
+    return fits[keys.isin(own_keys) | ~fits["suite"].isin(own["suite"])]
 
 
 def task_means(fits: dict[str, pd.DataFrame]) -> pd.DataFrame:
@@ -110,25 +123,38 @@ def differences(scores: pd.DataFrame) -> Cells:
     }
 
 
-def ways_to_sort(fits: pd.DataFrame) -> Cells:
-    cells = {}
-    for suffix, way in {"": "margin", "_by_probability": "probability"}.items():
-        scores = fits[f"score{suffix}"]
-        fresh = fits.get(f"fresh{suffix}", np.nan)
-        cells[f"By {way}"] = f"{scores.mean():.3f}"
-        cells[f"Fresh rows, by {way}"] = paired(fresh - scores, fits["source"])
-    return cells
-
-
-def times(fits: pd.DataFrame) -> Cells:
-    both = fits.dropna(subset="forest_seconds")
-    ratios = both["seconds"] / both["forest_seconds"]
+def worst_task(scores: pd.DataFrame) -> Cells:
+    """Where skpuot does worst against the better of the forest and LightGBM."""
+    if not {"skpuot", "forest", "lightgbm"} <= set(_complete(scores)):
+        return {}
+    gaps = scores["skpuot"] - scores[["forest", "lightgbm"]].max(axis=1)
     return {
-        "Fit": f"{both['seconds'].mean():.2f} s",
-        "Forest": f"{both['forest_seconds'].mean():.2f} s",
-        "Ratio": f"{both['seconds'].sum() / both['forest_seconds'].sum():.1f}",
-        "Largest ratio": f"{ratios.max():.1f}",
+        "Mean difference": paired(gaps, scores["source"]),
+        "Worst": f"{gaps.min():+.3f}",
+        "On": scores.loc[gaps.idxmin(), "source"],
     }
+
+
+def ways_to_sort(fits: pd.DataFrame) -> Cells:
+    def gap(first: str, second: str) -> str:
+        both = fits.reindex(columns=[first, second])
+        return paired(both[first] - both[second], fits["source"])
+
+    return {
+        "Probability less margin": gap("score_by_probability", "score"),
+        "Fresh less fitted": gap("fresh", "score"),
+        "Fresh, probability less margin": gap("fresh_by_probability", "fresh"),
+    }
+
+
+def times(seconds: pd.DataFrame) -> Cells:
+    cells = {"Tasks": str(len(seconds)), "Fit": f"{seconds['skpuot'].mean():.1f} s"}
+    for rival, name in {"forest": "the forest's", "release": "0.1's"}.items():
+        if rival in seconds:
+            total = seconds["skpuot"].sum() / seconds[rival].sum()
+            largest = (seconds["skpuot"] / seconds[rival]).max()
+            cells[f"Times {name}"] = f"{total:.2f} (at most {largest:.2f})"
+    return cells
 
 
 def _factor(ratios: pd.Series) -> str:
@@ -138,14 +164,27 @@ def _factor(ratios: pd.Series) -> str:
 
 def priors(fits: pd.DataFrame) -> Cells:
     truth = fits["true_prior"]
-    warned = fits["warnings"].fillna("").str.contains("UncertainPrior|BiasedPositives")
-    is_miss = ~(fits["prior"] / truth).between(1 / BAD_MISS, BAD_MISS)
     return {
         "Off by a factor of": _factor(fits["prior"] / truth),
         "Interval holds": f"{truth.between(fits['low'], fits['high']).mean():.0%}",
         "Upper end / truth": f"{np.exp(np.log(fits['high'] / truth).mean()):.2f}",
-        "Fits that warn": f"{warned.mean():.0%}",
-        "Bad misses that warn": f"{warned[is_miss].sum()} of {is_miss.sum()}",
+    }
+
+
+def _count(flags: pd.Series) -> str:
+    return f"{flags.sum()} of {len(flags)}" if len(flags) else ""
+
+
+def warned(fits: pd.DataFrame) -> Cells:
+    raised = fits["warnings"].fillna("").str
+    is_uncertain = raised.contains("UncertainPriorWarning")
+    errors = np.log(fits["prior"] / fits.get("true_prior", np.nan)).abs()
+    is_easy = errors.notna() & (fits["score"] >= WELL_SEPARATED)
+    return {
+        "Uncertain prior": _count(is_uncertain),
+        "Among bad misses": _count(is_uncertain[errors > np.log(BAD_MISS)]),
+        "Among well separated": _count(is_uncertain[is_easy]),
+        "Biased positives": _count(raised.contains("BiasedPositivesWarning")),
     }
 
 
@@ -156,7 +195,7 @@ def probabilities(fits: pd.DataFrame) -> Cells:
     top = fits["top_sum"] / fits["top_positives"].clip(lower=1)
     return {
         "Brier / base rate's": f"{(tasks['brier'] / tasks['base_brier']).mean():.2f}",
-        "Tasks better": f"{wins.sum()} of {len(wins)}",
+        "Tasks better": _count(wins),
         "Top 200 off by a factor of": _factor(top),
         "Whole table, mean / share": f"{shares.min():.2f} to {shares.max():.2f}",
     }

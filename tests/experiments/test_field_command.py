@@ -96,16 +96,49 @@ def test_the_figures_on_the_prior():
             "prior": [0.4, 0.025],
             "low": [0.2, 0.01],
             "high": [0.8, 0.2],
-            "warnings": ["UncertainPriorWarning", None],
+            "warnings": ["UncertainPriorWarning", "BiasedPositivesWarning"],
+            "score": [0.2, 0.95],
         }
     )
-    assert list(report.priors(fits).values()) == [
-        "4.00",
-        "50%",
-        "4.00",
-        "50%",
+    assert list(report.priors(fits).values()) == ["4.00", "50%", "4.00"]
+    assert list(report.warned(fits).values()) == [
+        "1 of 2",
+        "1 of 2",
+        "0 of 1",
         "1 of 2",
     ]
+
+
+def test_the_worst_task_is_held_against_the_better_peer():
+    scores = pd.DataFrame(
+        {
+            "source": ["a", "b"],
+            "skpuot": [0.5, 0.5],
+            "forest": [0.6, 0.1],
+            "lightgbm": [0.4, 0.7],
+        }
+    )
+    assert list(report.worst_task(scores).values()) == ["-0.150 ± 0.050", "-0.200", "b"]
+
+
+def test_peers_count_only_on_the_draws_that_skpuot_has():
+    fits = pd.DataFrame(
+        {"suite": list("aab"), "task": "t", "stamp": 1, "seed": [0, 1, 1]}
+    )
+    assert report.same_draws(fits, fits.head(1)).index.tolist() == [0, 2]
+
+
+def test_a_checkout_is_timed_with_its_own_code(field_data, tmp_path):
+    (tmp_path / "skpuot").mkdir()
+    (tmp_path / "skpuot/__init__.py").write_text(
+        "import itertools, time\n"
+        "from unittest.mock import Mock as PartialWPU\n"
+        "time.process_time = itertools.count(step=7).__next__\n"
+    )
+    flags = ["--quick", "--data", str(field_data), "--results", str(tmp_path)]
+    flags += ["--suites", "tables", "--methods", "--speed", "--release", str(tmp_path)]
+    command.main(flags)
+    assert store.read(tmp_path, "speed")["release"].tolist() == [7]
 
 
 def test_the_large_frame_has_thirty_columns():

@@ -1,0 +1,77 @@
+"""The time of a guided fit, beside the forest's and an earlier release's."""
+
+import pickle
+import subprocess
+import sys
+import warnings
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from experiments.common import timed
+from experiments.field.peers import make_encoder, peer_scores
+from experiments.field.suites import Draw, Task
+from skpuot import make_pu_pipeline
+
+# A step of 3 alternates between a table's tasks with few and with many positives.
+STEPS = {"tables": 3, "screening": 3, "species": 10}
+RELEASE_SCRIPT = """
+import pickle, sys, time
+from threadpoolctl import threadpool_limits
+from skpuot import PartialWPU
+
+problems = pickle.load(sys.stdin.buffer)
+with threadpool_limits(1):
+    for X, y in problems:
+        start = time.process_time()
+        PartialWPU(guide="auto", random_state=0).fit(X, y)
+        print(time.process_time() - start)
+"""
+
+
+def choose(tasks: list[Task]) -> list[Task]:
+    """Evenly spaced tasks of each suite."""
+    return [
+        task
+        for suite, step in STEPS.items()
+        for task in [task for task in tasks if task.suite == suite][::step]
+    ]
+
+
+def measure(task: Task, draw: Draw) -> dict:
+    fit = partial(make_pu_pipeline(random_state=0).fit, draw.X, draw.y)
+    with warnings.catch_warnings(action="ignore"):
+        return {
+            "suite": task.suite,
+            "task": task.name,
+            "skpuot": timed(fit)[1],
+            "forest": timed(partial(peer_scores, "forest", task.suite, draw, 0))[1],
+        }
+
+
+def measure_release(checkout: Path, draws: list[Draw]) -> list[float]:
+    """Release 0.1 takes no raw frame, so it gets the peers' encoding for free."""
+    problems = [(make_encoder(draw.X).fit_transform(draw.X), draw.y) for draw in draws]
+    output = subprocess.check_output(
+        [sys.executable, "-W", "ignore", "-c", RELEASE_SCRIPT],
+        input=pickle.dumps(problems),
+        cwd=checkout,
+    )
+    return [float(line) for line in output.split()]
+
+
+def run(folder: Path, tasks: list[Task], release: Path | None) -> None:
+    """Time the first draw of some tasks, after fits that load the compiled code."""
+    tasks = choose(tasks)
+    cases = [(task, task.draw(0)) for task in tasks]
+    smallest = {}
+    for task, draw in sorted(cases, key=lambda case: len(case[1].y)):
+        smallest.setdefault(task.suite == "screening", (task, draw))
+    cases = [*smallest.values(), *cases]
+    table = pd.DataFrame([measure(*case) for case in cases])
+    if release:
+        table["release"] = measure_release(release, [draw for _, draw in cases])
+    folder.mkdir(parents=True, exist_ok=True)
+    table = table.tail(len(tasks))
+    table.to_csv(folder / "field_speed.csv", index=False, float_format="%.3g")
