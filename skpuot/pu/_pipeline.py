@@ -49,4 +49,6 @@ def make_pu_pipeline(prior: float | str = "auto", **params: Any) -> Pipeline:
     with config_context(enable_metadata_routing=True):
         model.set_fit_request(**dict.fromkeys(metadata, True))
         model.set_score_request(sample_weight=True)
-    return Pipeline([("encode", TableEncoder()), ("pu", model)])
+    # A global transform_output="pandas" would refuse the sparse rows of free text.
+    encoder = TableEncoder().set_output(transform="default")
+    return Pipeline([("encode", encoder), ("pu", model)])

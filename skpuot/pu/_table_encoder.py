@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import Bunch, Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -18,6 +19,7 @@ from skpuot.pu._columns import (
     distinct_names,
     encode_column,
     fit_column,
+    has_names,
     is_table,
     name_feature,
 )
@@ -25,6 +27,7 @@ from skpuot.pu._warnings import IdentifierWarning
 
 _MAX_DENSE_COLUMNS, _MAX_DENSE_CELLS = 500, 100_000_000
 _N_ROWS_FOR_FILLS = 10_000
+_FORMATS = ["csr", "csc"]
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
@@ -32,7 +35,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     Numbers and dates are standardised, categories are one-hot, free text becomes
     TF-IDF, and identifiers are dropped. The labels are never read. Arrays of numbers
-    only have their gaps filled, and sparse matrices pass through.
+    and sparse matrices only have their gaps filled.
 
     Parameters
     ----------
@@ -43,13 +46,13 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     ----------
     column_kinds_ : dict
         What each column of a table was taken for: "number", "date", "category",
-        "text" or "identifier". It is empty for an array.
+        "text", "vector" or "identifier". It is empty for an array.
     sources_ : ndarray of shape (n_features_out,)
         For each output column, the position of the input column behind it.
     kinds_ : ndarray of shape (n_features_out,)
         What each is: "number", "date", "level", "word", "missing" or "derived".
     terms_ : ndarray of shape (n_features_out,)
-        The level, the word or the part of a date; else "".
+        The level, the word, or the part of a date or vector; else "".
     sparse_output_ : bool
         Whether a table comes out as a CSR array, and not as a frame. Either has the
         attribute `columns`.
@@ -104,6 +107,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def _fit_table(self, table: pd.DataFrame) -> list[tuple[int, str, str]]:
         kept = self._check_keep(table)
+        _check_split(table)
         self.encodings_ = [fit_column(table[c], keep=c in kept) for c in table]
         self.column_kinds_ = {
             name: fitted.kind
@@ -129,7 +133,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                 "empty, constant or an identifier."
             )
         width = len(features)
-        self.sparse_output_ = width > 3 * table.shape[1] and (
+        n_dense = sum(kind not in ("level", "word") for _, kind, _ in features)
+        self.sparse_output_ = width > 3 * max(table.shape[1], n_dense) and (
             width > _MAX_DENSE_COLUMNS or width * len(table) > _MAX_DENSE_CELLS
         )
         return features
@@ -179,6 +184,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return pd.DataFrame(rows, table.index, names, copy=False)
 
     def _fill_gaps(self, X: Matrix) -> Matrix:
+        if sparse.issparse(X) and np.isnan(X.data).any():
+            X = X.copy()
+            X.data[np.isnan(X.data)] = 0
         if self.fills_ is None or sparse.issparse(X) or np.isfinite(X).all():
             return X
         low, median, high = self.fills_
@@ -213,14 +221,13 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def _check_table(self, X: ArrayLike, *, reset: bool) -> pd.DataFrame:
         table = as_table(X)
-        is_named = hasattr(X, "columns")
-        header = table.head(0) if is_named else np.empty((0, table.shape[1]))
+        header = table.head(0) if has_names(X) else np.empty((0, table.shape[1]))
         validate_data(self, header, reset=reset, skip_check_array=True)
         return table
 
     def _check_array(self, X: ArrayLike, *, reset: bool) -> Matrix:
         rows = validate_data(
-            self, X, reset=reset, accept_sparse=True, ensure_all_finite=False
+            self, X, reset=reset, accept_sparse=_FORMATS, ensure_all_finite=False
         )
         return rows.astype(float) if rows.dtype == object else rows
 
@@ -236,3 +243,16 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         tags.input_tags.string = tags.input_tags.categorical = True
         return tags
+
+
+def _check_split(table: pd.DataFrame) -> None:
+    """Warn of a file that was read with the wrong separator."""
+    header = table.columns[0]
+    separator = max(";\t|,", key=header.count)
+    if table.shape[1] == 1 and header.count(separator) > 1:
+        warnings.warn(
+            f"X has one column, named {header[:60]!r}. If that is several, read the "
+            f"file with sep={separator!r}.",
+            DataConversionWarning,
+            stacklevel=4,
+        )

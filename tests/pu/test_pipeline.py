@@ -44,3 +44,14 @@ def test_arguments_of_fit_reach_the_estimator():
     with config_context(enable_metadata_routing=True):
         assert_array_equal(model.fit_predict(X, y, **metadata), expected)
         assert_array_equal(model.fit(X, y, **metadata)["pu"].transduction_, expected)
+
+
+def test_free_text_stays_sparse_under_a_global_pandas_output():
+    rng = np.random.default_rng(0)
+    texts = [
+        " ".join(f"w{k}" for k in row) for row in rng.integers(600, size=(200, 20))
+    ]
+    with config_context(transform_output="pandas"):
+        model = clone(make_pu_pipeline(0.1, guide=None))
+        assert model.fit_predict(texts, np.arange(200) < 20).sum() == 38
+    assert model["encode"].sparse_output_

@@ -52,6 +52,8 @@ SPELLINGS = {
     "decimals": (AMOUNTS, written(AMOUNTS, lambda v: Decimal(str(v)))),
     "text": (AMOUNTS, written(AMOUNTS, " {} ".format, "n/a")),
     "money": (AMOUNTS, written(AMOUNTS, "${:,.2f}".format, "unknown")),
+    "currency code": (AMOUNTS, written(AMOUNTS, "EUR {:.2f}".format)),
+    "reais": (AMOUNTS, written(AMOUNTS, lambda v: f"R$ {german(v)}")),
     "percent": (AMOUNTS, written(AMOUNTS, "{}%".format, "?")),
     "decimal comma": (AMOUNTS, written(AMOUNTS, german, "")),
     "with a unit": (AMOUNTS, written(AMOUNTS, "{} kg".format)),
@@ -68,6 +70,8 @@ SPELLINGS = {
     "short years": (DAYS, DAYS.dt.strftime("%d.%m.%y")),
     "month names": (DAYS, DAYS.dt.strftime("%b %d, %Y")),
     "month first": (TIMES, TIMES.dt.strftime("%m/%d/%Y %I:%M %p")),
+    "months": (DAYS.dt.to_period("M").dt.start_time, DAYS.dt.strftime("%m/%Y")),
+    "quarters": (DAYS.dt.to_period("Q").dt.start_time, DAYS.dt.to_period("Q")),
     "time zone": (TIMES, in_tokyo(TIMES)),
     "offsets": (TIMES, written(in_tokyo(TIMES), pd.Timestamp.isoformat)),
     "durations": ((TIMES - DAYS).dt.total_seconds(), TIMES - DAYS),
@@ -129,6 +133,70 @@ def test_levels_ignore_case_blanks_and_type():
     assert encoder.transform(pd.DataFrame({"x": [np.nan]}))["x is missing"].item() == 1
 
 
+def test_levels_in_another_coding_are_named():
+    encoder = TableEncoder().fit(pd.DataFrame({"x": ["Y", "N", None] * 20}))
+    encoder.transform(pd.DataFrame({"x": ["maybe"] * 5 + [None] * 30}))
+    with pytest.warns(DataConversionWarning, match=r"'x' holds none.*'1.0', '0.0'"):
+        encoder.transform(pd.DataFrame({"x": [1, 0, None] * 20}))
+
+
+def test_a_point_that_may_mark_thousands_is_named():
+    encode(["1.250", "900", "0.125"])
+    with pytest.warns(DataConversionWarning, match="column 'x'.*thousands"):
+        encode(["1.250", "900", "12.000"])
+
+
+def test_a_wrong_separator_is_named():
+    text = make_pu_table(10, 50, random_state=0)[0].to_csv(sep=";", index=False)
+    with pytest.warns(DataConversionWarning, match="sep=';'"):
+        TableEncoder().fit(pd.read_csv(io.StringIO(text)))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda rows: pd.DataFrame({"x": [*rows, None]}),
+        lambda rows: pl.DataFrame({"x": [*rows.tolist(), None]}),
+        lambda rows: pa.table({"x": [*rows.tolist(), None]}).to_pandas(
+            types_mapper=pd.ArrowDtype
+        ),
+    ],
+)
+def test_embeddings_keep_their_geometry(make):
+    rows = rng.normal(5, np.arange(1, 601), (30, 600))
+    encoder = TableEncoder()
+    encoded = encoder.fit_transform(make(rows))
+    expected = (rows - rows.mean(axis=0)) / rows.var(axis=0).sum() ** 0.5
+    assert_allclose(encoded, [*expected, np.zeros(600)], atol=1e-6)
+    assert (encoder.column_kinds_, encoded.columns[1]) == ({"x": "vector"}, "x (1)")
+    with pytest.raises(ValueError, match="'x' must hold 600 numbers"):
+        encoder.transform(make(rows[:, :5]))
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda X: X.to_dict("records"),
+        lambda X: X.to_dict("list"),
+        lambda X: X.to_records(index=False),
+    ],
+)
+def test_records_keep_their_names(convert):
+    X = pd.DataFrame(rng.random((30, 2)), columns=["a", "b"])
+    encoder = TableEncoder().fit(convert(X))
+    assert_frame_equal(encoder.transform(X), TableEncoder().fit_transform(X))
+    with pytest.raises(ValueError, match="same order"):
+        encoder.transform(convert(X[["b", "a"]]))
+
+
+def test_sparse_input_stays_sparse_and_its_gaps_are_zeros():
+    X = np.array([[0, 2], [np.nan, 0], [3, 0]])
+    for rows in sparse.lil_array(X), pd.DataFrame(X).astype(pd.SparseDtype(float, 0)):
+        assert_array_equal(
+            TableEncoder().fit_transform(rows).toarray(), np.nan_to_num(X)
+        )
+
+
 def kind_of(values, name="x"):
     X = pd.DataFrame({name: values, "other": rng.random(len(values))})
     return TableEncoder().fit(X).column_kinds_[name]
@@ -149,7 +217,6 @@ def kind_of(values, name="x"):
         ("x", [f"Customer {k}" for k in range(N)]),
         ("x", [uuid.UUID(bytes=rng.bytes(16)) for _ in range(N)]),
         ("x", [f"user{k}@example.org" for k in range(N)]),
-        ("x", list(rng.random((N, 8)))),
         ("accountNumber", rng.choice(10**8, N)),
         ("x", np.arange(N) // 3),
         ("x", [f"C{k // 3}" for k in range(N)]),
@@ -172,6 +239,9 @@ def test_identifiers_are_dropped(name, values):
         ("grams", rng.normal(3500, 900, N).round(), "number"),
         ("x", pd.date_range("2020", periods=N).astype(str), "date"),
         ("store_id", np.arange(N) % 12, "category"),
+        ("ZipCode", rng.choice([10001, 94110, 60614], N), "category"),
+        ("lines_of_code", rng.poisson(50, N), "number"),
+        ("x", [[1, 2], [3, 4]] * 20, "category"),
         ("x", pd.Categorical(np.arange(N) % 3), "category"),
         ("x", ["02134", "10001"] * 20, "category"),
         ("x", ["1", "2", "many"] * 20, "category"),

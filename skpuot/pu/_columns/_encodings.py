@@ -23,10 +23,12 @@ from skpuot.pu._columns._values import (
     parse_dates,
     parse_numbers,
     spell,
+    stack_vectors,
     stored_numbers,
 )
 
 _MAX_LEVELS, _MIN_LEVEL_COUNT = 300, 5
+_MIN_UNSEEN = 20
 _MAX_WORDS, _MAX_DOCUMENTS = 20_000, 50_000
 # In standard deviations. Values further out than this count by their logarithm.
 _TAIL = 3.0
@@ -60,6 +62,8 @@ def fit_column(column: pd.Series, *, keep: bool) -> Bunch:
         _fit_levels(fitted, column)
     elif fitted.kind == "text":
         _fit_words(fitted, column)
+    elif fitted.kind == "vector":
+        _fit_vectors(fitted, stack_vectors(column, fitted.length))
     # No level or word recurs, as in "Customer 1", "Customer 2" and so on.
     is_idle = fitted.kind in ("category", "text") and not fitted.features
     if is_idle and not keep and len(spell(column)[1]) > MIN_IDENTIFIERS:
@@ -71,10 +75,23 @@ def encode_column(fitted: Bunch, column: pd.Series) -> Matrix:
     """Return the column's features, dense for numbers and else sparse."""
     if fitted.kind in ("number", "date"):
         return _encode_numbers(fitted, _read_numbers(fitted, column, warn=True))
+    if fitted.kind == "vector":
+        rows = (stack_vectors(column, fitted.length) - fitted.center) / fitted.unit
+        return np.nan_to_num(rows, copy=False)
     codes, texts = spell(column)
     if fitted.kind == "text":
         return fitted.words.transform(texts)[codes]
-    return fitted.levels.transform(level_keys(texts).to_numpy()[:, None])[codes]
+    rows = fitted.levels.transform(level_keys(texts).to_numpy()[:, None])[codes]
+    is_filled = (texts != "").to_numpy()[codes]
+    if fitted.is_closed and is_filled.sum() >= _MIN_UNSEEN and not rows[is_filled].nnz:
+        warnings.warn(
+            f"Column {column.name!r} holds none of the levels seen in fit: "
+            f"{texts[np.unique(codes[is_filled])[:3]].tolist()} in place of "
+            f"{[term for _, term in fitted.features if term][:3]}.",
+            DataConversionWarning,
+            stacklevel=2,
+        )
+    return rows
 
 
 def _read_numbers(fitted: Bunch, column: pd.Series, *, warn: bool) -> FloatArray:
@@ -145,6 +162,15 @@ def _encode_numbers(fitted: Bunch, values: FloatArray) -> FloatArray:
     return np.c_[parts, np.isnan(values[:, 0])] if fitted.marks_gaps else parts
 
 
+def _fit_vectors(fitted: Bunch, rows: FloatArray) -> None:
+    """The entries share a unit, and together vary as much as one number does."""
+    entries = pd.DataFrame(rows)
+    fitted.center = entries.mean().fillna(0).to_numpy()
+    fitted.unit = entries.var(ddof=0).sum() ** 0.5
+    if fitted.unit:
+        fitted.features = [("derived", str(k)) for k in range(fitted.length)]
+
+
 def _fit_levels(fitted: Bunch, column: pd.Series) -> None:
     codes, texts = spell(column)
     cells = pd.DataFrame({"key": level_keys(texts), "text": texts})
@@ -161,6 +187,9 @@ def _fit_levels(fitted: Bunch, column: pd.Series) -> None:
             categories=[keys], handle_unknown="ignore", dtype=np.float32
         )
         fitted.levels = encoder.fit(keys[:, None])
+        # Where most cells had a level, a batch without any is another coding.
+        n_filled = cells["n"][cells["key"] != ""].sum()
+        fitted.is_closed = bool(levels["n"][keys != ""].sum() > n_filled / 2)
         fitted.features = [("level" if t else "missing", t) for t in levels["text"]]
 
 

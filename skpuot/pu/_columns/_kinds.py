@@ -17,12 +17,14 @@ from skpuot.pu._columns._values import (
     parse_numbers,
     spell,
     stored_numbers,
+    vector_length,
 )
 
 # Thai, Lao, Burmese, Khmer, Japanese and Chinese put no spaces between words.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _KEY_NAME = r"^(id|pk) |(^| |customer|user|client|row|order)(id|uuid|guid|key|pk)$"
 _COUNTER_NAME = r"(^| )(no|nr|num|number|ref|row|index|idx|serial|code)$|^unnamed \d+$"
+_CODE_NAME = r"(^| )(zip|zipcode|postcode|(?<!of )code)$"
 MIN_IDENTIFIERS = 10
 _N_SAMPLED = 2_000
 _MOST = 0.9
@@ -31,7 +33,7 @@ _MOST = 0.9
 def recognise(column: pd.Series) -> Bunch:
     """Return the column's `kind`, and how its cells are to be read.
 
-    The kinds are "number", "date", "category", "text" and "identifier".
+    The kinds are "number", "date", "category", "text", "vector" and "identifier".
     """
     found = Bunch(kind="number", notation=(".", ""), day_first=False)
     if column.dtype.kind in "Mm":
@@ -39,6 +41,9 @@ def recognise(column: pd.Series) -> Bunch:
         return found
     if (numbers := stored_numbers(column)) is not None:
         found.kind = _kind_of_numbers(column, numbers)
+        return found
+    if length := vector_length(column):
+        found.kind, found.length = "vector", length
         return found
 
     codes, texts = spell(column)
@@ -54,6 +59,7 @@ def recognise(column: pd.Series) -> Bunch:
     if not is_code and _is_mostly_read(values, parse_numbers(values, *found.notation)):
         numbers = parse_numbers(texts, *found.notation)[codes]
         found.kind = _kind_of_numbers(column, numbers)
+        _check_points(column, values, found.notation[0])
     elif _is_mostly_read(values, parse_dates(values, day_first=False)):
         found.kind, found.day_first = "date", _settle_day_first(column, texts)
     else:
@@ -66,6 +72,20 @@ def _is_mostly_read(texts: pd.Series, values: FloatArray) -> bool:
     is_read = ~np.isnan(values)
     n_unread = texts[~is_read].nunique()
     return is_read.sum() > len(texts) / 3 and n_unread <= texts.nunique() / 5
+
+
+def _check_points(column: pd.Series, texts: pd.Series, decimal: str) -> None:
+    """Warn of "1.250" beside "900", whose order depends on what the point means."""
+    pointed = texts[texts.str.contains(".", regex=False)]
+    is_grouped = pointed.str.fullmatch(r"\D*[1-9]\d{0,2}\.\d{3}\D*").all()
+    if decimal == "." and is_grouped and 0 < len(pointed) < len(texts):
+        warnings.warn(
+            f"The numbers in column {column.name!r}, such as {pointed.iloc[0]!r}, are "
+            "read with a decimal point. If it marks thousands, read the file with "
+            "thousands='.'.",
+            DataConversionWarning,
+            stacklevel=2,
+        )
 
 
 def _settle_day_first(column: pd.Series, texts: pd.Series) -> bool:
@@ -94,7 +114,7 @@ def _kind_of_numbers(column: pd.Series, numbers: FloatArray) -> str:
         return "identifier"
     if _are_many(n_distinct, len(numbers), 0.2) and _climbs_evenly(numbers):
         return "identifier"
-    return "number"
+    return "category" if _is_named(column, _CODE_NAME) else "number"
 
 
 def _looks_counted(numbers: FloatArray) -> bool:

@@ -1,6 +1,6 @@
 """Any table as a pandas frame whose columns have distinct text names."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,13 +12,27 @@ def is_table(X: Any) -> bool:
     """Return whether X is a frame, or holds anything but numbers."""
     if sparse.issparse(X):
         return False
-    if hasattr(X, "columns"):
+    if isinstance(X, pd.DataFrame) and X.shape[1]:
+        return not all(
+            isinstance(dtype, pd.SparseDtype) and dtype.kind in "biuf"
+            for dtype in X.dtypes
+        )
+    if has_names(X):
         return True
     values = X if isinstance(X, np.ndarray) else np.asarray(X, dtype=object)
     if values.dtype.kind not in "OUSMm":
         return False
     kind = pd.api.types.infer_dtype(values.ravel())
     return kind not in ("integer", "floating", "mixed-integer-float", "boolean")
+
+
+def has_names(X: Any) -> bool:
+    """Return whether X names its columns: a frame, a dict of columns, or records."""
+    if isinstance(X, np.ndarray):
+        return X.dtype.names is not None
+    if isinstance(X, list | tuple) and X:
+        return isinstance(X[0], Mapping)
+    return hasattr(X, "columns") or isinstance(X, Mapping)
 
 
 def as_table(X: Any) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 from pandas.tseries.api import guess_datetime_format
 
 from skpuot._utils import FloatArray, IndexArray
@@ -14,15 +15,17 @@ from skpuot._utils import FloatArray, IndexArray
 _GAP = re.compile(r"[-–—?.]*|#?n/?a|n\.a\.|nan|nat|null|<na>|\\n")  # noqa: RUF001
 # Among numbers and dates these are gaps too. Among categories they are levels.
 NO_VALUE = r"none|nil|missing|unknown|#[a-z/0]+[!?]|0000-00-00.*"
+_FRACTIONS = "floating", "mixed-integer-float"
 _TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
-_ORNAMENT = r"[$€£¥₹%'’\s)<>=≤≥~]"  # noqa: RUF001
+_CURRENCY = r"[a-z]{0,2}\$|[£¥\u20a0-\u20bf]|usd|eur|gbp|chf|jpy|cny|inr|aud|cad|brl"
+_ORNAMENT = rf"{_CURRENCY}|[%'’\s)<>=≤≥~]"  # noqa: RUF001
 _GROUPED = r"[-+]?(\d{{1,3}}(\{0}\d{{2}})*(\{0}\d{{3}})+|\d*)(\{1}\d+)?(e[-+]?\d+)?"
 _DURATION = r"(-?\d+ days?,? \+?)?\d{1,3}:\d\d(:\d\d(\.\d+)?)?"
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY_AND_MONTH = r"^(\d\d?)([-/.])(\d\d?)\2\d\d"
 _DATE = (
     r"((\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2})([t ,].{0,30})?"
-    r"|(19|20)\d\d-\d\d"
+    r"|(19|20)\d\d([-/]\d\d|-?q[1-4])|\d\d?[-/](19|20)\d\d"
     rf"|([a-z]+,? )?(\d\d?[a-z.]{{0,2}}[- ]?)?{_MONTH}[- ]?\d.{{1,30}})"
 )
 
@@ -55,6 +58,34 @@ def stored_numbers(column: pd.Series) -> FloatArray | None:
     if column.dtype.kind == "m":
         return column.dt.total_seconds().to_numpy(float, na_value=np.nan)
     return None
+
+
+def vector_length(column: pd.Series) -> int:
+    """Return the length that all cells share if they hold fractions, or else 0.
+
+    Whole numbers in a list are more often the codes of tags than an embedding.
+    """
+    if column.dtype.kind != "O" or not _is_list(next(iter(column.dropna()), None)):
+        return 0
+    cells = column.dropna().tolist()
+    lengths = {len(cell) if _is_list(cell) else 0 for cell in cells}
+    is_real = any(infer_dtype(cell) in _FRACTIONS for cell in cells if _is_list(cell))
+    return lengths.pop() if len(lengths) == 1 and is_real else 0
+
+
+def stack_vectors(column: pd.Series, length: int) -> FloatArray:
+    """Return a row for each cell, with NaN for gaps and infinities."""
+    rows = np.full((len(column), length), np.nan)
+    cells = column.dropna().tolist()
+    if any(not _is_list(cell) or len(cell) != length for cell in cells):
+        raise ValueError(f"Each cell of {column.name!r} must hold {length} numbers.")
+    rows[column.notna().to_numpy()] = np.array(cells, float).reshape(-1, length)
+    rows[np.isinf(rows)] = np.nan
+    return rows
+
+
+def _is_list(cell: object) -> bool:
+    return isinstance(cell, list | tuple | np.ndarray)
 
 
 def parse_numbers(texts: pd.Series, decimal: str, suffix: str = "") -> FloatArray:
