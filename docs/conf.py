@@ -48,7 +48,7 @@ html_theme = "pydata_sphinx_theme"
 html_theme_options = {"header_links_before_dropdown": 7}
 html_title = f"skpuot {version}"
 html_static_path = ["_static"]
-html_css_files = ["tables.css"]
+html_css_files = ["layout.css"]
 html_show_copyright = html_show_sourcelink = False
 html_sidebars = {page: [] for page in ("index", "install", "tutorial")}
 

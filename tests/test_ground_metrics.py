@@ -111,8 +111,9 @@ def test_a_sum_of_other_columns_adds_no_direction(dtype):
 
 
 @pytest.mark.parametrize("metric", ["mahalanobis", "seuclidean", "nan_euclidean"])
-def test_one_far_row_does_not_hide_the_spread_of_the_others(metric):
-    model = PartialWPU(0.3, metric=metric).fit(np.r_[X, [[1e16, 1e16]]], np.r_[y, 0])
+@pytest.mark.parametrize("far", [[1e16, 1e16], [1e16, 0]])
+def test_one_far_row_does_not_hide_the_spread_of_the_others(metric, far):
+    model = PartialWPU(0.3, metric=metric).fit(np.r_[X, [far]], np.r_[y, 0])
     expected = PartialWPU(0.3, metric=metric).fit(X, y).transduction_
     assert_array_equal(model.transduction_, np.r_[expected, 0])
 
