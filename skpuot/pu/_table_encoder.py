@@ -134,7 +134,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             )
         width = len(features)
         n_dense = sum(kind not in ("level", "word") for _, kind, _ in features)
-        self.sparse_output_ = width > 3 * max(table.shape[1], n_dense) and (
+        self.sparse_output_ = width > 5 * max(table.shape[1], n_dense) and (
             width > _MAX_DENSE_COLUMNS or width * len(table) > _MAX_DENSE_CELLS
         )
         return features

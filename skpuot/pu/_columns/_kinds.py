@@ -52,26 +52,27 @@ def recognise(column: pd.Series) -> Bunch:
         return found
     rows = np.random.RandomState(0).permutation(len(filled))[:_N_SAMPLED]
     sample = texts[filled[rows]].reset_index(drop=True)
-    values = sample[~sample.str.fullmatch(NO_VALUE, case=False)]
+    counts = sample.value_counts()
+    counts = counts[~counts.index.str.fullmatch(NO_VALUE, case=False)]
+    values = pd.Series(counts.index, dtype=object)
     found.notation = notation(values)
     # Leading zeros mark codes such as postcodes, and a dtype of categories is meant.
     is_code = values.str.fullmatch(r"0\d+").any() or column.dtype == "category"
-    if not is_code and _is_mostly_read(values, parse_numbers(values, *found.notation)):
+    if not is_code and _is_mostly_read(counts, parse_numbers(values, *found.notation)):
         numbers = parse_numbers(texts, *found.notation)[codes]
         found.kind = _kind_of_numbers(column, numbers)
         _check_points(column, values, found.notation[0])
-    elif _is_mostly_read(values, parse_dates(values, day_first=False)):
+    elif _is_mostly_read(counts, parse_dates(values, day_first=False)):
         found.kind, found.day_first = "date", _settle_day_first(column, texts)
     else:
         found.kind = _kind_of_strings(column, sample, len(texts) - 1, len(filled))
     return found
 
 
-def _is_mostly_read(texts: pd.Series, values: FloatArray) -> bool:
+def _is_mostly_read(counts: pd.Series, values: FloatArray) -> bool:
     """A few remarks leave a column numeric, but "1", "2" and "many" are levels."""
     is_read = ~np.isnan(values)
-    n_unread = texts[~is_read].nunique()
-    return is_read.sum() > len(texts) / 3 and n_unread <= texts.nunique() / 5
+    return counts[is_read].sum() > counts.sum() / 3 and (~is_read).mean() <= 0.2
 
 
 def _check_points(column: pd.Series, texts: pd.Series, decimal: str) -> None:
