@@ -21,8 +21,7 @@ def count_positives(prior: float, n_unlabeled: float) -> int:
 class BasePU(ClassifierMixin, BaseEstimator, ABC):
     """Base of the PU estimators.
 
-    `fit` sets the attributes below, `calibration_` by `fit_calibration`; `_margin`
-    scores rows.
+    `fit` sets the attributes below, and `_margin` scores rows.
     """
 
     classes_: NDArray[Any]
@@ -76,7 +75,7 @@ class BasePU(ClassifierMixin, BaseEstimator, ABC):
         """Return each row's chance of being negative and of being positive.
 
         This is not the chance of being labeled. It is calibrated from the PU labels
-        and `prior_` alone, for rows drawn like the unlabeled ones.
+        and `prior_` alone, by default for rows drawn like the unlabeled ones.
 
         Parameters
         ----------
@@ -86,29 +85,39 @@ class BasePU(ClassifierMixin, BaseEstimator, ABC):
         Returns
         -------
         ndarray of shape (n_samples, 2)
-            Columns in the order of `classes_`. The larger one is `predict`'s label.
+            Columns in the order of `classes_`. `predict` calls a row positive above
+            a chance that need not be 0.5.
         """
         check_is_fitted(self)
-        chance = positive_probability(self._margin(X), self.calibration_)
+        chance = self._probability(self._margin(X))
         columns = [1 - chance, chance]
         return np.column_stack(columns if self._positive_index else columns[::-1])
 
     def fit_predict(
-        self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None
+        self,
+        X: ArrayLike,
+        y: Any = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+        reviewed: ArrayLike | None = None,
     ) -> NDArray[Any]:
         """Fit, and return `transduction_`.
 
         Parameters
         ----------
-        X, y, sample_weight
-            As for `fit`.
+        X, y, sample_weight, groups, reviewed
+            As for `fit`. Only `PartialWPU` takes `groups`.
 
         Returns
         -------
         ndarray of shape (n_samples,)
             A label for every training row.
         """
-        return self.fit(X, y, sample_weight=sample_weight).transduction_.copy()
+        given = {"groups": groups, "reviewed": reviewed}
+        params = {name: value for name, value in given.items() if value is not None}
+        self.fit(X, y, sample_weight=sample_weight, **params)
+        return self.transduction_.copy()
 
     def score(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
@@ -148,6 +157,9 @@ class BasePU(ClassifierMixin, BaseEstimator, ABC):
         return float(
             hits / np.sqrt(weights[is_found].sum() * weights[is_positive].sum())
         )
+
+    def _probability(self, margins: FloatArray) -> FloatArray:
+        return positive_probability(margins, self.calibration_)
 
     @property
     def _positive_index(self) -> int:

@@ -3,13 +3,17 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 
 from skpuot._utils import (
     BoolArray,
     FloatArray,
+    IndexArray,
     Matrix,
+    check_reviewed,
     check_rows,
     check_sample_weight,
     parse_labels,
@@ -18,13 +22,20 @@ from skpuot._utils import (
 
 @dataclass(frozen=True)
 class PUData:
-    """P and U in one matrix, with the user's two labels."""
+    """P and U in one matrix, with the user's two labels.
+
+    A reviewed row belongs to U, and is either confirmed or refuted as a positive.
+    """
 
     X: Matrix
     weights: FloatArray
     classes: NDArray[Any]
     pos_label: Any
     is_labeled: BoolArray
+    is_confirmed: BoolArray
+    is_refuted: BoolArray
+    groups: IndexArray | None
+    column_names: Any
 
     def to_labels(self, is_positive: BoolArray) -> NDArray[Any]:
         """Spell a mask in the user's labels."""
@@ -38,9 +49,43 @@ def read_data(
     y: ArrayLike | None,
     sample_weight: ArrayLike | None,
     pos_label: object,
+    groups: ArrayLike | None = None,
+    reviewed: ArrayLike | None = None,
 ) -> PUData:
     """Check the input. As in scikit-learn, `estimator` is told of X's columns."""
     rows = check_rows(estimator, X, reset=True)
-    weights = check_sample_weight(sample_weight, rows.shape[0])
-    labels = parse_labels(y, pos_label, n_samples=len(weights), sample_weight=weights)
-    return PUData(rows, weights, *labels)
+    n_rows = rows.shape[0]
+    weights = check_sample_weight(sample_weight, n_rows)
+    classes, positive, is_positive = parse_labels(
+        y, pos_label, n_samples=n_rows, sample_weight=weights
+    )
+    is_reviewed = check_reviewed(reviewed, n_rows)
+    is_labeled = is_positive & ~is_reviewed
+    if not weights[is_labeled].any():
+        raise ValueError(
+            "Every positive is marked as reviewed, which leaves no labeled positives. "
+            "Set reviewed to True only for the rows of the pool that were checked."
+        )
+    return PUData(
+        rows,
+        weights,
+        classes,
+        positive,
+        is_labeled,
+        is_confirmed=is_reviewed & is_positive,
+        is_refuted=is_reviewed & ~is_positive,
+        groups=None if groups is None else _number_groups(groups, n_rows),
+        column_names=getattr(X, "columns", range(rows.shape[1])),
+    )
+
+
+def _number_groups(groups: ArrayLike, n_rows: int) -> IndexArray:
+    """Number the groups from zero. A row with a gap for its group stands alone."""
+    values = np.asarray(groups, dtype=object if isinstance(groups, list) else None)
+    if values.shape not in ((n_rows,), (n_rows, 1)):
+        raise ValueError(
+            f"groups must have one value for each of the {n_rows} rows; "
+            f"got shape {values.shape}."
+        )
+    codes, distinct = pd.factorize(values.ravel())
+    return np.where(codes < 0, len(distinct) + np.arange(n_rows), codes)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from skpuot._utils import IndexArray, Matrix
+from skpuot._utils import FloatArray, IndexArray, Matrix, row_blocks
 from skpuot._utils import fit_metric_params as fit_metric_params
 from skpuot.solvers._sparse import Cost, MatrixCost, make_cost
 
@@ -43,7 +43,18 @@ def ground_cost(
 
 def cost_deviation(cost: Cost, rows: IndexArray) -> float:
     """Return the deviation of a few rows' costs, which a far row cannot inflate."""
-    i, j = np.indices((len(rows), cost.n_columns)).reshape(2, -1)
-    costs = cost.evaluate(rows)[1](i, j)
+    costs = _all_costs(cost, rows)
     ceiling = np.quantile(costs, 0.95, method="lower")
     return float(costs.clip(max=ceiling).std() or costs.std() or 1.0)
+
+
+def largest_costs(cost: Cost, rows: IndexArray) -> FloatArray:
+    """Return each row's highest cost."""
+    blocks = row_blocks(len(rows), 40 * cost.n_columns, max_mib=16)
+    highest = (_all_costs(cost, rows[block]).max(axis=1) for block in blocks)
+    return np.concatenate([np.empty(0), *highest])
+
+
+def _all_costs(cost: Cost, rows: IndexArray) -> FloatArray:
+    i, j = np.indices((len(rows), cost.n_columns)).reshape(2, -1)
+    return cost.evaluate(rows)[1](i, j).reshape(len(rows), -1)

@@ -8,13 +8,25 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
-from skpuot._utils import FloatArray, Seed, check_flag, check_real, check_rows
+from skpuot._utils import (
+    FloatArray,
+    IndexArray,
+    Matrix,
+    Seed,
+    check_choice,
+    check_flag,
+    check_real,
+    check_rows,
+    load_rows,
+    recall,
+    remember,
+)
 from skpuot.pu._base import BasePU
 from skpuot.pu._data import read_data
 from skpuot.pu._ground_cost import ground_cost
 from skpuot.pu._learning import check_guide, guide_scores
 from skpuot.pu._prior import learn_prior
-from skpuot.pu._w import Margins, Problem, Solution
+from skpuot.pu._w import Extension, Margins, Problem, Solution
 from skpuot.solvers._sparse import Scanner
 
 
@@ -44,23 +56,29 @@ class PartialWPU(BasePU):
         Keyword arguments of the metric.
     guide : None, "auto" or classifier, default=None
         Learn the ground cost: a row's costs are lowered by a score of how positive it
-        looks, from models fitted without that row. "auto" uses trees and kernel ridge
-        regression, and is the most accurate. A scikit-learn classifier needs
+        looks, from models fitted without that row. "auto" is a stack of forests,
+        boosting, kernels and linear models, and the most accurate.
+        A scikit-learn classifier needs
         `predict_proba` or `decision_function`, and gets rows of X as float64 arrays or
         CSR arrays. None is the paper's method.
     guide_weight : float, default=5.0
         How much a standard deviation of the guide's score counts against one of the
         distances.
+    population : {"unlabeled", "all"}, default="unlabeled"
+        Which rows `predict` and `predict_proba` are meant for: rows drawn like U, or
+        rows drawn like all of X. The latter suits one table with a column of known
+        positives. `prior` is the share in U either way.
     pos_label : int, str or bool, default=None
         The label that marks P in `y`. Usual spellings such as 1, True and "positive"
         are recognised without it.
     n_jobs : int, default=None
-        Number of joblib workers that scan the costs.
+        Number of joblib workers that fit the guide and scan the costs. Results do not
+        depend on it.
     random_state : int or RandomState, default=None
         Seeds the guide and the estimate of the prior, and decides between plans of
         equal cost. The default is a fixed seed.
     verbose : int, default=0
-        Above zero, show a progress bar with the gap that remains to the optimum.
+        Above zero, show progress bars for the guide and the transport.
 
     Attributes
     ----------
@@ -70,6 +88,9 @@ class PartialWPU(BasePU):
         The prior used, given or estimated.
     prior_interval_ : tuple of two floats
         A 90% interval for an estimated prior; a given prior twice.
+    threshold_ : float
+        The probability at which `predict` changes. For rare positives it is usually
+        well below 0.5.
     plan_ : scipy.sparse.csr_array of shape (n_unlabeled, n_positive)
         Mass moved from each row of U to each row of P, both in X's order. It sums to
         ``k / n_unlabeled``.
@@ -86,7 +107,8 @@ class PartialWPU(BasePU):
     positive_indices_ : ndarray of shape (n_matched,)
         Their positions in X.
     potentials_ : ndarray of shape (n_matched,)
-        Their dual potentials: how far each reaches out for unlabeled rows.
+        Their dual potentials: how far each reaches out for unlabeled rows. Reviews do
+        not bind them, since a new row has no review.
     capacities_ : ndarray of shape (n_matched,)
         How many unlabeled rows each may take.
     positive_counts_ : ndarray of shape (n_matched,)
@@ -128,6 +150,7 @@ class PartialWPU(BasePU):
         metric_params: dict[str, Any] | None = None,
         guide: str | BaseEstimator | None = None,
         guide_weight: float = 5.0,
+        population: str = "unlabeled",
         pos_label: object = None,
         n_jobs: int | None = None,
         random_state: Seed = None,
@@ -140,13 +163,20 @@ class PartialWPU(BasePU):
         self.metric_params = metric_params
         self.guide = guide
         self.guide_weight = guide_weight
+        self.population = population
         self.pos_label = pos_label
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
 
     def fit(
-        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+        reviewed: ArrayLike | None = None,
     ) -> Self:
         """Find the positives among the unlabeled rows.
 
@@ -158,17 +188,32 @@ class PartialWPU(BasePU):
             One label for the rows of P and another for those of U.
         sample_weight : array-like of shape (n_samples,), default=None
             Whole numbers count as repeats of a row. Other weights are relative.
+        groups : array-like of shape (n_samples,), default=None
+            Rows with the same value, such as one customer's, are not independent. They
+            are held out together, and count for less as evidence.
+        reviewed : array-like of bool of shape (n_samples,), default=None
+            True for the rows of U that have been checked. There `y` is the checked
+            label: the positive one, or the other for a confirmed negative. Confirmed
+            positives count towards k, and k gives way where the reviews rule it out.
 
         Returns
         -------
         self
+
+        Warns
+        -----
+        UncertainPriorWarning
+            If the data cannot pin an estimated prior down, or the reviews contradict a
+            given one.
+        BiasedPositivesWarning
+            If P cannot be a random sample of the positives in U.
         """
         prior = self._check_prior()
-        problem = self._pose_problem(X, y, sample_weight)
+        problem = self._pose_problem(X, y, sample_weight, groups, reviewed)
         self._fit_prior(problem, prior)
         solution = problem.solve(self.prior_, whole_rows=self.group_constraints)
         self._store(problem, solution)
-        self.tie_threshold_, self.calibration_ = problem.extend(solution)
+        self._fit_new_rows(problem, problem.extend(solution))
         self.transduction_ = problem.data.to_labels(problem.transduce(solution))
         return self
 
@@ -179,14 +224,20 @@ class PartialWPU(BasePU):
         return check_real(self.prior, name, low=0, high=1, closed="right")
 
     def _pose_problem(
-        self, X: ArrayLike, y: ArrayLike | None, sample_weight: ArrayLike | None
+        self,
+        X: ArrayLike,
+        y: ArrayLike | None,
+        sample_weight: ArrayLike | None,
+        groups: ArrayLike | None = None,
+        reviewed: ArrayLike | None = None,
     ) -> Problem:
         """Check the input and every parameter but the prior."""
         check_real(self.alpha, "alpha", low=0, high=1)
         check_flag(self.group_constraints, "group_constraints")
         check_guide(self.guide)
         check_real(self.guide_weight, "guide_weight", low=0, high=1e6)
-        data = read_data(self, X, y, sample_weight, self.pos_label)
+        check_choice(self.population, "population", ("unlabeled", "all"))
+        data = read_data(self, X, y, sample_weight, self.pos_label, groups, reviewed)
         return Problem(data, self.get_params(deep=False))
 
     def _fit_prior(self, problem: Problem, prior: float | None) -> None:
@@ -210,11 +261,41 @@ class PartialWPU(BasePU):
         self.cost_, self.relaxed_cost_ = selection.cost, selection.relaxed_cost
         self.potentials_, self.capacities_ = selection.potentials, selection.capacities
 
+    def _fit_new_rows(self, problem: Problem, extension: Extension) -> None:
+        data, is_for_all = problem.data, self.population == "all"
+        of_u, of_p = np.bincount(data.is_labeled, data.weights)
+        self.tie_threshold_ = extension.tie_threshold
+        self._cut, self.calibration_ = extension.calibrate(is_for_all * of_p / of_u)
+        self.threshold_ = float(self._probability(np.zeros(1))[0])
+
+        rows, margins = extension.independent_positives()
+        self._held_out_margins = np.full(len(data.weights), np.nan)
+        self._held_out_margins[rows] = margins - self._cut
+        self._known_positives = None
+        if is_for_all:
+            # The table's own positives must not pass for sure cases.
+            margins = extension.held_out_margins(np.arange(len(problem.positive_rows)))
+            positives = load_rows(self.positives_, slice(None))
+            self._known_positives = remember(positives, margins)
+
     def _margin(self, X: ArrayLike) -> FloatArray:
         X = check_rows(self, X, reset=False)
         rows, rewards = np.arange(X.shape[0]), np.zeros(X.shape[0])
         if self.guide_ is not None:
             rewards = self.guide_.unit * guide_scores(self.guide_, X, rows, self.n_jobs)
+        margins = self._margins_of(X)(rows, rewards, self.tie_threshold_)
+        if self._known_positives is not None:
+            held_out = recall(self._known_positives, X)
+            margins = np.where(np.isnan(held_out), margins, held_out)
+        return margins - self._cut
+
+    def _best_partners(self, X: ArrayLike) -> IndexArray:
+        """Return the training row of P to which transport would move each row."""
+        X = check_rows(self, X, reset=False)
+        columns = self._margins_of(X).best_partners(np.arange(X.shape[0]))
+        return self.positive_indices_[columns]
+
+    def _margins_of(self, X: Matrix) -> Margins:
         cost = ground_cost(
             X,
             self.positives_,
@@ -222,13 +303,19 @@ class PartialWPU(BasePU):
             self.metric,
             self.effective_metric_params_,
         )
-        margins = Margins(
+        return Margins(
             Scanner(cost, self.n_jobs),
             self.potentials_,
             self.capacities_,
             self.positive_counts_,
         )
-        return margins(rows, rewards, self.tie_threshold_)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # What release 0.1 did not store.
+        defaults: dict[str, Any] = {"population": "unlabeled"}
+        if "calibration_" in state:
+            defaults |= {"threshold_": 0.5, "_cut": 0.0, "_known_positives": None}
+        super().__setstate__(defaults | state)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

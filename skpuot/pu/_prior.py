@@ -1,36 +1,26 @@
-"""Estimate the share of positives among the unlabeled rows.
-
-Held-out scores rank all rows. Only where the top ranks hold nothing but positives
-does the share of P there reveal the prior, and few positives leave few top ranks. So
-all ranks are used, through the binormal model of ROC analysis: on some increasing
-scale, the scores of each class are Gaussian. The posterior is summed on a grid.
-"""
+"""Estimate the share of positives among the unlabeled rows, from held-out scores."""
 
 import warnings
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit, ndtr
 from sklearn.base import BaseEstimator
 
 from skpuot._utils import FloatArray, Seed
 from skpuot.pu._data import read_data
-from skpuot.pu._learning import Learning, sum_by
+from skpuot.pu._inference import (
+    Evidence,
+    gather_evidence,
+    independent_weights,
+    prior_posterior,
+)
+from skpuot.pu._learning import Learning
+from skpuot.pu._warnings import UncertainPriorWarning
 
 _LEVEL = 0.9
-_WIDE = 0.3
-_PRIORS = expit(np.linspace(-8, 6, 176))
-# Distances between the classes' means, in deviations; all equally likely.
-_SEPARATIONS = (0.25, 0.5, 0.75, 1, 1.25, 1.5, 1.8, 2.1, 2.5, 3, 3.5, 4, 5, 6.5)
-# The positives' deviation over the negatives', and how likely each is.
-_SPREADS = {0.8: 1, 1.0: 4, 1.3: 1}
-_SCALE = np.linspace(-6, 13, 160)
-# Even bins, then ever finer ones at the top, where rare positives lie.
-_CUT_LEVELS = np.append(np.arange(1, 60) / 60, 1 - 0.5 ** np.arange(1, 6) / 60)
-# A row counts half: the model is never exact, nor are held-out scores independent.
-_TRUST = 0.5
+# An interval is vague if its ends differ by this factor, or by this much.
+_VAGUE_RATIO, _VAGUE_WIDTH = 3.0, 0.3
 
 
 @dataclass(frozen=True)
@@ -62,6 +52,8 @@ def estimate_prior(
     *,
     pos_label: object = None,
     sample_weight: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    reviewed: ArrayLike | None = None,
     random_state: Seed = None,
 ) -> PriorEstimate:
     """Estimate the share of positives among the unlabeled rows.
@@ -72,7 +64,7 @@ def estimate_prior(
     Parameters
     ----------
     X : {array-like, sparse matrix} of shape (n_samples, n_features)
-        P and U together, in any order. At most 2,000 rows of P and 6,000 of U are
+        P and U together, in any order. At most 2,000 rows of P and 20,000 of U are
         learned from.
     y : array-like of shape (n_samples,)
         One label for the rows of P and another for those of U.
@@ -80,6 +72,8 @@ def estimate_prior(
         The label that marks P, where `y` does not make it plain.
     sample_weight : array-like of shape (n_samples,), default=None
         Whole numbers count as repeats of a row. Other weights are relative.
+    groups, reviewed : array-like of shape (n_samples,), default=None
+        As in :meth:`PartialWPU.fit`.
     random_state : int or RandomState, default=None
         Seeds the sample and the trees. The default is a fixed seed.
 
@@ -90,8 +84,10 @@ def estimate_prior(
 
     Warns
     -----
-    UserWarning
-        If the interval is wider than 0.3: the data cannot pin the prior down.
+    UncertainPriorWarning
+        If the interval's ends differ by a factor of over 3, or by over 0.3.
+    BiasedPositivesWarning
+        If a column sets P apart from all of U.
 
     Examples
     --------
@@ -102,8 +98,10 @@ def estimate_prior(
     >>> round(estimate.prior, 1), estimate.low < 0.3 < estimate.high
     (0.3, True)
     """
-    data = read_data(_PriorEstimator(), X, y, sample_weight, pos_label)
-    return learn_prior(Learning(data.X, data.is_labeled, data.weights, random_state))
+    data = read_data(
+        _PriorEstimator(), X, y, sample_weight, pos_label, groups, reviewed
+    )
+    return learn_prior(Learning(data, random_state))
 
 
 class _PriorEstimator(BaseEstimator):
@@ -112,54 +110,32 @@ class _PriorEstimator(BaseEstimator):
 
 def learn_prior(learning: Learning) -> PriorEstimate:
     """Estimate the prior from the built-in learners, and warn if it is vague."""
-    sample = learning.sample
-    estimate = prior_from_scores(learning.built_in.scores, sample.in_p, sample.in_u)
-    if estimate.high - estimate.low > _WIDE:
+    estimate = summarise(*prior_posterior(learn_evidence(learning)))
+    low, high = estimate.low, estimate.high
+    if high > _VAGUE_RATIO * low or high > low + _VAGUE_WIDTH:
         warnings.warn(
             "The data cannot pin the prior down: it is estimated at "
-            f"{estimate.prior:.2f}, but may be anywhere from {estimate.low:.2f} to "
-            f"{estimate.high:.2f}. "
-            "Pass a known prior, label more positives or add telling features.",
-            UserWarning,
-            stacklevel=3,
+            f"{estimate.prior:.2g}, but may be anywhere from {low:.2g} to {high:.2g}. "
+            "The ranking stands, but counts and probabilities may be far off. Pass a "
+            "known prior, or check some rows and mark them as reviewed (see Review).",
+            UncertainPriorWarning,
+            stacklevel=4,
         )
     return estimate
 
 
-def prior_from_scores(
-    scores: FloatArray, in_p: FloatArray, in_u: FloatArray
-) -> PriorEstimate:
-    """Return the posterior's median and interval, from rows weighted in P and U."""
+def learn_evidence(learning: Learning) -> Evidence:
+    """Bin the sample by the scores that are fair to P."""
+    sample = learning.sample
     # Rounding error must not order rows that the learners cannot tell apart.
-    scores, weights = scores.round(7), in_p + in_u
-    cuts = np.quantile(scores, _CUT_LEVELS, weights=weights, method="inverted_cdf")
-    bins = np.searchsorted(np.unique(cuts), scores)
-    labeled, unlabeled = sum_by(bins, in_p), sum_by(bins, in_u)
-
-    shapes = list(product(_SEPARATIONS, _SPREADS))
-    evidence = np.array([_log_likelihood(labeled, unlabeled, *s) for s in shapes])
-    odds = np.array([_SPREADS[spread] for _, spread in shapes])
-    # The grid is even in log-odds; the last factor makes every prior equally likely.
-    mass = odds @ np.exp(_TRUST * (evidence - evidence.max())) * _PRIORS * (1 - _PRIORS)
-    levels = np.array([1, 1 - _LEVEL, 1 + _LEVEL]) / 2 * mass.sum()
-    return PriorEstimate(*np.interp(levels, mass.cumsum() - mass / 2, _PRIORS).tolist())
+    scores = learning.stack.fair.round(6)
+    in_p = independent_weights(scores, sample.in_p, learning.folds.groups)
+    in_u = [sample.observed_pool, *sample.counts[2:]]
+    return gather_evidence(scores, in_p, in_u, sample.pool.sum())
 
 
-def _log_likelihood(
-    labeled: FloatArray, unlabeled: FloatArray, separation: float, spread: float
-) -> FloatArray:
-    """Return, for each prior, the log-likelihood of P's counts in the bins."""
-    totals = labeled + unlabeled
-    edges = totals.cumsum()[:-1] / totals.sum()
-    positive_share = (labeled.sum() + _PRIORS * unlabeled.sum())[:, None] / totals.sum()
-    of_positives = ndtr((_SCALE - separation * np.sqrt((1 + spread**2) / 2)) / spread)
-    of_all = positive_share * of_positives + (1 - positive_share) * ndtr(_SCALE)
-
-    # The offsets lay the priors' curves end to end, for a single interpolation.
-    offsets = 2 * np.arange(len(_PRIORS))[:, None]
-    below = np.interp(
-        edges + offsets, np.ravel(of_all + offsets), np.tile(of_positives, len(_PRIORS))
-    )
-    expected = labeled.sum() * np.diff(below, prepend=0, append=1)
-    chance = np.clip(expected / totals, 1e-4, 1 - 1e-4)
-    return np.log(chance) @ labeled + np.log1p(-chance) @ unlabeled
+def summarise(priors: FloatArray, chances: FloatArray) -> PriorEstimate:
+    """Return a posterior's median and central interval."""
+    levels = np.array([1, 1 - _LEVEL, 1 + _LEVEL]) / 2
+    quantiles = np.interp(levels, chances.cumsum() - chances / 2, priors)
+    return PriorEstimate(*quantiles.clip(1e-9, 1).tolist())

@@ -19,6 +19,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skpuot import PartialWPU
 from skpuot.pu._learning import _sample
+from tests.pu.checks import expected_failures
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore:The data cannot pin", "ignore:y's labels", "ignore:The guide is not used"
@@ -39,7 +40,9 @@ def guided(guide="auto", prior=0.4, **settings):
     return PartialWPU(prior, guide=guide, **settings)
 
 
-@parametrize_with_checks([PartialWPU(), PartialWPU(guide="auto")])
+@parametrize_with_checks(
+    [PartialWPU(), PartialWPU(guide="auto")], expected_failed_checks=expected_failures
+)
 def test_estimator_checks(estimator, check):
     check(estimator)
 
@@ -188,7 +191,7 @@ def test_tiny_sides(sizes, prior, guide):
     assert model.transduction_[y == 0].sum() == max(1, round(model.prior_ * sizes[1]))
     chance = model.predict_proba(X)
     assert np.all((chance >= 0) & (chance <= 1))
-    assert_array_equal(chance.argmax(axis=1), model.predict(X))
+    assert_array_equal(chance[:, 1] > model.threshold_, model.predict(X))
 
 
 def test_a_guide_that_cannot_be_cross_fitted_says_so():

@@ -11,6 +11,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skpuot import PartialWPU
 from skpuot.datasets import make_pu, make_pu_blobs
+from tests.pu.checks import expected_failures
 
 
 def blobs(n_positive=30, n_unlabeled=100, prior=0.4, seed=0):
@@ -21,7 +22,8 @@ def blobs(n_positive=30, n_unlabeled=100, prior=0.4, seed=0):
 
 
 @parametrize_with_checks(
-    [PartialWPU(0.2), PartialWPU(0.2, metric="manhattan", alpha=0.1)]
+    [PartialWPU(0.2), PartialWPU(0.2, metric="manhattan", alpha=0.1)],
+    expected_failed_checks=expected_failures,
 )
 def test_estimator_checks(estimator, check):
     check(estimator)

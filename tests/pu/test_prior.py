@@ -6,7 +6,8 @@ import pytest
 
 from skpuot import PartialWPU, estimate_prior
 from skpuot.datasets import make_pu_blobs
-from skpuot.pu._prior import prior_from_scores
+from skpuot.pu._inference import gather_evidence, prior_posterior
+from skpuot.pu._prior import summarise
 
 
 @pytest.mark.parametrize("prior", [0.02, 0.3, 0.8])
@@ -36,7 +37,8 @@ def test_the_interval_covers_for_scores_that_are_not_gaussian(n_positive):
         scores = np.where(
             is_positive, *rng.beta([[5], [2]], [[2], [5]], (2, len(in_p)))
         )
-        estimate = prior_from_scores(scores, in_p, 1 - in_p)
+        evidence = gather_evidence(scores, in_p, [1 - in_p, 0 * in_p, 0 * in_p], 800)
+        estimate = summarise(*prior_posterior(evidence))
         hits += estimate.low < prior < estimate.high
     assert hits >= 26
 

@@ -1,7 +1,15 @@
-"""Numbers from scores: the prior and probabilities."""
+"""Numbers from scores: the prior, probabilities, and doubts about P."""
 
+from skpuot.pu._inference._bias import warn_if_biased
 from skpuot.pu._inference._calibration import (
-    fit_calibration,
+    calibrate,
     positive_probability,
     share_below,
 )
+from skpuot.pu._inference._even_calibration import fit_calibration
+from skpuot.pu._inference._evidence import (
+    Evidence,
+    gather_evidence,
+    independent_weights,
+)
+from skpuot.pu._inference._posterior import prior_posterior

@@ -1,70 +1,50 @@
 """Turn margins into the chance of being positive, from PU labels and the prior.
 
-The log-odds are piecewise linear in the margin, increasing, and zero at margin zero.
-If a row is positive with chance p, the odds that it lies in P rather than in U are
-``p * n_p / (prior * n_u)``. The curve maximises the likelihood that follows, while
-the chances over U average to the prior.
+With a random P, that chance is the prior times the density ratio of P to U. A curve is
+an array of two rows: margins, and their log-odds, which are linear in between.
 """
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit, log_expit
+from scipy.optimize import brentq, isotonic_regression
+from scipy.special import expit, logit, softmax
 
 from skpuot._utils import FloatArray
+from skpuot.pu._inference._evidence import Evidence
+from skpuot.pu._inference._roc import PURITIES, explain, weigh_purity
 
-# Knots on each side of zero, as quantiles of U's margins there.
-_QUANTILES = np.array([0.02, 0.1, 0.3, 0.6, 0.9])
-# With no evidence, the log-odds rise by this much from knot to knot.
-_USUAL_STEPS = np.full(len(_QUANTILES), 0.5)
-# Deviations of the log of all steps together, and of each step around that.
-_SHARED_DEVIATION, _OWN_DEVIATION = 1.0, 1.3
-# Further out a float would round to 1, and margins could no longer be told apart.
-_MAX_STEP = 3.5
-_MAX_POINTS = 200
+# In a bin, the ROC curves count for as much as this many observed positives.
+_CURVE_WEIGHT = 30.0
+_MIN_STEP, _SURE = 1e-3, 1e-6
 
 
-def fit_calibration(
-    positive_margins: FloatArray,
-    unlabeled_margins: FloatArray,
-    prior: float,
-    *,
-    positive_weights: FloatArray | None = None,
-    unlabeled_weights: FloatArray | None = None,
-) -> FloatArray:
-    """Return the curve: an array whose two rows are margins and their log-odds.
+def calibrate(evidence: Evidence, prior: float) -> FloatArray:
+    """Return the rising curve whose chances average to `prior` over U."""
+    prior = min(prior, 1 - _SURE)
+    purities = PURITIES[prior < PURITIES]
+    alike = prior / purities
+    log_weights, chances = explain(evidence, alike)
+    log_weights += weigh_purity(evidence, alike, chances, purities)
+    chance = np.einsum("cs,csb->b", softmax(log_weights) * purities, chances)
 
-    Each margin of P must be held out: computed as if that row were not in P.
-    """
-    positives, in_p = _condense(positive_margins, positive_weights)
-    unlabeled, in_u = _condense(unlabeled_margins, unlabeled_weights)
-    margins = np.concatenate([positives, unlabeled])
-    unit = float(np.median(np.abs(margins[margins != 0]))) if margins.any() else 1.0
-    below = _side_knots(-unlabeled, in_u, unit)
-    above = _side_knots(unlabeled, in_u, unit)
-    knots = np.concatenate([-below[::-1], [0.0], above])
-
-    usual = np.log(np.concatenate([_USUAL_STEPS, _USUAL_STEPS]))
-    if not (len(positives) and len(unlabeled)):
-        return np.vstack([knots, _cumulate(np.exp(usual))])
-    # The log-odds are linear in the steps, but for the tails' slight rise.
-    basis = np.column_stack(
-        [np.interp(margins, knots, _cumulate(step)) for step in np.eye(len(usual))]
+    # Where P and the reviews are plenty, they correct what no curve can follow.
+    labeled, unlabeled = evidence.labeled, evidence.unlabeled
+    odds = chance * labeled.sum() / (prior * unlabeled.sum())
+    expected = (labeled + unlabeled) * odds / (1 + odds)
+    expected += chance * (evidence.confirmed + evidence.refuted)
+    surprise = (labeled + evidence.confirmed + _CURVE_WEIGHT) / (
+        expected + _CURVE_WEIGHT
     )
-    covariance = _SHARED_DEVIATION**2 + _OWN_DEVIATION**2 * np.eye(len(usual))
-    result = minimize(
-        _loss,
-        usual,
-        args=(basis, in_p, in_u, prior, usual, np.linalg.inv(covariance)),
-        jac=True,
-        method="L-BFGS-B",
-        options={"ftol": 1e-5},
-        bounds=[(np.log(1e-2), np.log(_MAX_STEP))] * len(usual),
-    )
-    return np.vstack([knots, _cumulate(np.exp(result.x))])
+    log_odds = logit(chance.clip(_SURE * prior, 1 - _SURE)) + np.log(surprise)
+
+    chance = isotonic_regression(expit(log_odds), weights=labeled + unlabeled).x
+    log_odds = logit(chance) + _MIN_STEP * np.arange(len(chance))
+    shares = unlabeled / unlabeled.sum()
+    log_odds += brentq(lambda shift: expit(log_odds + shift) @ shares - prior, -80, 80)
+    return _around_zero(evidence.scores, log_odds)
 
 
 def positive_probability(margins: FloatArray, curve: FloatArray) -> FloatArray:
-    """Return chances that rise strictly with the margin and pass 0.5 at zero."""
+    """Return chances that rise strictly with the margin."""
     knots, log_odds = curve
     inside = np.clip(margins, knots[0], knots[-1])
     # Nothing is known past the last knots, so the curve only keeps the order there.
@@ -73,8 +53,9 @@ def positive_probability(margins: FloatArray, curve: FloatArray) -> FloatArray:
     tail = last_step * np.arcsinh(np.arcsinh((margins - inside) / width))
     chance = expit(np.interp(inside, knots, log_odds) + tail)
     # A margin next to zero must not round to a tie that contradicts `predict`.
-    chance = np.where(margins > 0, np.maximum(chance, 0.5 + 1e-15), chance)
-    return np.where(margins < 0, np.minimum(chance, 0.5 - 1e-15), chance)
+    at_zero = expit(np.interp(0, knots, log_odds))
+    chance = np.where(margins > 0, chance.clip(min=at_zero * (1 + 2e-15)), chance)
+    return np.where(margins < 0, chance.clip(max=at_zero * (1 - 2e-15)), chance)
 
 
 def share_below(
@@ -87,65 +68,14 @@ def share_below(
     return (shares[below] + shares[up_to]) / 2
 
 
-def _condense(
-    margins: FloatArray, weights: FloatArray | None
-) -> tuple[FloatArray, FloatArray]:
-    """Return few sorted, finite margins and their weights."""
-    weights = np.ones(len(margins)) if weights is None else weights
-    counts = np.isfinite(margins) & (weights > 0)
-    values, groups = np.unique(margins[counts], return_inverse=True)
-    totals = np.bincount(groups, weights[counts]).astype(np.float64)
-    if len(values) <= _MAX_POINTS:
-        return values, totals
-    levels = (np.arange(_MAX_POINTS) + 0.5) / _MAX_POINTS
-    quantiles = np.quantile(values, levels, weights=totals, method="inverted_cdf")
-    return quantiles, np.full(_MAX_POINTS, totals.sum() / _MAX_POINTS)
-
-
-def _side_knots(margins: FloatArray, weights: FloatArray, unit: float) -> FloatArray:
-    """Return strictly increasing knots among the margins above zero."""
-    side = margins > 0
-    if not side.any():
-        return unit * _QUANTILES
-    knots = np.quantile(
-        margins[side], _QUANTILES, weights=weights[side], method="inverted_cdf"
+def _around_zero(knots: FloatArray, log_odds: FloatArray) -> FloatArray:
+    """Add a knot at each end, so that there are some on both sides of margin zero."""
+    reach = np.abs(knots).max() or 1.0
+    ends = min(knots[0], 0) - reach, max(knots[-1], 0) + reach
+    step = 10 * _MIN_STEP
+    return np.array(
+        [
+            [ends[0], *knots, ends[1]],
+            [log_odds[0] - step, *log_odds, log_odds[-1] + step],
+        ]
     )
-    # Tied margins would give tied knots.
-    return knots * (1 - 0.01 * np.arange(len(knots))[::-1])
-
-
-def _cumulate(steps: FloatArray) -> FloatArray:
-    """Return the log-odds at all knots from the steps down, then up, from zero."""
-    down, up = np.split(steps, 2)
-    return np.concatenate([-np.cumsum(down)[::-1], [0.0], np.cumsum(up)])
-
-
-def _loss(
-    log_steps: FloatArray,
-    basis: FloatArray,
-    in_p: FloatArray,
-    in_u: FloatArray,
-    prior: float,
-    usual: FloatArray,
-    precision: FloatArray,
-) -> tuple[float, FloatArray]:
-    """Return the negative log-posterior of the steps, and its gradient."""
-    steps = np.exp(log_steps)
-    log_odds = basis @ steps
-    chance = expit(log_odds)
-    n_p, n_u = in_p.sum(), in_u.sum()
-    labeled = np.concatenate([in_p, np.zeros_like(in_u)])
-    unlabeled = np.concatenate([np.zeros_like(in_p), in_u])
-
-    log_odds_of_p = log_expit(log_odds) + np.log(n_p / (prior * n_u))
-    loss = -labeled @ log_expit(log_odds_of_p) - unlabeled @ log_expit(-log_odds_of_p)
-    slope = ((labeled + unlabeled) * expit(log_odds_of_p) - labeled) * (1 - chance)
-
-    # The count of positives in U is trusted four times as much as a binomial draw.
-    excess = unlabeled @ chance - prior * n_u
-    variance = (n_u * prior * (1 - prior) + 1) / 16
-    loss += excess**2 / (2 * variance)
-    slope += excess / variance * unlabeled * chance * (1 - chance)
-
-    pull = precision @ (log_steps - usual)
-    return float(loss + pull @ (log_steps - usual) / 2), steps * (slope @ basis) + pull

@@ -1,127 +1,250 @@
-"""Learners that score each training row as if they had not seen it."""
+"""The learners that are fitted once a fold. Each does well where another fails.
 
+A fitted member is a Bunch of its `learner`'s name, arrays and scikit-learn objects.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
-from sklearn import config_context
-from sklearn.base import BaseEstimator, clone
-from sklearn.model_selection import StratifiedKFold
-from sklearn.tree import ExtraTreeRegressor
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.tree import DecisionTreeRegressor
+from sklearn.utils import Bunch
+from threadpoolctl import ThreadpoolController
 
-from skpuot._utils import BoolArray, FloatArray, Matrix
-from skpuot.pu._learning._sample import draw_evenly
+from skpuot._utils import FloatArray, IndexArray
+from skpuot.pu._learning._bags import Bag, Bags
+from skpuot.pu._learning._kernel import gaussian, kernel
+from skpuot.pu._learning._views import Views, typical_distance
 
-_N_TREES = 120
-_N_FOLDS = 5
-_JITTER = 1e-5
+_N_TREES = 10
+# How many of the most telling columns a learner gets.
+_N_ROTATED, _N_FOCUSED, _N_BENT, _N_ADDED, _N_BOOSTED = 10, 30, 20, 60, 40
+_N_LANDMARKS, _GAMMA = 120, 0.7
+_BENDS = 0, 0.03, 0.2, 0.5, 0.8, 0.97, 1
 
-
-class KernelRidge:
-    """Kernel ridge regression on landmarks, with leave-one-out scores in closed form.
-
-    It is factorised once, after which a new target costs three products.
-    """
-
-    def __init__(
-        self, to_landmarks: FloatArray, between: FloatArray, weights: FloatArray
-    ) -> None:
-        scaled = to_landmarks * np.sqrt(weights)[:, None]
-        normal = scaled.T @ scaled + between + _JITTER * np.eye(len(between))
-        self._factor = cholesky(normal, lower=True)
-        self._basis = solve_triangular(self._factor, to_landmarks.T, lower=True).T
-        self._weights = weights
-        self._leverage = weights * np.einsum("ij,ij->i", self._basis, self._basis)
-
-    def held_out(self, target: FloatArray, reference: FloatArray) -> FloatArray:
-        """Score each row by the model fitted without it.
-
-        Leaving out one of few positives lowers every score. So each model is shifted
-        back to the full model's mean over the rows weighted by `reference`.
-        """
-        fitted = self._basis @ ((self._weights * target) @ self._basis)
-        residual = (target - fitted) / (1 - self._leverage)
-        pull = self._basis @ (reference @ self._basis / reference.sum())
-        return target - residual + pull * self._weights * residual
-
-    def coefficients(self, target: FloatArray) -> FloatArray:
-        """Return the weight of each landmark's kernel in the full model."""
-        moments = (self._weights * target) @ self._basis
-        return solve_triangular(self._factor, moments, lower=True, trans="T")
+# A member and, for each of its models, the rows that it has learned by heart.
+Fitted = tuple[Bunch, list[IndexArray]]
 
 
-def fit_trees(
-    X: FloatArray, target: FloatArray, weights: FloatArray, rng: np.random.RandomState
-) -> tuple[list[ExtraTreeRegressor], FloatArray]:
-    """Return bagged trees and their out-of-bag scores.
-
-    Recent scikit-learn forests draw rows by weight, so that a heavy row,
-    such as one of few positives, is never out of bag.
-    """
-    # A split reads one column, so store the columns whole.
-    X, n = np.asfortranarray(X, np.float32), len(X)
-    trees, totals, counts = [], np.zeros(n), np.zeros(n)
-    with config_context(skip_parameter_validation=True):
-        for index in range(min(_N_TREES, 10 + n // 2)):
-            drawn = np.bincount(rng.randint(n, size=n), minlength=n)
-            tree = ExtraTreeRegressor(
-                # Random cuts generalise better, but drown in irrelevant columns.
-                splitter="random" if index % 3 else "best",
-                max_features="sqrt",
-                min_samples_leaf=max(3, n // 600),
-                random_state=rng.randint(2**31 - 1),
-            )
-            trees.append(tree.fit(X, target, drawn * weights, check_input=False))
-            totals += (drawn == 0) * tree.predict(X, check_input=False)
-            counts += drawn == 0
-    return trees, totals / np.maximum(counts, 1)
+def fit_members(views: Views, bags: Bags, *, boost: bool) -> Iterator[Fitted]:
+    """Fit all learners. The trees come first, and tell the others where to look."""
+    forest = _fit_forest(views, bags)
+    importances = _importances(forest[0], views)
+    oblique = _fit_oblique(views, bags, _best_first(importances)[:_N_ROTATED])
+    importances += _importances(oblique[0], views)
+    columns = _best_first(importances)
+    yield from (forest, oblique, _fit_coarse(views, bags))
+    yield _fit_focused(views, bags, columns[:_N_FOCUSED], importances)
+    yield _fit_additive(views, bags, columns[:_N_ADDED])
+    yield _fit_centroid(views, bags)
+    if boost:
+        yield _fit_boosting(views, bags, columns[:_N_BOOSTED])
 
 
-def tree_scores(trees: list[ExtraTreeRegressor], X: FloatArray) -> FloatArray:
-    """Return the mean prediction of the trees."""
-    X = X.astype(np.float32)
-    return np.mean([tree.predict(X, check_input=False) for tree in trees], axis=0)
+def member_scores(member: Bunch, views: Views) -> list[FloatArray]:
+    """Return the rows' scores by each of a member's models."""
+    return _SCORERS[member.learner](member, views)
 
 
-def can_cross_fit(is_positive: BoolArray) -> bool:
-    """Return whether every training fold would hold both classes."""
-    return 2 <= is_positive.sum() <= len(is_positive) - 2
+def _fit_forest(views: Views, bags: Bags) -> Fitted:
+    """Trees with the best cuts: thresholds and interactions of a few columns."""
+    drawn = [bags.draw_deep() for _ in range(_N_TREES)]
+    return _grow("forest", views.scaled, drawn, "best", 0.3, bags.rng)
 
 
-def cross_fit(
-    classifier: BaseEstimator,
-    X: Matrix,
-    is_positive: BoolArray,
-    weights: FloatArray,
+def _fit_oblique(views: Views, bags: Bags, columns: IndexArray) -> Fitted:
+    """Trees with random cuts, also along the whitened axes of the telling columns."""
+    rows = views.scaled[bags.draw_deep().rows][:, columns]
+    variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(rows.T, bias=True)))
+    axes /= np.sqrt(variances.clip(0) + 1e-3 * variances.mean() + 1e-12)
+    rotation = Bunch(columns=columns, axes=axes)
+    drawn = [bags.draw_deep() for _ in range(_N_TREES)]
+    fitted = _grow("oblique", _rotate(rotation, views), drawn, "random", 0.5, bags.rng)
+    fitted[0].update(rotation)
+    return fitted
+
+
+def _fit_coarse(views: Views, bags: Bags) -> Fitted:
+    """Trees on as few rows of U as of P, which order the unlikely rows too."""
+    drawn = [bags.draw_even() for _ in range(2 * _N_TREES)]
+    return _grow("coarse", views.scaled, drawn, "random", 0.0, bags.rng)
+
+
+def _grow(
+    learner: str,
+    X: FloatArray,
+    bags: list[Bag],
+    splitter: str,
+    column_share: float,
     rng: np.random.RandomState,
-) -> tuple[list[BaseEstimator], FloatArray]:
-    """Return a clone a fold, and each row's score by the one that left it out."""
-    n_folds = min(_N_FOLDS, is_positive.sum(), (~is_positive).sum())
-    models, scores = [], np.empty(len(weights))
-    for train, test in StratifiedKFold(n_folds).split(weights, is_positive):
-        # Drawn by weight, since not every classifier takes `sample_weight`.
-        sides = train[is_positive[train]], train[~is_positive[train]]
-        drawn = [side[draw_evenly(weights[side], len(side), 0.5)] for side in sides]
-        train = np.sort(np.concatenate(drawn))
-        model = _seeded_clone(classifier, rng)
-        models.append(model.fit(X[train], is_positive[train].astype(int)))
-        scores[test] = classifier_scores([model], X[test])
-    return models, scores
-
-
-def classifier_scores(models: list[Any], X: Matrix) -> FloatArray:
-    """Return the models' mean probability of class 1, or else their mean margin."""
-    if hasattr(models[0], "predict_proba"):
-        return np.mean([model.predict_proba(X)[:, 1] for model in models], axis=0)
-    # Bounded like a probability, so that a far row cannot swamp the others.
-    return np.mean([np.arctan(model.decision_function(X)) for model in models], axis=0)
-
-
-def _seeded_clone(classifier: BaseEstimator, rng: np.random.RandomState) -> Any:
-    model = clone(classifier)
-    unset = [
-        name
-        for name, value in model.get_params().items()
-        if name.rpartition("__")[2] == "random_state" and value is None
+) -> Fitted:
+    n_columns = X.shape[1]
+    n_tried = max(int(n_columns**0.5), int(np.ceil(column_share * min(n_columns, 100))))
+    trees = [
+        DecisionTreeRegressor(
+            splitter=splitter,
+            max_features=n_tried,
+            min_samples_leaf=bag.min_leaf,
+            random_state=rng.randint(2**31 - 1),
+        ).fit(X[bag.rows], bag.target, bag.weights, check_input=False)
+        for bag in bags
     ]
-    return model.set_params(**{name: rng.randint(2**31 - 1) for name in unset})
+    return Bunch(learner=learner, trees=trees), [bag.rows for bag in bags]
+
+
+def _importances(member: Bunch, views: Views) -> FloatArray:
+    total = sum(tree.feature_importances_ for tree in member.trees)
+    return total[: views.scaled.shape[1]] + 1e-9
+
+
+def _best_first(importances: FloatArray) -> IndexArray:
+    return np.argsort(-importances.round(9), kind="stable")
+
+
+def _rotate(rotation: Bunch, views: Views) -> FloatArray:
+    rotated = views.scaled[:, rotation.columns] @ rotation.axes
+    return np.hstack([views.scaled, rotated], dtype=np.float32)
+
+
+def _score_trees(member: Bunch, views: Views) -> list[FloatArray]:
+    X = _rotate(member, views) if "axes" in member else views.scaled
+    return [tree.predict(X, check_input=False) for tree in member.trees]
+
+
+def _fit_focused(
+    views: Views, bags: Bags, columns: IndexArray, importances: FloatArray
+) -> Fitted:
+    """Kernel logistic regression, with each column stretched by its importance."""
+    bag = bags.draw(2_000)
+    points = views.scaled[bag.rows][:, columns].astype(np.float64)
+    stretch = importances[columns] / points.std(axis=0).clip(min=0.2)
+    stretch /= typical_distance(points[bag.target == 0] * stretch)
+    points *= stretch
+    of_p = points[bag.target == 1][: _N_LANDMARKS // 2]
+    landmarks = np.vstack([of_p, points[bag.target == 0]])[:_N_LANDMARKS]
+    variances, axes = np.linalg.eigh(gaussian(landmarks, landmarks, _GAMMA))
+    axes /= np.sqrt(variances.clip(0) + 1e-4)
+    slopes, intercept = _logistic(gaussian(points, landmarks, _GAMMA) @ axes, bag, 10)
+    member = Bunch(learner="focused", columns=columns, stretch=stretch)
+    member.update(landmarks=landmarks, slopes=axes @ slopes, intercept=intercept)
+    return member, [bag.rows]
+
+
+def _score_focused(member: Bunch, views: Views) -> list[FloatArray]:
+    points = views.scaled[:, member.columns] * member.stretch
+    similarities = gaussian(points, member.landmarks, _GAMMA)
+    return [similarities @ member.slopes + member.intercept]
+
+
+def _fit_additive(views: Views, bags: Bags, columns: IndexArray) -> Fitted:
+    """Logistic regression on each column, and on ramps between its quantiles."""
+    bag = bags.draw(3_000)
+    X = views.scaled[bag.rows]
+    knots = np.quantile(X[:, columns[:_N_BENT]], _BENDS, axis=0, method="lower")
+    steps, bent = np.nonzero(np.diff(knots, axis=0) > 1e-6)
+    unbounded = np.full(len(columns), np.inf, np.float32)
+    member = Bunch(
+        learner="additive",
+        columns=np.append(columns, columns[bent]),
+        lower=np.append(-unbounded, knots[steps, bent]),
+        upper=np.append(unbounded, knots[steps + 1, bent]),
+    )
+    widths = 2 * (member.upper - member.lower).astype(np.float64)
+    widths[: len(columns)] = 1
+    ramps = _ramps(member, X) / widths
+    means = ramps.mean(axis=0)
+    slopes, intercept = _logistic(ramps - means, bag, 1)
+    member.update(slopes=slopes / widths, intercept=intercept - means @ slopes)
+    return member, [bag.rows]
+
+
+def _ramps(member: Bunch, X: FloatArray) -> FloatArray:
+    return X[:, member.columns].clip(member.lower, member.upper)
+
+
+def _score_additive(member: Bunch, views: Views) -> list[FloatArray]:
+    return [_ramps(member, views.scaled) @ member.slopes + member.intercept]
+
+
+def _logistic(X: FloatArray, bag: Bag, C: float) -> tuple[FloatArray, float]:
+    model = LogisticRegression(C=C, solver="newton-cholesky", tol=1e-5)
+    model.fit(X, bag.target, bag.weights)
+    return model.coef_[0], model.intercept_[0]
+
+
+def _fit_centroid(views: Views, bags: Bags) -> Fitted:
+    """The direction from U's mean to P's, over all columns: the best use of text."""
+    bag = bags.draw(6_000, max_share=1)
+    X = views.given[bag.rows]
+    in_p, in_u = (bag.weights * (bag.target == side) for side in (1, 0))
+    in_p, in_u = in_p / in_p.sum(), in_u / in_u.sum()
+    mean = in_u @ X
+    variances = in_u @ X**2 - mean**2
+    # A few loud columns, such as numbers beside words, must not drown the others.
+    loud = 20 * np.quantile(variances[variances > 1e-12].tolist() or [1.0], 0.9)
+    direction = (in_p @ X - mean) * loud / variances.clip(min=loud)
+    deviation = np.sqrt(in_u @ (X @ direction - mean @ direction) ** 2)
+    direction /= max(deviation, 1e-6)
+    columns = np.flatnonzero(direction)
+    member = Bunch(learner="centroid", columns=columns, slopes=direction[columns])
+    member.intercept = -mean @ direction
+    return member, [bag.rows[bag.target == 1]]
+
+
+def _score_centroid(member: Bunch, views: Views) -> list[FloatArray]:
+    direction = np.zeros(views.given.shape[1])
+    direction[member.columns] = member.slopes
+    return [views.given @ direction + member.intercept]
+
+
+def _fit_boosting(views: Views, bags: Bags, columns: IndexArray) -> Fitted:
+    """Gradient boosting, which finds small effects once positives are many."""
+    bag = bags.draw(4_000)
+    model = HistGradientBoostingClassifier(
+        learning_rate=0.17,
+        max_iter=45,
+        max_leaf_nodes=8,
+        l2_regularization=5,
+        max_features=0.5,
+        max_bins=127,
+        early_stopping=False,
+        random_state=bags.rng.randint(2**31 - 1),
+    )
+    weights = None if np.ptp(bag.weights) == 0 else bag.weights
+    with _one_thread():
+        model.fit(views.scaled[bag.rows][:, columns], bag.target, weights)
+    return Bunch(learner="boosting", columns=columns, model=model), [bag.rows]
+
+
+def _score_boosting(member: Bunch, views: Views) -> list[FloatArray]:
+    with _one_thread():
+        return [member.model.decision_function(views.scaled[:, member.columns])]
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _one_thread() -> Any:
+    # On trees this small, OpenMP's threads only wait for each other.
+    return _thread_pools().limit(limits=1, user_api="openmp")
+
+
+def _score_kernel(member: Bunch, views: Views) -> list[FloatArray]:
+    return [kernel((views.given, views.ranked), member.landmarks) @ member.slopes]
+
+
+_SCORERS: dict[str, Callable[[Bunch, Views], list[FloatArray]]] = {
+    "forest": _score_trees,
+    "oblique": _score_trees,
+    "coarse": _score_trees,
+    "focused": _score_focused,
+    "additive": _score_additive,
+    "centroid": _score_centroid,
+    "boosting": _score_boosting,
+    "kernel": _score_kernel,
+}

@@ -1,44 +1,80 @@
-"""The sample that learners see: small, and the same however the rows are given.
+"""The sample that learners see: bounded, and the same however the rows are given.
 
 Order does not matter, and a weight of 2 equals a repeat. Equal rows are merged, so
 that a held-out row has no twin left among the training rows.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from skpuot._utils import (
-    BoolArray,
     FloatArray,
     IndexArray,
     Matrix,
     group_equal_rows,
     load_rows,
+    row_bytes,
 )
+from skpuot.pu._data import PUData
 
-MAX_POSITIVES, MAX_UNLABELED = 2_000, 6_000
+MAX_POSITIVES, MAX_UNLABELED = 2_000, 20_000
+# Wide rows get a smaller sample of U, down to a quarter of the limit.
+_MAX_BYTES = 2**26
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Rows with their weight in P and in U, where 1 is one independent observation.
+    """Rows with their weight in P, in the unreviewed part of U, and in the reviews.
 
-    Its row j is row ``rows[j]`` of X; equal rows of X share a `group_of_row`.
+    Each of the four weights averages one, and stands for one of `totals` rows of X.
+    Its row j is row ``rows[j]`` of X; equal rows of X share a `distinct_of_row`.
     """
 
     X: Matrix
     in_p: FloatArray
     in_u: FloatArray
+    confirmed: FloatArray
+    refuted: FloatArray
+    totals: FloatArray
     rows: IndexArray
-    group_of_row: IndexArray
+    distinct_of_row: IndexArray
+
+    @property
+    def positive(self) -> FloatArray:
+        """The weight that teaches what a positive is."""
+        return self.in_p + self.confirmed
+
+    @property
+    def negative(self) -> FloatArray:
+        """The weight that teaches what a positive is not."""
+        return self.in_u + self.refuted
+
+    @cached_property
+    def counts(self) -> FloatArray:
+        """The four weights as numbers of rows of X."""
+        weights = np.array([self.in_p, self.in_u, self.confirmed, self.refuted])
+        return weights * (self.totals / weights.sum(axis=1).clip(min=1e-300))[:, None]
+
+    @property
+    def pool(self) -> FloatArray:
+        """How many rows of U, reviewed or not, each row stands for."""
+        return self.counts[1:].sum(axis=0)
+
+    @property
+    def observed_pool(self) -> FloatArray:
+        """`pool` as independent observations, which thinning and repeats make fewer."""
+        if not self.totals[1]:
+            return self.pool
+        return self.pool * (np.count_nonzero(self.in_u) / self.totals[1])
 
     def spread(self, scores: FloatArray) -> FloatArray:
         """Give each row of X the mean score of its copies in the sample, or NaN."""
-        groups, size = self.group_of_row[self.rows], self.group_of_row.max() + 1
-        counts = np.bincount(groups, minlength=size)
-        totals = np.bincount(groups, scores, minlength=size)
-        return (totals / np.where(counts, counts, np.nan))[self.group_of_row]
+        distinct, size = self.distinct_of_row[self.rows], self.distinct_of_row.max() + 1
+        counts = np.bincount(distinct, minlength=size)
+        means = sum_by(distinct, scores, size) / np.where(counts, counts, np.nan)
+        return means[self.distinct_of_row]
 
 
 def as_counts(weights: FloatArray) -> FloatArray:
@@ -48,47 +84,62 @@ def as_counts(weights: FloatArray) -> FloatArray:
     return weights / weights[weights > 0].mean()
 
 
+def row_counts(data: PUData) -> FloatArray:
+    """Return how many rows each row of X counts for, within P or within U."""
+    counts = data.weights.copy()
+    for side in data.is_labeled, ~data.is_labeled:
+        counts[side] = as_counts(counts[side])
+    return counts
+
+
 def sum_by(groups: IndexArray, values: FloatArray, size: int = 0) -> FloatArray:
     """Return the sum of the values in each group."""
     return np.bincount(groups, values, minlength=size).astype(np.float64)
 
 
-def draw_sample(
-    X: Matrix, is_labeled: BoolArray, weights: FloatArray, rng: np.random.RandomState
-) -> Sample:
-    """Merge equal rows, thin each side to its limit, and shuffle."""
-    first, group_of_row = group_equal_rows(X)
-    in_p, in_u = (
-        sum_by(group_of_row[side], as_counts(weights[side]), len(first))
-        for side in (is_labeled, ~is_labeled)
-    )
+def draw_sample(data: PUData, rng: np.random.RandomState) -> Sample:
+    """Merge equal rows, thin each part to its limit, and shuffle."""
+    first, distinct_of_row = group_equal_rows(data.X)
+    is_open = ~(data.is_labeled | data.is_confirmed | data.is_refuted)
+    counts = row_counts(data)
+    parts = [
+        sum_by(distinct_of_row[part], counts[part], len(first))
+        for part in (data.is_labeled, is_open, data.is_confirmed, data.is_refuted)
+    ]
+    affordable = int(_MAX_BYTES / max(row_bytes(data.X), 1))
+    max_unlabeled = min(max(affordable, MAX_UNLABELED // 4), MAX_UNLABELED)
+    limits = MAX_POSITIVES, max_unlabeled, MAX_POSITIVES, max_unlabeled // 2
     offset = rng.uniform(0.1, 0.9)
+
+    in_p, in_u = parts[0], sum(parts[1:])
     if in_p[(in_p >= 2) & (in_u > 0)].sum() > in_p.sum() / 2:
         # Few distinct rows: repeats are chance, and are all there is to learn from.
-        of_p = draw_evenly(in_p, min(round(in_p.sum()), MAX_POSITIVES), offset)
-        of_u = draw_evenly(in_u, min(round(in_u.sum()), MAX_UNLABELED), offset)
-        groups = np.concatenate([of_p, of_u])
-        in_p = np.repeat([1.0, 0.0], [len(of_p), len(of_u)])
-        in_u = 1 - in_p
+        drawn = [
+            draw_evenly(part, min(int(np.ceil(part.sum())), limit), offset)
+            for part, limit in zip(parts, limits, strict=True)
+        ]
+        distinct = np.concatenate(drawn)
+        weights = np.eye(4).repeat([len(rows) for rows in drawn], axis=1)
     else:
-        in_p = _thin(in_p, MAX_POSITIVES, offset)
-        in_u = _thin(in_u, MAX_UNLABELED, offset)
-        groups = np.flatnonzero(in_p + in_u)
-        in_p, in_u = in_p[groups], in_u[groups]
-    order = rng.permutation(len(groups))
-    rows = first[groups[order]]
-    return Sample(load_rows(X, rows), in_p[order], in_u[order], rows, group_of_row)
+        weights = np.array(list(map(_thin, parts, limits, [offset] * 4)))
+        distinct = np.flatnonzero(weights.any(axis=0))
+        weights = weights[:, distinct]
+    order = rng.permutation(len(distinct))
+    rows = first[distinct[order]]
+    in_p, in_u, confirmed, refuted = weights[:, order]
+    X, totals = load_rows(data.X, rows), np.sum(parts, axis=1)
+    return Sample(X, in_p, in_u, confirmed, refuted, totals, rows, distinct_of_row)
 
 
 def draw_evenly(weights: FloatArray, size: int, offset: float) -> IndexArray:
     """Draw at even steps through the cumulated weights."""
     edges = weights.cumsum()
-    return np.searchsorted(edges, (np.arange(size) + offset) * (edges[-1] / size))
+    return np.searchsorted(edges, (np.arange(size) + offset) / size * edges[-1])
 
 
 def _thin(weights: FloatArray, limit: int, offset: float) -> FloatArray:
-    """Keep at most `limit` rows, with weights that sum to their effective number."""
+    """Keep at most `limit` rows, with weights that average one."""
     if np.count_nonzero(weights) > limit:
         drawn = draw_evenly(weights, limit, offset)
         weights = sum_by(drawn, np.ones(limit), len(weights))
-    return weights * (weights.sum() / (weights @ weights))
+    return weights / weights[weights > 0].mean() if weights.any() else weights

@@ -1,61 +1,89 @@
-"""Two views of the rows, for the built-in learners: as given, and as ranks.
+"""Three views of the rows, for the built-in learners: as given, ranked and scaled.
 
-Distances between the given rows suit images and text. Ranks suit tables whose columns
-are skewed or have unrelated units. Neither view depends on X's unit or origin.
+Distances between the given rows suit images and text. Ranks suit skewed columns. The
+scaled view brings columns to one unit but keeps their tails, where rare positives
+often lie. No view depends on X's unit or origin.
 """
 
+from functools import cached_property
+
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.utils import Bunch
 
-from skpuot._utils import FloatArray, Matrix
+from skpuot._utils import FloatArray, Matrix, column_quantiles
 
-_MAX_RANKED_COLUMNS = 1_000
+MAX_RANKED_COLUMNS = 1_000
 _N_KNOTS = 128
-_GAMMA = 2.0
+_MAX_ROWS = 6_000
 # In typical distances. Further out, rounding would spoil the distances between rows.
 _FAR = 1e3
 
-Views = tuple[Matrix, FloatArray]
+
+class Views:
+    """The views of some float64 rows, each computed when it is first used."""
+
+    def __init__(self, fitted: Bunch, X: Matrix) -> None:
+        self.fitted, self._X = fitted, _fill_gaps(X, fitted.center)
+
+    def __len__(self) -> int:
+        return self._X.shape[0]
+
+    @cached_property
+    def given(self) -> Matrix:
+        """All columns, with a typical distance of one."""
+        fitted = self.fitted
+        if fitted.center is not None:
+            return ((_dense(self._X) - fitted.center) / fitted.unit).clip(-_FAR, _FAR)
+        given = sparse.csr_array(self._X) / fitted.unit
+        given.data = given.data.clip(-_FAR, _FAR)
+        return given
+
+    @cached_property
+    def ranked(self) -> FloatArray:
+        """The busiest columns as ranks, with a typical distance of one."""
+        return _ranks(self.fitted, self._X) / self.fitted.rank_unit
+
+    @cached_property
+    def scaled(self) -> NDArray[np.float32]:
+        """The busiest columns, each over its usual range, with softened tails."""
+        fitted = self.fitted
+        values = _dense(self._X[:, fitted.columns]) - fitted.knots[:, _N_KNOTS // 2]
+        values *= 2 / fitted.ranges
+        values = values.clip(-_FAR, _FAR, out=values).astype(np.float32, order="C")
+        return np.arcsinh(values, out=values) / 2
 
 
 def fit_views(X: Matrix) -> Bunch:
     """Learn the views from shuffled float64 rows."""
-    is_sparse = sparse.issparse(X)
-    center = None if is_sparse else np.quantile(X, 0.5, axis=0, method="lower")
-    is_unusual = X != 0 if is_sparse else center != X
+    X = X[:_MAX_ROWS]
+    center = None if sparse.issparse(X) else column_quantiles(X, 0.5)
+    X = _fill_gaps(X, center)
+    is_unusual = X != 0 if center is None else center != X
     n_unusual = np.ravel(is_unusual.sum(axis=0))
-    busiest = np.argsort(-n_unusual, kind="stable")[:_MAX_RANKED_COLUMNS]
+    busiest = np.argsort(-n_unusual, kind="stable")[:MAX_RANKED_COLUMNS]
     columns = np.sort(busiest[: max(1, np.count_nonzero(n_unusual))])
 
     values = np.sort(_dense(X[:, columns]), axis=0)
     knots = values[np.linspace(0, len(values) - 1, _N_KNOTS).round().astype(int)].T
-    fitted = Bunch(center=center, columns=columns, knots=knots.copy())
-    fitted.unit = _typical_distance(X[:1000])
-    fitted.rank_unit = _typical_distance(_ranks(fitted, X[:1000]))
+    usual, whole = knots[:, -3] - knots[:, 2], knots[:, -1] - knots[:, 0]
+    ranges = np.select([usual > 0, whole > 0], [usual, whole], np.inf)
+    fitted = Bunch(center=center, columns=columns, knots=knots.copy(), ranges=ranges)
+    fitted.unit = typical_distance(X[:1000])
+    fitted.rank_unit = typical_distance(_ranks(fitted, X[:1000]))
     return fitted
 
 
-def apply_views(fitted: Bunch, X: Matrix) -> Views:
-    """Return both views of float64 rows, each with a typical distance of one."""
-    if fitted.center is None:
-        given = sparse.csr_array(X) / fitted.unit
-        given.data = given.data.clip(-_FAR, _FAR)
-    else:
-        given = ((_dense(X) - fitted.center) / fitted.unit).clip(-_FAR, _FAR)
-    return given, _ranks(fitted, X) / fitted.rank_unit
-
-
-def kernel(rows: Views, landmarks: Views) -> FloatArray:
-    """Return the mean of the views' Gaussian kernels, plus one for an intercept."""
-    given, ranked = (
-        rbf_kernel(a, b, gamma=_GAMMA) for a, b in zip(rows, landmarks, strict=True)
-    )
-    given += ranked
-    given /= 2
-    given += 1
-    return given
+def _fill_gaps(X: Matrix, center: FloatArray | None) -> Matrix:
+    """Put the usual value in place of NaN, which `metric="nan_euclidean"` lets in."""
+    if not np.isnan(X.data if sparse.issparse(X) else X).any():
+        return X
+    if center is not None:
+        return np.where(np.isnan(_dense(X)), center, _dense(X))
+    X = sparse.csr_array(X, copy=True)
+    X.data[np.isnan(X.data)] = 0
+    return X
 
 
 def _dense(X: Matrix) -> FloatArray:
@@ -72,7 +100,7 @@ def _ranks(fitted: Bunch, X: Matrix) -> FloatArray:
     return np.ascontiguousarray(ranks.T)
 
 
-def _typical_distance(X: Matrix) -> float:
+def typical_distance(X: Matrix) -> float:
     """Return the median distance between unequal rows, from a few pairs a row."""
     rows = np.arange(X.shape[0])
     squares = np.concatenate(

@@ -8,6 +8,7 @@ from skpuot.solvers._sparse import Scanner
 _MAX_PARTNERS = 32
 _TIE_PARTNERS = 8
 _SUPPORTERS = 3
+_MAX_GROUP = 200
 _HALF = 0.5 * (1 - 1e-9)
 
 
@@ -55,10 +56,25 @@ class Margins:
         gains, columns = self._partners(rows, max(self._n_partners, 1 + _SUPPORTERS))
         return self._middle(gains, columns), self._mean(gains, columns, 1, _SUPPORTERS)
 
-    def held_out_support(self, rows: IndexArray, columns: IndexArray) -> FloatArray:
-        """Return the support of positives, each without its own one of `columns`."""
-        gains, partners = self._partners(rows, 2 + _SUPPORTERS)
+    def held_out_support(
+        self, rows: IndexArray, columns: IndexArray, groups: IndexArray
+    ) -> FloatArray:
+        """Return the support of positives, each without the group of its column.
+
+        A column with the group -1 only loses one count.
+        """
+        largest = np.bincount(groups[groups >= 0]).max(initial=1)
+        n_best = min(largest, _MAX_GROUP) + 1 + _SUPPORTERS
+        gains, partners = self._partners(rows, n_best)
+        own = groups[columns, None]
+        is_in_group = (groups[partners] == own) & (own >= 0)
+        is_in_group[:, _MAX_GROUP:] = False
+        gains[is_in_group] = -np.inf
         return self._mean(gains, partners, 1, _SUPPORTERS, partners == columns[:, None])
+
+    def best_partners(self, rows: IndexArray) -> IndexArray:
+        """Return the column with which each row would gain most."""
+        return self._partners(rows, 1)[1][:, 0]
 
     def fit_tie_threshold(
         self, rows: IndexArray, gains: FloatArray, weights: FloatArray, share: float

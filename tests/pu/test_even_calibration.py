@@ -4,11 +4,8 @@ from numpy.testing import assert_allclose
 from scipy.optimize import approx_fprime
 from scipy.special import expit
 
-from skpuot.pu._inference._calibration import (
-    _loss,
-    fit_calibration,
-    positive_probability,
-)
+from skpuot.pu._inference import fit_calibration, positive_probability
+from skpuot.pu._inference._even_calibration import _loss
 
 
 def gaussian_log_odds(n_p, n_u, prior, gap, seed=0):

@@ -1,0 +1,85 @@
+"""A family of ROC curves, and how well each explains the evidence.
+
+On some increasing scale the negatives' scores are standard normal, and the positives'
+are normal too, but for a share of *hard* ones that score like negatives. Some negatives
+may in turn score just like positives. P and U alone reveal only the share of U that is
+*alike* to P, these look-alikes included. The positives' part of it is the *purity*.
+"""
+
+from itertools import product
+
+import numpy as np
+from scipy.special import ndtr
+
+from skpuot._utils import FloatArray
+from skpuot.pu._inference._evidence import Evidence
+
+# Each value, and how likely it is before the data are seen.
+_SEPARATIONS = dict.fromkeys(
+    [0, 0.3, 0.6, 0.9, 1.2, 1.5, 1.8, 2.1, 2.5, 3, 3.6, 4.5, 6.5], 1.0
+)
+_SPREADS = {0.75: 1.0, 1.0: 3.0, 1.35: 1.0}
+_HARD_SHARES = {0.0: 4.0, 0.08: 1.0, 0.3: 1.0}
+_PURITIES = {1.0: 1.0, 0.85: 1.0, 0.7: 1.0, 0.55: 1.0, 0.4: 1.0, 0.27: 1.0, 0.15: 0.5}
+# The usual share of look-alikes in U, over the share of pairs that are ranked wrongly.
+_LOOK_ALIKES = 0.5
+# A row counts for less than one: no curve is exact, nor are the scores independent.
+_TRUST = 0.7
+
+PURITIES = np.array(list(_PURITIES))
+_SCALE = np.r_[-8, np.linspace(-3.5, 7, 64), 8, 9, 10, 16]
+_FAMILY = _SEPARATIONS, _SPREADS, _HARD_SHARES
+_separation, _spread, _hard = np.array(list(product(*_FAMILY))).T[:, :, None]
+_ODDS = np.prod(list(product(*(odds.values() for odds in _FAMILY))), axis=1)
+_NEGATIVES_BELOW = ndtr(_SCALE)
+_POSITIVES_BELOW = _hard * _NEGATIVES_BELOW + (1 - _hard) * ndtr(
+    (_SCALE - _separation * np.sqrt((1 + _spread**2) / 2)) / _spread
+)
+_MISRANKED = _hard / 2 + (1 - _hard) * ndtr(-_separation / np.sqrt(2))
+
+
+def explain(evidence: Evidence, alike: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """Weigh each curve under each share of U that is `alike`.
+
+    Return the log-weights, of shape (n_curves, n_shares), and with one more axis the
+    chance that a row of U in each bin is alike.
+    """
+    labeled, unlabeled = evidence.labeled, evidence.unlabeled
+    totals = labeled + unlabeled
+    n_alike = labeled.sum() + alike[:, None] * unlabeled.sum()
+    all_below = _POSITIVES_BELOW - _NEGATIVES_BELOW
+    all_below = all_below[:, None] * (n_alike / totals.sum()) + _NEGATIVES_BELOW
+
+    # The offsets lay all curves end to end, for a single interpolation.
+    offsets = 2.0 * np.arange(all_below[..., 0].size).reshape(-1, len(alike), 1)
+    below = np.interp(
+        np.append(0, totals.cumsum() / totals.sum()) + offsets,
+        np.ravel(all_below + offsets),
+        _POSITIVES_BELOW.repeat(len(alike), axis=0).ravel(),
+    )
+    is_alike = (np.diff(below) * (n_alike / totals)).clip(1e-9, 1 - 1e-6)
+    is_labeled = is_alike * (labeled.sum() / n_alike)
+    # The floor is for a few wrong labels, which no curve would explain.
+    floor = 1e-3 * labeled.sum() / totals.sum()
+    fit = np.log(is_labeled + floor) @ labeled + np.log1p(-is_labeled) @ unlabeled
+    log_weights = _TRUST * fit + np.log(_ODDS)[:, None]
+    return log_weights, (is_alike - is_labeled) / (1 - is_labeled)
+
+
+def weigh_purity(
+    evidence: Evidence, alike: FloatArray, chances: FloatArray, purity: FloatArray
+) -> FloatArray:
+    """Return the log-weight of a purity for each share, before and from the reviews.
+
+    Where classes overlap little, there is no cause to expect many look-alikes.
+    """
+    usual = _LOOK_ALIKES * _MISRANKED + 1e-4
+    impurities = (alike[:, None] * (1 - PURITIES))[None] / usual[:, None]
+    total = np.exp(-impurities) @ np.array(list(_PURITIES.values()))
+    odds = np.array([_PURITIES[value] for value in purity])
+    log_weights = np.log(odds / total) - alike * (1 - purity) / usual
+
+    bins = np.flatnonzero(evidence.confirmed + evidence.refuted)
+    is_positive = (purity[:, None] * chances[..., bins]).clip(1e-3, 1 - 1e-3)
+    log_weights += _TRUST * np.log(is_positive) @ evidence.confirmed[bins]
+    return log_weights + _TRUST * np.log1p(-is_positive) @ evidence.refuted[bins]

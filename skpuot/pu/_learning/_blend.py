@@ -1,0 +1,93 @@
+"""Put the learners' scores on one scale, and weigh them by the PU likelihood."""
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit, logit, softmax
+
+from skpuot._utils import FloatArray
+
+_N_KNOTS = 200
+# The usual weights count for as much as this many positives.
+_SHRINKAGE = 4.0
+_N_TOP = 600
+
+
+def fit_scale(scores: FloatArray, weights: FloatArray) -> FloatArray:
+    """Return knots that turn a score into the log-odds of its rank in U.
+
+    At the top, that is the log of the share of U above it, with its sign changed.
+    """
+    # Rounding error must not order rows that a learner cannot tell apart.
+    values, groups = np.unique(scores[weights > 0].round(8), return_inverse=True)
+    counts = np.bincount(groups, weights[weights > 0] / weights[weights > 0].mean())
+    levels = logit((counts.cumsum() - counts / 2 + 0.5) / (counts.sum() + 1))
+    wanted = np.linspace(levels[0], levels[-1], _N_KNOTS)
+    kept = np.unique(levels.searchsorted(wanted - 1e-9))
+    return np.array([values[kept], levels[kept]])
+
+
+def apply_scale(scores: FloatArray, knots: FloatArray) -> FloatArray:
+    """Interpolate between the knots, and keep the order beyond them."""
+    values, levels = knots
+    width = max(values[-1] - values[0], 1e-3) / 10
+    beyond = scores - scores.clip(values[0], values[-1])
+    return np.interp(scores.round(8), values, levels) + np.arcsinh(beyond / width)
+
+
+def fit_weights(
+    scores: FloatArray, in_p: FloatArray, in_u: FloatArray, usual: FloatArray
+) -> tuple[FloatArray, float]:
+    """Return weights of the columns, which sum to one, and the slope of their blend.
+
+    The chance of being positive is logistic in the blend, and P is drawn in proportion
+    to it. A Dirichlet prior pulls the weights towards `usual`.
+    """
+    positives = np.flatnonzero(in_p)
+    pool = np.flatnonzero(in_u)
+    # The top of U decides the likelihood; a few rows stand for all the others.
+    pool = pool[np.argsort(-scores[pool].max(axis=1).round(6), kind="stable")]
+    step = max(len(pool) // _N_TOP, 1)
+    others = pool[_N_TOP::step]
+    shares = np.append(in_u[pool[:_N_TOP]], step * in_u[others])
+    pool = np.append(pool[:_N_TOP], others)
+    result = minimize(
+        _loss,
+        np.append(np.log(usual), [1, -3]),
+        (
+            scores[positives],
+            in_p[positives],
+            scores[pool],
+            shares / shares.sum(),
+            usual,
+        ),
+        jac=True,
+        method="L-BFGS-B",
+        bounds=[(-12, 5)] * len(usual) + [(0.1, 20), (-150, 20)],
+        options={"ftol": 1e-7},
+    )
+    return softmax(result.x[:-2]), float(result.x[-2])
+
+
+def _loss(
+    parameters: FloatArray,
+    positives: FloatArray,
+    in_p: FloatArray,
+    pool: FloatArray,
+    in_u: FloatArray,
+    usual: FloatArray,
+) -> tuple[float, FloatArray]:
+    """Return the negative log-posterior, and its gradient."""
+    weights, (slope, intercept) = softmax(parameters[:-2]), parameters[-2:]
+    of_p, of_u = positives @ weights, pool @ weights
+    log_odds, chances = slope * of_p + intercept, expit(slope * of_u + intercept)
+    mean = in_u @ chances + 1e-300
+    loss = in_p.sum() * np.log(mean) - in_p @ log_expit(log_odds)
+    loss += np.log(slope) ** 2 / 2 - _SHRINKAGE * usual @ np.log(weights)
+
+    by_p = -in_p * expit(-log_odds)
+    by_u = in_p.sum() * in_u * chances * (1 - chances) / mean
+    by_weight = slope * (by_p @ positives + by_u @ pool)
+    by_logit = weights * (by_weight - by_weight @ weights)
+    by_logit -= _SHRINKAGE * (usual - weights)
+    by_slope = by_p @ of_p + by_u @ of_u + np.log(slope) / slope
+    return float(loss), np.append(by_logit, [by_slope, by_p.sum() + by_u.sum()])

@@ -1,0 +1,128 @@
+"""Kernel ridge regression on the given and the ranked view, with held-out scores."""
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve, cholesky, solve_triangular
+from sklearn.utils.extmath import row_norms, safe_sparse_dot
+
+from skpuot._utils import FloatArray, IndexArray, Matrix, row_blocks
+from skpuot.pu._learning._folds import Folds
+from skpuot.pu._learning._sample import Sample
+from skpuot.pu._learning._views import Views
+
+_GAMMA = 2.0
+_JITTER = 1e-5
+_MAX_UNLABELED, MAX_LANDMARKS = 4_000, 1_200
+# Rows times landmarks squared, which is what a fit costs.
+_MAX_WORK = 1.2e9
+
+Points = tuple[Matrix, FloatArray]
+
+
+def gaussian(rows: Matrix, landmarks: Matrix, gamma: float) -> FloatArray:
+    """Return `rbf_kernel`, without its checks and copies, which cost more than it."""
+    exponent = safe_sparse_dot(rows, 2 * gamma * landmarks.T, dense_output=True)
+    exponent -= gamma * row_norms(rows, squared=True)[:, None]
+    exponent -= gamma * row_norms(landmarks, squared=True)
+    return np.exp(exponent, out=exponent)
+
+
+def kernel(rows: Points, landmarks: Points) -> FloatArray:
+    """Return the mean of the views' Gaussian kernels, plus one for an intercept."""
+    given, ranked = map(gaussian, rows, landmarks, [_GAMMA] * 2)
+    given += ranked
+    given /= 2
+    given += 1
+    return given
+
+
+class KernelRidge:
+    """Ridge regression on landmarks, with held-out scores in closed form.
+
+    A row is left out with the others of its fold, or alone if its fold is -1.
+    After one factorisation, a new target costs a few products.
+    """
+
+    def __init__(
+        self,
+        to_landmarks: FloatArray,
+        between: FloatArray,
+        weights: FloatArray,
+        folds: IndexArray,
+    ) -> None:
+        scaled = to_landmarks * np.sqrt(weights)[:, None]
+        normal = scaled.T @ scaled + between + _JITTER * np.eye(len(between))
+        self._factor = cholesky(normal, lower=True)
+        self._basis = solve_triangular(self._factor, to_landmarks.T, lower=True).T
+        self._weights = weights
+        self._leverage = weights * np.einsum("ij,ij->i", self._basis, self._basis)
+
+        self._blocks = []
+        for fold in np.unique(folds[folds >= 0]):
+            rows = np.flatnonzero(folds == fold)
+            scaled = self._basis[rows] * np.sqrt(weights[rows])[:, None]
+            rest = cho_factor(np.eye(len(between)) - scaled.T @ scaled)
+            self._blocks.append((rows, rest))
+
+    def held_out(self, target: FloatArray, reference: FloatArray) -> FloatArray:
+        """Score each row by the model fitted without it.
+
+        Leaving out some of few positives lowers every score. So each model is shifted
+        back to the full model's mean over the rows weighted by `reference`.
+        """
+        basis, weighted = self._basis, self._weights * target
+        moments, mean = weighted @ basis, reference @ basis / reference.sum()
+        residual = (target - basis @ moments) / (1 - self._leverage)
+        scores = target - residual + (basis @ mean) * self._weights * residual
+        for rows, rest in self._blocks:
+            without = cho_solve(rest, moments - weighted[rows] @ basis[rows])
+            scores[rows] = basis[rows] @ without + mean @ (moments - without)
+        return scores
+
+    def coefficients(self, target: FloatArray) -> FloatArray:
+        """Return the weight of each landmark's kernel in the full model."""
+        moments = (self._weights * target) @ self._basis
+        return solve_triangular(self._factor, moments, lower=True, trans="T")
+
+
+class KernelLearner:
+    """The kernel on one sample, ready to learn any target."""
+
+    def __init__(self, sample: Sample, views: Views, folds: Folds) -> None:
+        is_known = (sample.positive > 0) | (sample.refuted > 0)
+        known, others = np.flatnonzero(is_known), np.flatnonzero(~is_known)
+        self.rows = np.concatenate([known, others[:_MAX_UNLABELED]])
+        self._rest, self._views = others[_MAX_UNLABELED:], views
+        self._folds = np.where(folds.is_alone, -1, folds.of_row)[self.rows]
+        self._reference = sample.negative[self.rows]
+
+        size = min(int(np.sqrt(_MAX_WORK / len(self.rows))), MAX_LANDMARKS)
+        size = size // 2 if len(self._rest) else size
+        # Up to half the landmarks go to the positives, however rare they are.
+        is_first = sample.positive[self.rows] > 0
+        is_first &= is_first.cumsum() <= size // 2
+        chosen = np.lexsort([self.rows, ~is_first])[:size]
+        self.landmarks = self._points(self.rows[chosen])
+        self._kernel = kernel(self._points(self.rows), self.landmarks)
+        self._between = self._kernel[chosen]
+
+    def ridge(self, weights: FloatArray) -> KernelRidge:
+        """Factorise for these weights of `rows`."""
+        return KernelRidge(self._kernel, self._between, weights, self._folds)
+
+    def held_out(self, ridge: KernelRidge, target: FloatArray) -> FloatArray:
+        """Return the held-out scores of `rows`."""
+        return ridge.held_out(target, self._reference)
+
+    def fit(
+        self, ridge: KernelRidge, target: FloatArray
+    ) -> tuple[FloatArray, FloatArray]:
+        """Return the landmarks' coefficients, and the sample's held-out scores."""
+        coefficients, scores = ridge.coefficients(target), np.empty(len(self._views))
+        scores[self.rows] = self.held_out(ridge, target)
+        for block in row_blocks(len(self._rest), 16 * len(coefficients), max_mib=4):
+            rows = self._rest[block]
+            scores[rows] = kernel(self._points(rows), self.landmarks) @ coefficients
+        return coefficients, scores
+
+    def _points(self, rows: IndexArray) -> Points:
+        return self._views.given[rows], self._views.ranked[rows]
