@@ -20,18 +20,19 @@ from numpy.typing import NDArray
 from skpuot._utils import FloatArray, IndexArray, compiled
 
 Records = NDArray[np.void]
-NONE = -1
+# Indices are unsigned, which spares each look-up the test for a negative one.
+NONE = 2**32 - 1
 # `flow`, `cost` and `points_up` describe the arc to the parent. `magnitude` is the
 # largest potential on the way from the root, which bounds the rounding error.
 NODE = np.dtype(
     [
         ("potential", "f8"),
         ("cost", "f8"),
-        ("parent", "i4"),
-        ("depth", "i4"),
-        ("child", "i4"),
-        ("next", "i4"),
-        ("previous", "i4"),
+        ("parent", "u4"),
+        ("depth", "u4"),
+        ("child", "u4"),
+        ("next", "u4"),
+        ("previous", "u4"),
         ("points_up", "?"),
         ("is_linked", "?"),
         ("flow", "i8"),
@@ -39,15 +40,17 @@ NODE = np.dtype(
     ],
     align=True,
 )
-ARC = np.dtype([("tail", "i4"), ("head", "i4"), ("cost", "f8")], align=True)
+ARC = np.dtype([("tail", "u4"), ("head", "u4"), ("cost", "f8")], align=True)
 _TOLERANCE = 1e-12
+_ANY_FLOW = 2**63 - 1
 _SIGN_BIT, _INDEX_BITS = np.uint64(2**63), np.uint64(2**32 - 1)
 
-# Indices are widened before a call, so that each kernel is compiled once.
-_wide: Any = np.int64
+# Indices get one type before a call, so that each kernel is compiled once.
+_index: Any = np.uint32
+_internal = compiled(no_cpython_wrapper=True)
 
 
-@compiled(inline="always")
+@_internal
 def _link(nodes: Records, index: int) -> None:
     node = nodes[index]
     parent = nodes[node["parent"]]
@@ -57,7 +60,7 @@ def _link(nodes: Records, index: int) -> None:
     parent["child"] = index
 
 
-@compiled(inline="always")
+@_internal
 def _unlink(nodes: Records, index: int) -> None:
     node = nodes[index]
     if node["previous"] == NONE:
@@ -70,67 +73,79 @@ def _unlink(nodes: Records, index: int) -> None:
 
 
 @compiled
-def refresh(nodes: Records, queue: IndexArray, first: int, end: int) -> None:
+def refresh(nodes: Records, queue: NDArray[np.uint32], first: int, end: int) -> None:
     """Derive depths and potentials in the subtrees of siblings, `first` up to `end`."""
     done = size = 0
     index = first
     while True:
-        parent = nodes[nodes[index]["parent"]]
-        potential, magnitude = parent["potential"], parent["magnitude"]
-        depth = parent["depth"] + 1
-        while index != end:
-            node = nodes[np.uint64(index)]  # Unsigned, it needs no test for wrapping.
-            step = -node["cost"] if node["points_up"] else node["cost"]
-            node["potential"], node["depth"] = potential + step, depth
-            node["magnitude"] = max(magnitude, abs(potential + step))
-            queue[np.uint64(size)] = node["child"]
-            size += node["child"] != NONE
-            index = node["next"]
+        node = nodes[index]
+        parent = nodes[node["parent"]]
+        step = -node["cost"] if node["points_up"] else node["cost"]
+        node["potential"] = potential = parent["potential"] + step
+        node["depth"], magnitude = parent["depth"] + 1, parent["magnitude"]
+        node["magnitude"] = abs(potential) if abs(potential) > magnitude else magnitude
+        # Child and sibling are queued without a branch, which would be mispredicted.
+        queue[_index(size)] = node["child"]
+        size += node["child"] != NONE
+        queue[_index(size)] = node["next"]
+        size += (node["next"] != NONE) & (node["next"] != end)
         if done == size:
             return
-        index, end, done = queue[done], NONE, done + 1
+        index, done = queue[_index(done)], done + 1
 
 
-@compiled
+@_internal
 def _pivot(
-    nodes: Records, queue: IndexArray, root: int, tail: int, head: int, cost: float
+    nodes: Records,
+    queue: NDArray[np.uint32],
+    root: int,
+    tail: int,
+    head: int,
+    cost: float,
 ) -> None:
     """Bring an arc into the tree, and push flow round the cycle that it closes."""
-    if tail > root and not nodes[tail]["is_linked"]:
+    node = nodes[tail]
+    if tail > root and not node["is_linked"]:
         _link(nodes, tail)
-        refresh(nodes, queue, tail, _wide(nodes[tail]["next"]))
+        node["depth"] = nodes[node["parent"]]["depth"] + 1
+        node["potential"] = nodes[node["parent"]]["potential"] - node["cost"]
+        node["magnitude"] = nodes[node["parent"]]["magnitude"]
+        if abs(node["potential"]) > node["magnitude"]:
+            node["magnitude"] = abs(node["potential"])
 
     # Of the blocking arcs, the last one met on a walk from the apex must leave.
-    tail_room = head_room = np.iinfo(np.int64).max
-    tail_block = head_block = NONE
-    left, right = tail, head
+    tail_room = head_room = _ANY_FLOW
+    left = tail_block = tail
+    right = head_block = head
     while left != right:
         if nodes[left]["depth"] >= nodes[right]["depth"]:
             node = nodes[left]
-            if node["points_up"] and node["flow"] < tail_room:
+            if node["points_up"] & (node["flow"] < tail_room):
                 tail_room, tail_block = node["flow"], left
             left = node["parent"]
         else:
             node = nodes[right]
-            if not node["points_up"] and node["flow"] <= head_room:
+            if (not node["points_up"]) & (node["flow"] <= head_room):
                 head_room, head_block = node["flow"], right
             right = node["parent"]
-    apex, flow = left, min(tail_room, head_room)
-    for index, change in ((tail, -flow), (head, flow)):
-        while index != apex:
+    points_up = tail_room < head_room
+    flow = tail_room if points_up else head_room
+    index, change = tail, -flow
+    for _ in range(2):
+        while index != left:
             node = nodes[index]
             node["flow"] += change if node["points_up"] else -change
             index = node["parent"]
+        index, change = head, flow
 
     # Hang the cut-off part from the new arc, reversing the path to the leaving one.
-    points_up = tail_room < head_room
-    top, parent, leaving = (
-        (tail, head, tail_block) if points_up else (head, tail, head_block)
-    )
+    top, parent, leaving = head, tail, head_block
+    if points_up:
+        top, parent, leaving = tail, head, tail_block
     index = top
     while True:
         node = nodes[index]
-        old_parent = _wide(node["parent"])
+        old_parent = node["parent"]
         _unlink(nodes, index)
         node["parent"] = parent
         node["flow"], flow = flow, node["flow"]
@@ -141,40 +156,46 @@ def _pivot(
             break
         parent, index = index, old_parent
 
-    refresh(nodes, queue, top, _wide(nodes[top]["next"]))
-    for index in (leaving, old_parent):
-        if index > root and nodes[index]["child"] == NONE:
-            _unlink(nodes, index)
+    refresh(nodes, queue, top, nodes[top]["next"])
+    # The leaving arc joined a row to a column, or a node to the root.
+    row = leaving if leaving > old_parent else old_parent
+    if row > root and nodes[row]["child"] == NONE:
+        _unlink(nodes, row)
 
 
 @compiled
 def pivot_on(
-    nodes: Records, root: int, arcs: Records, block: int, max_pivots: int
+    nodes: Records,
+    queue: NDArray[np.uint32],
+    root: int,
+    arcs: Records,
+    block: int,
+    max_pivots: int,
 ) -> int:
     """Pivot on the best arc of each block until none helps; return the pivot count."""
-    queue = np.empty(len(nodes), np.intp)
     n_pivots = n_idle = position = 0
     while n_idle < len(arcs) and n_pivots < max_pivots:
-        best, best_reduced = NONE, 0.0
-        stop = min(position + block, len(arcs))
-        for index in range(position, stop):
-            arc = arcs[index]
-            tail, head, cost = arc["tail"], arc["head"], arc["cost"]
-            anchor, potential = nodes[tail], nodes[tail]["potential"]
-            if tail > root:
-                anchor = nodes[nodes[tail]["parent"]]
-                potential = anchor["potential"] - nodes[tail]["cost"]
-            reduced = cost + potential - nodes[head]["potential"]
-            if reduced < best_reduced:
-                size = anchor["magnitude"] + nodes[head]["magnitude"] + abs(cost)
-                if -reduced > _TOLERANCE * size:
-                    best, best_reduced = index, reduced
+        best, best_reduced = -1, 0.0
+        stop = position + block if position + block < len(arcs) else len(arcs)
         n_idle += stop - position
-        position = stop % len(arcs)
-        if best != NONE:
+        while position < stop:
+            arc = arcs[np.uint64(position)]
+            anchor, head = nodes[arc["tail"]], nodes[arc["head"]]
+            potential = anchor["potential"]
+            if arc["tail"] > root:
+                step, anchor = anchor["cost"], nodes[anchor["parent"]]
+                potential = anchor["potential"] - step
+            reduced = arc["cost"] + potential - head["potential"]
+            if reduced < best_reduced:
+                size = anchor["magnitude"] + head["magnitude"] + abs(arc["cost"])
+                if -reduced > _TOLERANCE * size:
+                    best, best_reduced = position, reduced
+            position += 1
+        if position == len(arcs):
+            position = 0
+        if best >= 0:
             arc = arcs[best]
-            tail, head = arc["tail"], arc["head"]
-            _pivot(nodes, queue, root, _wide(tail), _wide(head), arc["cost"])
+            _pivot(nodes, queue, root, arc["tail"], arc["head"], arc["cost"])
             n_pivots += 1
             n_idle = 0
     return n_pivots
@@ -202,7 +223,7 @@ def _fill_greedily(
             node["parent"], node["flow"], node["cost"] = other, left[spent], lowest
             node["points_up"] = spent == row
             left[other], left[spent] = left[other] - left[spent], 0
-            _link(nodes, spent)
+            _link(nodes, _index(spent))
     return column
 
 
@@ -220,7 +241,7 @@ def solve_dense(
     unit = 2 * n + 1
     total = 2**61 // unit
     nodes, prices = np.zeros(n + m, NODE), np.empty(m)
-    left, queue = np.empty(n + m, np.int64), np.empty(n + m, np.intp)
+    left, queue = np.empty(n + m, np.int64), np.empty(n + m + 2, np.uint32)
     for start, stop in ((0, n), (n, n + m)):
         largest, rest = start, total
         for index in range(start, stop):
@@ -235,7 +256,7 @@ def solve_dense(
     while math.gcd(stride, n) != 1:
         stride += 1
     root = _fill_greedily(nodes, left, cost, stride)
-    refresh(nodes, queue, _wide(nodes[root]["child"]), _wide(NONE))
+    refresh(nodes, queue, nodes[root]["child"], _index(NONE))
 
     block = min(n, 1 + int(4 * math.sqrt(n / m)))
     row = n_idle = n_pivots = 0
@@ -255,8 +276,9 @@ def solve_dense(
                 best, best_row = key, row
         n_idle += block
         if best >= _SIGN_BIT:
-            column = _wide(best & _INDEX_BITS)
-            _pivot(nodes, queue, n + m, best_row, n + column, cost[best_row, column])
+            column = np.int64(best & _INDEX_BITS)
+            tail, head = _index(best_row), _index(n + column)
+            _pivot(nodes, queue, n + m, tail, head, cost[best_row, column])
             n_idle, n_pivots = 0, n_pivots + 1
             if n_pivots > 1000 * (n + m):
                 return np.nan
@@ -268,5 +290,6 @@ def solve_dense(
             flow = (node["flow"] + n) // unit / total  # Without the perturbation.
             objective += flow * node["cost"]
             if plan.size:
-                plan[min(index, node["parent"]), max(index, node["parent"]) - n] = flow
+                parent = int(node["parent"])
+                plan[min(index, parent), max(index, parent) - n] = flow
     return objective

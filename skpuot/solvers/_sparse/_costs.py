@@ -96,24 +96,28 @@ class _Euclidean(Cost):
         self.n_columns, self.n_features = points.shape[0], _row_size(X)
 
     @abstractmethod
-    def _bound_squares(self, block: Matrix) -> Floats: ...
+    def _read(self, rows: IndexArray) -> tuple[Matrix, IndexArray]:
+        """Return a table of floats, and where the rows lie in it."""
+
+    @abstractmethod
+    def _bound_squares(self, table: Matrix, rows: IndexArray) -> Floats: ...
 
     @abstractmethod
     def _exact_squares(
-        self, block: Matrix, i: IndexArray, j: IndexArray, out: FloatArray
+        self, table: Matrix, i: IndexArray, j: IndexArray, out: FloatArray
     ) -> None: ...
 
     def evaluate(self, rows: IndexArray) -> tuple[Floats, ExactCosts]:
-        block = _as_floats(self.X[rows], is_sparse=sparse.issparse(self.points))
+        table, rows = self._read(rows)
 
         def exact(i: IndexArray, j: IndexArray) -> FloatArray:
             squares = np.empty(len(i))
-            self._exact_squares(block, i, j, squares)
+            self._exact_squares(table, rows[i], j, squares)
             if not np.isfinite(squares).all():
                 raise ValueError("The squared distances overflow float64: rescale X.")
-            return squares if self.squared else np.sqrt(squares)
+            return squares if self.squared else np.sqrt(squares, out=squares)
 
-        bounds = self._bound_squares(block)
+        bounds = self._bound_squares(table, rows)
         if not self.squared:
             kernels.take_roots(bounds.reshape(-1))
         return bounds, exact
@@ -135,25 +139,34 @@ class _DenseEuclidean(_Euclidean):
         _check_length(self.length)
         self.unit = self.length**2 if squared else self.length
         # A feature that all the points share adds only to a row's norm.
-        self.varying = np.flatnonzero((points != self.centre).any(axis=0))
-        self.factors = self._augment(self.points)
+        is_varying = (points != self.centre).any(axis=0)
+        self.varying = np.flatnonzero(is_varying).astype(np.uint32)
+        self.factors = self._augment(points, np.arange(len(points)))
         self.factors[:, :-2] *= -2
         self.factors[:, [-2, -1]] = self.factors[:, [-1, -2]]
 
-    def _augment(self, block: FloatArray) -> Floats:
-        out = np.empty((len(block), len(self.varying) + 2), self.dtype)
+    def _read(self, rows: IndexArray) -> tuple[Matrix, IndexArray]:
+        X = self.X
+        # Any other kind of array would have the kernels compiled once more.
+        if type(X) is np.ndarray and X.dtype == np.float64 and X.flags.carray:
+            return X, np.asarray(rows, dtype=np.intp)
+        return _as_floats(X[rows], is_sparse=False), np.arange(len(rows))
+
+    def _augment(self, table: FloatArray, rows: IndexArray) -> Floats:
+        out = np.empty((len(rows), len(self.varying) + 2), self.dtype)
+        frame = self.centre, 1 / self.length, self.shrink, self.varying
         kernels.centre_rows(
-            block, self.centre, 1 / self.length, self.shrink, self.varying, out
+            table, rows, *frame, np.empty_like(frame[0], out.dtype), out
         )
         return out
 
-    def _bound_squares(self, block: Matrix) -> Floats:
-        return self._augment(block) @ self.factors.T
+    def _bound_squares(self, table: Matrix, rows: IndexArray) -> Floats:
+        return self._augment(table, rows) @ self.factors.T
 
     def _exact_squares(
-        self, block: Matrix, i: IndexArray, j: IndexArray, out: FloatArray
+        self, table: Matrix, i: IndexArray, j: IndexArray, out: FloatArray
     ) -> None:
-        kernels.dense_squared_distances(block, self.points, i, j, out)
+        kernels.dense_squared_distances(table, self.points, i, j, out)
 
 
 class _SparseEuclidean(_Euclidean):
@@ -166,16 +179,19 @@ class _SparseEuclidean(_Euclidean):
         self.factors = sparse.csc_array(-2 * self.points)
         self.norms = self.shrink * row_norms(self.points, squared=True)
 
-    def _bound_squares(self, block: Matrix) -> Floats:
-        squares = safe_sparse_dot(block, self.factors.T, dense_output=True)
+    def _read(self, rows: IndexArray) -> tuple[Matrix, IndexArray]:
+        return _as_floats(self.X[rows], is_sparse=True), np.arange(len(rows))
+
+    def _bound_squares(self, table: Matrix, rows: IndexArray) -> Floats:
+        squares = safe_sparse_dot(table, self.factors.T, dense_output=True)
         squares += self.norms
-        squares += self.shrink * row_norms(block, squared=True)[:, None]
+        squares += self.shrink * row_norms(table, squared=True)[:, None]
         return np.ascontiguousarray(squares)
 
     def _exact_squares(
-        self, block: Matrix, i: IndexArray, j: IndexArray, out: FloatArray
+        self, table: Matrix, i: IndexArray, j: IndexArray, out: FloatArray
     ) -> None:
-        rows, points = ((m.data, m.indices, m.indptr) for m in (block, self.points))
+        rows, points = ((m.data, m.indices, m.indptr) for m in (table, self.points))
         kernels.sparse_squared_distances(rows, points, i, j, out)
 
 

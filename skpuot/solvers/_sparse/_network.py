@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from skpuot._utils import FloatArray, IndexArray
 from skpuot.solvers._exact import ARC, NODE, NONE, pivot_on, refresh
-from skpuot.solvers._sparse._scan_kernels import gather_contested, hang_rows
+from skpuot.solvers._sparse._scan_kernels import gather_contested
 from skpuot.solvers._sparse._shortlists import Shortlists
 
 # Python sees Ctrl-C only between compiled calls.
@@ -42,7 +42,11 @@ class Network:
         nodes["child"], nodes["points_up"] = NONE, True
         self.columns, self.rows = nodes[:root], nodes[root + 1 : -1]
 
-        hang_rows(nodes, shortlists.spans, shortlists.edges, reward, potentials)
+        _, slots = shortlists.best_choices(slice(len(a)), reward, potentials)
+        chosen = shortlists.edges[slots[slots >= 0]]
+        self.rows["parent"], self.rows["cost"] = root, reward
+        self.rows["parent"][slots >= 0] = chosen["column"]
+        self.rows["cost"][slots >= 0] = chosen["cost"]
         self.rows["flow"] = supplies
         nodes["parent"][-1], nodes["flow"][-1] = potentials.argmax(), spare
         excess = np.append(-demands, 0)
@@ -52,7 +56,9 @@ class Network:
         self.columns["points_up"] = excess[:-1] >= 0
         self.columns["parent"], self.columns["is_linked"] = root, True
         self.columns["previous"], self.columns["next"] = index - 1, index + 1
-        self.columns["next"][-1], nodes["child"][root] = NONE, 0
+        self.columns["previous"][0] = self.columns["next"][-1] = NONE
+        nodes["child"][root] = 0
+        self._queue = np.empty(len(nodes) + 2, np.uint32)
 
         self._fixed_arcs = np.zeros((3 if spare else 2, root), ARC)
         self._fixed_arcs["head"] = index
@@ -120,8 +126,8 @@ class Network:
         self._refresh()
 
     def _refresh(self) -> None:
-        first = int(self.nodes["child"][self.root])
-        refresh(self.nodes, np.empty(len(self.nodes), np.intp), first, NONE)
+        first = self.nodes["child"][self.root]
+        refresh(self.nodes, self._queue, first, np.uint32(NONE))
 
     def save_basis(self) -> Callable[[], None]:
         """Return a function that brings back the present basis."""
@@ -148,7 +154,9 @@ class Network:
                 self._arcs[n_fixed:],
             )
             arcs = self._arcs[:n_arcs]
-            if not pivot_on(self.nodes, self.root, arcs, self._block, _PIVOTS_PER_CALL):
+            if not pivot_on(
+                self.nodes, self._queue, self.root, arcs, self._block, _PIVOTS_PER_CALL
+            ):
                 return
 
     def edges(self) -> tuple[IndexArray, IndexArray, FloatArray, FloatArray]:

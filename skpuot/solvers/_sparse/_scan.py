@@ -9,7 +9,7 @@ from sklearn.utils import gen_even_slices
 from skpuot._utils import FloatArray, IndexArray, Workers, row_blocks
 from skpuot.solvers._exact import Records
 from skpuot.solvers._sparse._costs import Cost, ExactCosts
-from skpuot.solvers._sparse._scan_kernels import EDGE, Floats, select_cheapest
+from skpuot.solvers._sparse._scan_kernels import EDGE, LANES, Floats, select_cheapest
 
 _BLOCK_MIB = 4
 _TASKS_PER_WORKER = 4
@@ -23,6 +23,12 @@ class Scan(NamedTuple):
     edges: Records
     lowest_listed: FloatArray
     bound_on_others: FloatArray
+
+    @property
+    def spans(self) -> IndexArray:
+        """Where each row's edges start and stop."""
+        stops = self.counts.cumsum()
+        return np.column_stack([stops - self.counts, stops])
 
 
 class Scanner:
@@ -81,7 +87,10 @@ class Scanner:
 def _join(scans: list[Scan]) -> Scan:
     if len(scans) == 1:
         return scans[0]
-    return Scan(*(np.concatenate(field) for field in zip(*scans, strict=True)))
+    counts, edges, lowest, bounds = zip(*scans, strict=True)
+    # As bytes, since NumPy copies records one field at a time.
+    joined = np.concatenate([part.view(np.uint8) for part in edges]).view(EDGE)
+    return Scan(np.concatenate(counts), joined, *map(np.concatenate, (lowest, bounds)))
 
 
 def _scan_blocks(
@@ -114,7 +123,8 @@ def _scan_block(
     rounded = potentials / unit
     if block.dtype == np.float32:
         rounded = (rounded + 5e-7 * np.abs(rounded)).astype(np.float32)
-    i, j, bounds = select_cheapest(block, rounded, reward / unit, reach / unit, width)
+    counts, j, bounds = _select(block, rounded, reward / unit, reach / unit, width)
+    i = np.arange(len(rows)).repeat(counts)
     costs, bounds = exact(i, j), bounds * unit
     lowest = np.full(len(rows), np.inf)
     np.minimum.at(lowest, i, costs - potentials[j])
@@ -125,20 +135,33 @@ def _scan_block(
         # Ties or loose bounds could hide a cheaper edge, so choose on exact costs.
         unsure, is_kept = np.flatnonzero(is_unsure), ~is_unsure[i]
         refined = _refine(block, unit, exact, unsure, potentials + target[unsure, None])
-        new_i, new_j, bounds[unsure] = select_cheapest(
+        counts[unsure], new_j, bounds[unsure] = _select(
             refined, potentials, reward[unsure], reach, width
         )
-        new_i = unsure[new_i]
+        new_i = unsure.repeat(counts[unsure])
         new_costs = exact(new_i, new_j)
         np.minimum.at(lowest, new_i, new_costs - potentials[new_j])
-        i = np.concatenate([i[is_kept], new_i])
-        order = np.argsort(i, kind="stable")
+        order = np.argsort(np.concatenate([i[is_kept], new_i]), kind="stable")
         j = np.concatenate([j[is_kept], new_j])[order]
         costs = np.concatenate([costs[is_kept], new_costs])[order]
 
     edges = np.empty(len(j), EDGE)
     edges["column"], edges["cost"] = j, costs
-    return Scan(np.bincount(i, minlength=len(rows)), edges, lowest, bounds)
+    return Scan(counts, edges, lowest, bounds)
+
+
+def _select(
+    block: Floats, potentials: Floats, reward: FloatArray, reach: float, width: int
+) -> tuple[IndexArray, IndexArray, FloatArray]:
+    """Return the length of each row's list, the listed columns, and the bounds."""
+    n_rows, n_columns = block.shape
+    lanes, heap = np.empty(LANES, block.dtype), np.full(2 * width + 3, -np.inf)
+    keys, counts = np.empty(width + 1, np.intp), np.empty(n_rows, np.intp)
+    columns, bounds = np.empty(n_rows * width + n_columns, np.intp), np.empty(n_rows)
+    size = select_cheapest(
+        block, potentials, reward, reach, lanes, heap, keys, columns, counts, bounds
+    )
+    return counts, columns[:size], bounds
 
 
 def _refine(

@@ -1,4 +1,8 @@
-"""Compiled inner loops of a scan and of the shortlists that it fills."""
+"""Compiled inner loops of a scan and of the shortlists that it fills.
+
+They allocate nothing and call no built-in such as `min`: each would be compiled apart,
+and together that would double the wait at a first fit.
+"""
 
 from typing import Any
 
@@ -6,42 +10,45 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skpuot._utils import FloatArray, IndexArray, compiled
-from skpuot.solvers._exact import NONE, Records
+from skpuot.solvers._exact import Records
 
 Floats = NDArray[np.floating[Any]]
-Columns = NDArray[np.int32]
-EDGE = np.dtype([("column", "i4"), ("cost", "f8")])
-_LANES = 64
+EDGE = np.dtype([("column", "u4"), ("cost", "f8")])
+LANES = 64
 _FAR = 1e15
 
 # Sums may be reordered and no NaN occurs, which lets the loops be vectorised.
 _vectorised = compiled(fastmath={"reassoc", "contract", "nnan", "nsz"})
+# An unsigned index spares a look-up the test for a negative one.
+_at: Any = np.uint64
 
 
 @_vectorised
 def centre_rows(
-    rows: FloatArray,
+    X: FloatArray,
+    rows: IndexArray,
     centre: FloatArray,
     scale: float,
     shrink: float,
-    kept: IndexArray,
+    kept: NDArray[np.uint32],
+    centred: Floats,
     out: Floats,
 ) -> None:
     """Write ``[x[kept], shrink * |x| ** 2, 1]`` for each centred and scaled row x.
 
     Clipping keeps the squares finite, and only ever brings two points closer.
     """
-    centred = np.empty(len(centre), out.dtype)
-    for row in range(len(rows)):
-        total = 0.0
+    for index in range(len(rows)):
+        row, total = rows[index], 0.0
         for feature in range(len(centre)):
-            value = (rows[row, feature] - centre[feature]) * scale
-            value = min(max(value, -_FAR), _FAR)
+            value = (X[row, feature] - centre[feature]) * scale
+            value = -_FAR if value < -_FAR else value
+            value = _FAR if value > _FAR else value
             centred[feature] = value
-            total += value**2
+            total += value * value
         for slot in range(len(kept)):
-            out[row, slot] = centred[kept[slot]]
-        out[row, len(kept)], out[row, len(kept) + 1] = shrink * total, 1
+            out[index, slot] = centred[kept[slot]]
+        out[index, len(kept)], out[index, len(kept) + 1] = shrink * total, 1
 
 
 @_vectorised
@@ -50,9 +57,10 @@ def dense_squared_distances(
 ) -> None:
     """Write the squared distance of each pair ``rows[i], points[j]``."""
     for pair in range(len(out)):
-        row, point, total = i[pair], j[pair], 0.0
+        row, point, total = _at(i[pair]), _at(j[pair]), 0.0
         for feature in range(rows.shape[1]):
-            total += (rows[row, feature] - points[point, feature]) ** 2
+            difference = rows[row, feature] - points[point, feature]
+            total += difference * difference
         out[pair] = total
 
 
@@ -84,61 +92,72 @@ def sparse_squared_distances(
         out[pair] = total
 
 
-@compiled(inline="always")
-def _replace_largest(values: FloatArray, keys: Columns, value: float, key: int) -> None:
-    """Put an item in place of the top of a max-heap."""
-    slot, child = 0, 1
-    while child < len(values):
-        if child + 1 < len(values) and values[child + 1] > values[child]:
-            child += 1
-        if values[child] <= value:
-            break
-        values[slot], keys[slot] = values[child], keys[child]
-        slot, child = child, 2 * child + 1
-    values[slot], keys[slot] = value, key
-
-
 @_vectorised
 def select_cheapest(
-    block: Floats, potentials: Floats, reward: FloatArray, reach: float, width: int
-) -> tuple[IndexArray, IndexArray, FloatArray]:
+    block: Floats,
+    potentials: Floats,
+    reward: FloatArray,
+    reach: float,
+    lanes: Floats,
+    heap: FloatArray,
+    keys: IndexArray,
+    columns: IndexArray,
+    counts: IndexArray,
+    bounds: FloatArray,
+) -> int:
     """List each row's lowest columns in ``block - potentials``, and bound the others.
 
     Only columns within `reach` of the row's best choice, which may be the dummy, are
-    listed. Few pass that test, so a lane of columns is ruled out by its minimum.
+    listed, and one fewer than there are `keys`. Few pass that test, so a lane of
+    columns is ruled out by its minimum. `heap` is a max-heap padded with ``-inf``.
     """
-    n_rows, n_columns = block.shape
-    rows, columns = np.empty(n_rows * width, np.intp), np.empty(n_rows * width, np.intp)
-    bounds, count = np.empty(n_rows), 0
-    lanes = np.empty(_LANES, block.dtype)
-    heap, keys = np.empty(width + 1), np.empty(width + 1, np.int32)
-    for row in range(n_rows):
-        lanes[:] = np.inf
-        for start in range(0, n_columns, _LANES):
-            costs, prices = block[row, start:], potentials[start:]
-            for lane in range(min(_LANES, n_columns - start)):
-                value = costs[lane] - prices[lane]
+    n_columns, count = block.shape[1], 0
+    for row in range(len(reward)):
+        for lane in range(LANES):
+            lanes[lane] = np.inf
+        for start in range(0, n_columns, LANES):
+            left = n_columns - start
+            for lane in range(left if left < LANES else LANES):
+                value = block[row, _at(start + lane)] - potentials[_at(start + lane)]
                 lanes[lane] = value if value < lanes[lane] else lanes[lane]
         lowest = lanes[0]
-        for value in lanes:
-            lowest = value if value < lowest else lowest
-        limit = min(reward[row], lowest) + reach
-        heap[:] = max(limit + 1e-15 * abs(limit), lowest)
-        keys[:] = NONE
-        for step in range(_LANES):
+        for lane in range(LANES):
+            lowest = lanes[lane] if lanes[lane] < lowest else lowest
+        top = (reward[row] if reward[row] < lowest else lowest) + reach
+        top += 1e-15 * abs(top)
+        bounds[row], counts[row] = lowest, 0
+        if top <= lowest:
+            continue
+
+        for slot in range(len(keys)):
+            heap[slot], keys[slot] = top, -1
+        for step in range(LANES):
             # Rows start at different lanes, so that tied rows list different columns.
-            lane = (step + 7 * row) % _LANES
-            if lanes[lane] < heap[0]:
-                for column in range(lane, n_columns, _LANES):
-                    value = block[row, column] - potentials[column]
-                    if value < heap[0]:
-                        _replace_largest(heap, keys, value, column)
-        bounds[row] = heap[0]
-        for slot in range(1, width + 1):
-            if keys[slot] != NONE:
-                rows[count], columns[count] = row, keys[slot]
-                count += 1
-    return rows[:count], columns[:count], bounds
+            column = _at((step + 7 * row) & (LANES - 1))
+            position = end = count
+            if lanes[column] >= top:
+                continue
+            while column < _at(n_columns):
+                columns[_at(end)] = column
+                end += block[row, column] - potentials[column] < top
+                column += _at(LANES)
+            while position < end:
+                column = _at(columns[_at(position)])
+                value, position = block[row, column] - potentials[column], position + 1
+                parent = child = _at(0)
+                while heap[child] > value:
+                    heap[parent], keys[parent] = heap[child], keys[child]
+                    parent, child = child, child + child + _at(1)
+                    child += _at(heap[child + _at(1)] > heap[child])
+                if child:
+                    heap[parent], keys[parent] = value, column
+            top = heap[0]
+        first = count
+        for slot in range(1, len(keys)):
+            columns[_at(count)] = keys[slot]
+            count += keys[slot] >= 0
+        bounds[row], counts[row] = top, count - first
+    return count
 
 
 @_vectorised
@@ -149,75 +168,74 @@ def take_roots(squares: Floats) -> None:
         squares[index] = np.sqrt(square if square > 0 else square - square)
 
 
-@_vectorised
+@compiled
 def merge_edges(
-    old_spans: IndexArray,
-    new_counts: IndexArray,
+    rows: IndexArray,
+    new_spans: IndexArray,
     new_edges: Records,
-    n_columns: int,
-    edges: Records,
-    end: int,
-) -> IndexArray:
-    """Append to ``edges[:end]`` each row's union of old and new; return the spans."""
-    spans, seen_by = np.empty_like(old_spans), np.full(n_columns, NONE)
-    position = 0
-    for row in range(len(old_spans)):
-        spans[row, 0] = end
-        for _ in range(new_counts[row]):
-            edges[end] = new_edges[position]
-            seen_by[edges[end]["column"]] = row
-            end, position = end + 1, position + 1
-        for slot in range(old_spans[row, 0], old_spans[row, 1]):
-            edges[end] = edges[slot]
-            end += seen_by[edges[slot]["column"]] != row
-        spans[row, 1] = end
-    return spans
-
-
-@_vectorised
-def drop_dear_edges(
     spans: IndexArray,
-    edges: Records,
-    reward: FloatArray,
-    potentials: FloatArray,
-    reach: float,
-    scanned_with: tuple[FloatArray, IndexArray],
-    bounds: FloatArray,
-) -> None:
-    """Drop edges beyond `reach` of a row's best choice; its bound then covers them."""
-    old_potentials, scan_of_row = scanned_with
-    for row in range(len(spans)):
-        start, stop, best = spans[row, 0], spans[row, 1], reward[row]
-        for slot in range(start, stop):
-            best = min(best, edges[slot]["cost"] - potentials[edges[slot]["column"]])
-        for slot in range(start, stop):
-            column, cost = edges[slot]["column"], edges[slot]["cost"]
-            if cost - potentials[column] <= best + reach:
-                edges[start], start = edges[slot], start + 1
-            else:
-                value = cost - old_potentials[scan_of_row[row], column]
-                bounds[row] = min(bounds[row], value)
-        spans[row, 1] = start
+    old_edges: Records,
+    seen_by: IndexArray,
+    out: Records,
+    end: int,
+) -> int:
+    """Append to ``out[:end]`` each row's union of new and old; return the new end."""
+    for index in range(len(rows)):
+        row, slot, stop = rows[index], new_spans[index, 0], new_spans[index, 1]
+        start = end
+        while slot < stop:
+            out[_at(end)] = edge = new_edges[_at(slot)]
+            seen_by[edge["column"]] = row
+            end, slot = end + 1, slot + 1
+        slot, stop = spans[row, 0], spans[row, 1]
+        while slot < stop:
+            out[_at(end)] = edge = old_edges[_at(slot)]
+            end, slot = end + (seen_by[edge["column"]] != row), slot + 1
+        spans[row, 0], spans[row, 1] = start, end
+    return end
 
 
 @compiled
-def hang_rows(
-    nodes: Records,
+def find_best_choices(
     spans: IndexArray,
     edges: Records,
-    reward: FloatArray,
     potentials: FloatArray,
+    values: FloatArray,
+    slots: IndexArray,
 ) -> None:
-    """Make each row a leaf of its cheapest listed column, or of the root."""
-    root = len(potentials)
-    for row in range(len(reward)):
-        node = nodes[root + 1 + row]
-        node["parent"], node["cost"], best = root, reward[row], reward[row]
-        for slot in range(spans[row, 0], spans[row, 1]):
-            column, cost = edges[slot]["column"], edges[slot]["cost"]
-            if cost - potentials[column] < best:
-                best = cost - potentials[column]
-                node["parent"], node["cost"] = column, cost
+    """Lower `values` to each row's least ``cost - potential``, and note its slot."""
+    for row in range(len(values)):
+        slot, best, best_slot = spans[row, 0], values[row], -1
+        while slot < spans[row, 1]:
+            edge = edges[_at(slot)]
+            value = edge["cost"] - potentials[edge["column"]]
+            if value < best:
+                best, best_slot = value, slot
+            slot += 1
+        values[row], slots[row] = best, best_slot
+
+
+@compiled
+def drop_dear_edges(
+    spans: IndexArray,
+    edges: Records,
+    potentials: FloatArray,
+    limits: FloatArray,
+    old_potentials: FloatArray,
+    scan_of_row: IndexArray,
+    bounds: FloatArray,
+) -> None:
+    """Drop the edges above a row's limit; its bound then covers them."""
+    for row in range(len(limits)):
+        slot = end = spans[row, 0]
+        while slot < spans[row, 1]:
+            edges[_at(end)] = edge = edges[_at(slot)]
+            is_kept = edge["cost"] - potentials[edge["column"]] <= limits[row]
+            value = edge["cost"] - old_potentials[scan_of_row[row], edge["column"]]
+            if (not is_kept) & (value < bounds[row]):
+                bounds[row] = value
+            slot, end = slot + 1, end + is_kept
+        spans[row, 1] = end
 
 
 @compiled
@@ -234,16 +252,16 @@ def gather_contested(
     root, count = len(potentials), 0
     for row in range(len(reward)):
         tail, first = root + 1 + row, count
-        node = nodes[tail]
+        node = nodes[_at(tail)]
         limit = reach - (nodes[node["parent"]]["potential"] - node["cost"])
-        arc = out[count]
+        arc = out[_at(count)]
         arc["tail"], arc["head"], arc["cost"] = tail, root, reward[row]
         count += reward[row] <= limit
-        for slot in range(spans[row, 0], spans[row, 1]):
-            column, cost = edges[slot]["column"], edges[slot]["cost"]
-            arc = out[count]
+        slot, stop = spans[row, 0], spans[row, 1]
+        while slot < stop:
+            column, cost = edges[_at(slot)]["column"], edges[_at(slot)]["cost"]
+            arc = out[_at(count)]
             arc["tail"], arc["head"], arc["cost"] = tail, column, cost
-            count += cost - potentials[column] <= limit
-        if count == first + 1 and out[first]["head"] == nodes[tail]["parent"]:
-            count = first
+            slot, count = slot + 1, count + (cost - potentials[column] <= limit)
+        count -= (count == first + 1) & (out[_at(first)]["head"] == node["parent"])
     return count

@@ -3,8 +3,14 @@
 import numpy as np
 
 from skpuot._utils import FloatArray, IndexArray
+from skpuot.solvers._exact import Records
 from skpuot.solvers._sparse._scan import Scan
-from skpuot.solvers._sparse._scan_kernels import EDGE, drop_dear_edges, merge_edges
+from skpuot.solvers._sparse._scan_kernels import (
+    EDGE,
+    drop_dear_edges,
+    find_best_choices,
+    merge_edges,
+)
 
 # Reading a row takes about as long as scanning it against this many columns.
 _ROW_OVERHEAD = 100
@@ -34,9 +40,10 @@ class Shortlists:
         Within one problem lists only grow, which is what makes its rounds end.
         """
         if self._potentials_of_scan:
+            limits = self.best_choices(slice(None), reward, potentials)[0] + reach
             scans = np.array(self._potentials_of_scan), self._scan_of_row
             drop_dear_edges(
-                self.spans, self.edges, reward, potentials, reach, scans, self._bounds
+                self.spans, self.edges, potentials, limits, *scans, self._bounds
             )
             self.doubt_all()
         self._first_fresh_scan = len(self._is_full_scan)
@@ -63,37 +70,48 @@ class Shortlists:
         self._potentials_of_scan.append(potentials)
         self._is_full_scan.append(columns is None)
 
-        if columns is not None:
-            rows, counts = rows[scan.counts > 0], scan.counts[scan.counts > 0]
-        else:
-            counts = scan.counts
-        n_needed = len(scan.edges) + int(np.diff(self.spans[rows]).sum()) + 1
+        # Stored in the rows' order, in which the simplex reads them again and again.
+        order = np.flatnonzero(scan.counts)
+        order = order[rows[order].argsort()]
+        n_needed = len(scan.edges) + _count(self.spans[rows[order]]) + 1
         if self.n_stored + n_needed > len(self.edges):
-            self._make_room(n_needed)
-        self.spans[rows] = spans = merge_edges(
-            self.spans[rows],
-            counts,
-            scan.edges,
-            len(potentials),
-            self.edges,
-            self.n_stored,
-        )
-        self.n_stored = int(spans[:, 1].max(initial=self.n_stored))
+            self._make_room(n_needed, len(potentials))
+        new = scan.spans[order], scan.edges
+        self._append(rows[order], *new, self.edges, len(potentials))
 
-    def _make_room(self, n_new: int) -> None:
-        slots, counts = _expand(self.spans)
-        self.n_stored, stops = len(slots), np.cumsum(counts)
-        edges = np.empty(2 * (self.n_stored + n_new), EDGE)
-        self.edges.take(slots, out=edges[: self.n_stored], mode="clip")
-        self.edges, self.spans = edges, np.column_stack([stops - counts, stops])
+    def _make_room(self, n_new: int, n_columns: int) -> None:
+        rows = np.flatnonzero(self.spans[:, 1])
+        old, size = self.edges, 2 * (_count(self.spans) + n_new)
+        self.edges, self.n_stored = np.empty(size, EDGE), 0
+        self._append(rows, np.zeros((len(rows), 2), np.intp), old, old, n_columns)
+
+    def _append(
+        self,
+        rows: IndexArray,
+        new_spans: IndexArray,
+        new: Records,
+        old: Records,
+        n_columns: int,
+    ) -> None:
+        seen_by = np.full(n_columns, -1)
+        self.n_stored = merge_edges(
+            rows, new_spans, new, self.spans, old, seen_by, self.edges, self.n_stored
+        )
+
+    def best_choices(
+        self, rows: IndexArray | slice, reward: FloatArray, potentials: FloatArray
+    ) -> tuple[FloatArray, IndexArray]:
+        """Return each row's least ``cost - potential`` and the slot of that edge.
+
+        If no listed edge beats the row's `reward`, they are the reward and -1.
+        """
+        values, slots = reward.copy(), np.empty(len(reward), np.intp)
+        find_best_choices(self.spans[rows], self.edges, potentials, values, slots)
+        return values, slots
 
     def margins(self, rows: IndexArray, potentials: FloatArray) -> FloatArray:
         """Return each row's largest ``potential - cost`` over its listed edges."""
-        slots, counts = _expand(self.spans[rows])
-        edges, margins = self.edges.take(slots), np.full(len(rows), -np.inf)
-        owners = np.repeat(np.arange(len(rows)), counts)
-        np.maximum.at(margins, owners, potentials[edges["column"]] - edges["cost"])
-        return margins
+        return -self.best_choices(rows, np.full(len(rows), np.inf), potentials)[0]
 
     def shortfalls(self, potentials: FloatArray, row_duals: FloatArray) -> FloatArray:
         """Return the most that an unlisted edge could save each of the first rows."""
@@ -136,8 +154,5 @@ class Shortlists:
         return potentials - np.array(self._potentials_of_scan)
 
 
-def _expand(spans: IndexArray) -> tuple[IndexArray, IndexArray]:
-    """Return all the indices within the spans, and the spans' lengths."""
-    counts = spans[:, 1] - spans[:, 0]
-    shifts = np.repeat(spans[:, 1] - np.cumsum(counts), counts)
-    return shifts + np.arange(len(shifts)), counts
+def _count(spans: IndexArray) -> int:
+    return int(spans[:, 1].sum() - spans[:, 0].sum())

@@ -120,7 +120,8 @@ class SparsePartialSolver:
         n_rows = min(_GUESS_PAIRS, working_bytes() // 32) // (len(b) + cost.n_features)
         rows = np.flatnonzero(self.a)[: max(n_rows, 8) if given is None else 32]
         block = cost.evaluate(self._rows[rows])[0] * np.float64(cost.unit)
-        block -= self.reward[rows, None]
+        if self.reward.any():
+            block -= self.reward[rows, None]
         a = self.a[rows] * (self.a.sum() / self.a[rows].sum())
         # However small the prior, the guess must rest on several rows.
         a = np.minimum(a, np.maximum(self.a[rows], mass / min(16, len(rows))))

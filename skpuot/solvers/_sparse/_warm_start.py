@@ -3,16 +3,20 @@
 They are not `solve_entropic`'s: a guess wants a fixed budget in float32, not accuracy.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
-from skpuot._utils import FloatArray
+from skpuot._utils import FloatArray, IndexArray
 
 _SPREAD = 1.5
 _MAX_STAGES, _STEPS_PER_STAGE, _COOLING = 6, 20, 3.0
 _WORTH_COPYING = 0.8
 # Floors that keep every float32 product clear of underflow.
 _LOWEST_EXPONENT, _TINY = -25, np.float32(1e-12)
+# The matrix is worked on in parts that stay in the processor's cache.
+_PAIRS_PER_PART = 2**15
 
 
 def guess_potentials(
@@ -21,9 +25,11 @@ def guess_potentials(
     """Return finite potentials for the columns. They only save time, right or wrong."""
     nearest = cost.min(axis=1)
     share = min(mass / a.sum(), 1)
-    level = np.quantile(nearest, share, method="lower")
+    level = _lower_quantile(nearest, share)
     # Each column must reach at least one row, at that row's price.
-    potentials = (cost - np.minimum(nearest - level, 0)[:, None]).min(axis=0)
+    prices = np.minimum(nearest - level, 0)[:, None]
+    lowest = [(cost[part] - prices[part]).min(axis=0) for part in _parts(*cost.shape)]
+    potentials = np.min(lowest, axis=0)
 
     # Spare capacity goes to the dearest columns, which then all have one potential.
     order = np.argsort(potentials)
@@ -35,18 +41,20 @@ def guess_potentials(
     reg = max(0.2 * spread, 0.3 * typical_gap(cost, potentials, share))
     weights, capacities = (a / mass).astype(np.float32), (b / mass).astype(np.float32)
     spare = np.float32(max(b.sum() / mass - 1, 0))
-    contenders, n_moved = cost, max(int(share * len(a)), 1)
+    contenders, n_moved = np.arange(len(a)), max(int(share * len(a)), 1)
     for _ in range(_MAX_STAGES):
-        gains = potentials - contenders
-        best = gains.max(axis=1)
+        best = _best_gains(cost, contenders, potentials)
         # A row that is out of reach at this temperature stays so at the lower ones.
         is_near = best >= min(np.sort(best)[-n_moved], 0) + _LOWEST_EXPONENT * reg
         if is_near.mean() < _WORTH_COPYING:
             contenders, weights = contenders[is_near], weights[is_near]
-            gains, best = gains[is_near], best[is_near]
+            best = best[is_near]
         best = np.maximum(best, 0)
-        gains -= best[:, None]
-        kernel, to_dummy = _gibbs(gains, reg), _gibbs(-best, reg)
+        kernel = np.empty((len(best), len(b)), np.float32)
+        for part, gains in _gains(cost, contenders, potentials):
+            gains -= best[part, None]
+            _gibbs(gains, reg, out=kernel[part])
+        to_dummy = _gibbs(-best, reg)
         dummy_row = _gibbs(potentials - potentials.max(), reg)
         scaling = np.ones(len(b), np.float32)
         for _ in range(_STEPS_PER_STAGE):
@@ -62,8 +70,8 @@ def guess_potentials(
             break
         reg /= _COOLING
     # Smoothing biases all the potentials alike, so let the right share of rows move.
-    nearest = (cost - potentials).min(axis=1)
-    return potentials + np.quantile(nearest, share, method="lower")
+    nearest = -_best_gains(cost, np.arange(len(a)), potentials)
+    return potentials + _lower_quantile(nearest, share)
 
 
 def typical_gap(cost: FloatArray, potentials: FloatArray, share: float) -> float:
@@ -79,13 +87,39 @@ def typical_gap(cost: FloatArray, potentials: FloatArray, share: float) -> float
     near = near[near > 0]
     gap = max(
         np.median(near) if near.size else 0,
-        0.01 * np.quantile(gaps, 0.8, method="lower"),
+        0.01 * _lower_quantile(gaps.ravel(), 0.8),
     )
     return float(gap or np.median(np.abs(potentials)) or 1)
 
 
-def _gibbs(gains: FloatArray, reg: float) -> NDArray[np.float32]:
+def _lower_quantile(values: FloatArray, share: float) -> float:
+    rank = int((len(values) - 1) * share)
+    return np.partition(values, rank)[rank]
+
+
+def _parts(n_rows: int, n_columns: int) -> list[slice]:
+    size = 1 + _PAIRS_PER_PART // n_columns
+    return [slice(start, start + size) for start in range(0, n_rows, size)]
+
+
+def _gains(
+    cost: FloatArray, rows: IndexArray, potentials: FloatArray
+) -> Iterator[tuple[slice, FloatArray]]:
+    """Yield ``potentials - cost[rows]``, part by part."""
+    for part in _parts(len(rows), len(potentials)):
+        yield part, potentials - cost[part if len(rows) == len(cost) else rows[part]]
+
+
+def _best_gains(
+    cost: FloatArray, rows: IndexArray, potentials: FloatArray
+) -> FloatArray:
+    return np.concatenate([x.max(axis=1) for _, x in _gains(cost, rows, potentials)])
+
+
+def _gibbs(
+    gains: FloatArray, reg: float, out: NDArray[np.float32] | None = None
+) -> NDArray[np.float32]:
     """Return ``exp(gains / reg)``, overwriting `gains`."""
     np.maximum(gains, _LOWEST_EXPONENT * reg, out=gains)
     gains /= reg
-    return np.exp(gains, dtype=np.float32)
+    return np.exp(gains, dtype=np.float32, out=out)
