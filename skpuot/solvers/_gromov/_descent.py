@@ -179,12 +179,19 @@ def _inner(plan: Matrix, matrix: FloatArray) -> float:
 
 
 def _sandwich(left: FloatArray, plan: Matrix, right: FloatArray) -> FloatArray:
-    """Return ``left.T @ plan @ right``, by the cheaper of the two orders."""
-    if sparse.issparse(plan):
-        used = np.flatnonzero(np.diff(plan.indptr))
-        if len(used) <= plan.shape[1]:
-            return left[used].T @ (plan[used] @ right)
-    return (plan.T @ left).T @ right
+    """Return ``left.T @ plan @ right``, through the plan's narrowest factors."""
+    if not sparse.issparse(plan):
+        row_mass, column_mass = _marginals(plan)
+        shares = column_mass / row_mass.sum()
+        error = np.outer(row_mass, shares)
+        error -= plan
+        if np.abs(error, out=error).sum() <= _ROUNDING / 10 * row_mass.sum():
+            return np.outer(row_mass @ left, shares @ right)
+        return (plan.T @ left).T @ right
+    rows, columns = np.flatnonzero(np.diff(plan.indptr)), np.unique(plan.indices)
+    if len(rows) <= len(columns):
+        return left[rows].T @ (plan[rows] @ right)
+    return (plan.T.tocsr()[columns] @ left).T @ right[columns]
 
 
 def descend(

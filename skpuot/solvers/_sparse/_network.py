@@ -1,4 +1,4 @@
-"""Partial transport on the shortlisted edges, as a network simplex that stays warm.
+"""Partial transport on some of the edges, as a network simplex that stays warm.
 
 Rows send their weight to columns, or to the root (the dummy column), where it costs
 them their `reward`. A dummy row fills the columns' spare capacity. Two artificial arcs
@@ -6,47 +6,42 @@ between each column and the root make any shortlist feasible, and hold the colum
 potential within a box (the boxstep method of Marsten, Hogan and Blankenship, 1975).
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from skpuot._utils import FloatArray, IndexArray
-from skpuot.solvers._exact import ARC, NODE, NONE, pivot_on, refresh
+from skpuot.solvers._exact import ARC, NODE, NONE, Records, pivot_on, refresh
 from skpuot.solvers._sparse._scan_kernels import gather_contested
 from skpuot.solvers._sparse._shortlists import Shortlists
+from skpuot.solvers._sparse._weights import Weights
 
 # Python sees Ctrl-C only between compiled calls.
 _PIVOTS_PER_CALL = 20_000
-_PERTURBATION = 2.0**-48
 
 
-class Network:
-    """A feasible basis, first with each row at its best choice under `potentials`."""
+class Network(ABC):
+    """A feasible basis, first with each row sent whole to its one of `choices`."""
+
+    # Pivots are chosen among this many arcs.
+    _block: int
 
     def __init__(
         self,
-        a: FloatArray,
-        b: FloatArray,
-        mass: float,
-        reward: FloatArray,
-        shortlists: Shortlists,
+        weights: Weights,
+        choices: tuple[IndexArray, FloatArray],
         potentials: FloatArray,
         radius: float,
     ) -> None:
-        self.shortlists, self.reward = shortlists, reward
-        self.root = root = len(b)
-        supplies, demands, spare = self._to_integers(a, b, mass)
-        self.nodes = nodes = np.zeros(root + 1 + len(a) + 1, NODE)
+        supplies, demands, spare, self._step, self._negligible_flow = weights
+        self.root = root = len(demands)
+        self.nodes = nodes = np.zeros(root + 1 + len(supplies) + 1, NODE)
         nodes["child"], nodes["points_up"] = NONE, True
         self.columns, self.rows = nodes[:root], nodes[root + 1 : -1]
 
-        _, slots = shortlists.best_choices(slice(len(a)), reward, potentials)
-        chosen = shortlists.edges[slots[slots >= 0]]
-        self.rows["parent"], self.rows["cost"] = root, reward
-        self.rows["parent"][slots >= 0] = chosen["column"]
-        self.rows["cost"][slots >= 0] = chosen["cost"]
+        self.rows["parent"], self.rows["cost"] = choices
         self.rows["flow"] = supplies
         nodes["parent"][-1], nodes["flow"][-1] = potentials.argmax(), spare
         excess = np.append(-demands, 0)
@@ -66,30 +61,7 @@ class Network:
         self._fixed_arcs["tail"][0] = root
         self._fixed_arcs["tail"][1], self._fixed_arcs["head"][1] = index, root
         self._arcs = np.empty(0, ARC)
-        # A pivot costs more with more columns, so it pays to choose it among more arcs.
-        self._reach, self._block = radius / 6, 32 + root // 6
         self.move_box(potentials, radius)
-
-    def _to_integers(
-        self, a: FloatArray, b: FloatArray, mass: float
-    ) -> tuple[NDArray[np.int64], NDArray[np.int64], int]:
-        """Round the weights, each column's down by a perturbation.
-
-        That keeps the problem feasible whatever the floats' rounding, and of all the
-        optimal potentials it singles out the lowest, whatever the order of the rows.
-        """
-        a, b = np.minimum(a, 2 * mass), np.minimum(b, 2 * mass)
-        self._step = 2.0 ** (np.ceil(np.log2(a.sum() + 2 * b.sum())) - 61)
-        supplies = np.ceil(a / self._step).astype(np.int64)
-        demands = (b / self._step * (1 - _PERTURBATION)).astype(np.int64)
-        demands = np.maximum(demands - 1, 0)
-        spare = float(b.sum()) - mass
-        spare = int(spare / self._step) if spare > 1e-15 * mass else 0
-        spare = max(spare, int(demands.sum() - supplies.sum()) + 1)
-        self._negligible_flow = (
-            len(a) + 2 * len(b) + 4 * _PERTURBATION * b.sum() / self._step
-        )
-        return supplies, demands, spare
 
     @property
     def potentials(self) -> FloatArray:
@@ -118,13 +90,6 @@ class Network:
         )
         self._refresh()
 
-    def set_reward(self, reward: FloatArray) -> None:
-        """Change what it costs each row to send its weight to the dummy column."""
-        self.reward = reward
-        self.shortlists.doubt_all()
-        np.copyto(self.rows["cost"], reward, where=self.rows["parent"] == self.root)
-        self._refresh()
-
     def _refresh(self) -> None:
         first = self.nodes["child"][self.root]
         refresh(self.nodes, self._queue, first, np.uint32(NONE))
@@ -134,38 +99,76 @@ class Network:
         return partial(np.copyto, self.nodes, self.nodes.copy())
 
     def optimise(self) -> None:
-        """Pivot until no listed arc helps.
-
-        Pivots look only at the nearly tight arcs, which are gathered anew as needed.
-        """
-        lists, n_fixed = self.shortlists, self._fixed_arcs.size
-        size = n_fixed + len(self.rows) + lists.n_stored + 1
+        """Pivot on the arcs that may help, and gather them anew until none does."""
+        nodes, queue, n_fixed = self.nodes, self._queue, self._fixed_arcs.size
+        size = n_fixed + self._most_gathered() + 1
         if len(self._arcs) < size:
             self._arcs = np.empty(size, ARC)
         self._arcs[:n_fixed] = self._fixed_arcs.ravel()
-        while True:
-            n_arcs = n_fixed + gather_contested(
-                self.nodes,
-                lists.spans,
-                lists.edges,
-                self.reward,
-                self.potentials,
-                self._reach,
-                self._arcs[n_fixed:],
+        n_pivots = 1
+        while n_pivots:
+            arcs = self._arcs[: n_fixed + self._gather(self._arcs[n_fixed:])]
+            n_pivots = pivot_on(
+                nodes, queue, self.root, arcs, self._block, _PIVOTS_PER_CALL
             )
-            arcs = self._arcs[:n_arcs]
-            if not pivot_on(
-                self.nodes, self._queue, self.root, arcs, self._block, _PIVOTS_PER_CALL
-            ):
-                return
+
+    @abstractmethod
+    def _most_gathered(self) -> int: ...
+
+    @abstractmethod
+    def _gather(self, out: Records) -> int:
+        """Write arcs that include a helpful one, if there is any; return how many."""
 
     def edges(self) -> tuple[IndexArray, IndexArray, FloatArray, FloatArray]:
         """Return the plan's rows, columns, masses and costs."""
-        root, parents = self.root, self.nodes["parent"].astype(np.intp)
-        index = np.arange(len(parents))
-        rows = np.maximum(index, parents) - root - 1
-        columns = np.minimum(index, parents)
-        is_real = (columns < root) & (rows >= 0) & (rows < len(self.rows))
-        kept = np.flatnonzero(is_real & (self.nodes["flow"] > self._negligible_flow))
-        masses = self.nodes["flow"][kept] * self._step
-        return rows[kept], columns[kept], masses, self.nodes["cost"][kept]
+        nodes, rows, columns = self._tree_edges()
+        flows, costs = self.nodes["flow"][nodes], self.nodes["cost"][nodes]
+        kept = flows > self._negligible_flow
+        return rows[kept], columns[kept], flows[kept] * self._step, costs[kept]
+
+    def _tree_edges(self) -> tuple[IndexArray, IndexArray, IndexArray]:
+        """Return the nodes whose arc joins a row and a column, and these two."""
+        root = self.root
+        parents = self.nodes["parent"][:-1].astype(np.intp)
+        is_real = (parents != root) & (parents != len(parents))
+        is_real[root] = False
+        nodes = np.flatnonzero(is_real)
+        ends = nodes, parents[nodes]
+        return nodes, np.maximum(*ends) - root - 1, np.minimum(*ends)
+
+
+class ListedNetwork(Network):
+    """The edges are shortlisted; pivots look only at the nearly tight ones."""
+
+    def __init__(
+        self,
+        weights: Weights,
+        reward: FloatArray,
+        shortlists: Shortlists,
+        potentials: FloatArray,
+        radius: float,
+    ) -> None:
+        self.shortlists, self.reward = shortlists, reward
+        _, slots = shortlists.best_choices(slice(len(reward)), reward, potentials)
+        chosen = shortlists.edges.take(slots[slots >= 0])
+        parents, costs = np.full(len(reward), len(potentials)), reward.copy()
+        parents[slots >= 0], costs[slots >= 0] = chosen["column"], chosen["cost"]
+        super().__init__(weights, (parents, costs), potentials, radius)
+        # A pivot costs more with more columns, so it pays to choose it among more arcs.
+        self._reach, self._block = radius / 6, 32 + self.root // 6
+
+    def set_reward(self, reward: FloatArray) -> None:
+        """Change what it costs each row to send its weight to the dummy column."""
+        self.reward = reward
+        self.shortlists.doubt_all()
+        np.copyto(self.rows["cost"], reward, where=self.rows["parent"] == self.root)
+        self._refresh()
+
+    def _most_gathered(self) -> int:
+        return len(self.rows) + self.shortlists.n_stored
+
+    def _gather(self, out: Records) -> int:
+        lists = self.shortlists.spans, self.shortlists.edges
+        return gather_contested(
+            self.nodes, *lists, self.reward, self.potentials, self._reach, out
+        )

@@ -16,6 +16,7 @@ Floats = NDArray[np.floating[Any]]
 EDGE = np.dtype([("column", "u4"), ("cost", "f8")])
 LANES = 64
 _FAR = 1e15
+_SIGN_BIT, _INDEX_BITS = np.uint64(2**63), np.uint64(2**32 - 1)
 
 # Sums may be reordered and no NaN occurs, which lets the loops be vectorised.
 _vectorised = compiled(fastmath={"reassoc", "contract", "nnan", "nsz"})
@@ -264,4 +265,30 @@ def gather_contested(
             arc["tail"], arc["head"], arc["cost"] = tail, column, cost
             slot, count = slot + 1, count + (cost - potentials[column] <= limit)
         count -= (count == first + 1) & (out[_at(first)]["head"] == node["parent"])
+    return count
+
+
+@compiled
+def gather_best(
+    nodes: Records, cost: FloatArray, potentials: FloatArray, out: Records
+) -> int:
+    """Copy each row's best arc in a matrix, if it helps, and its arc to the root."""
+    root, count = len(potentials), 0
+    for row in range(len(cost)):
+        tail = root + 1 + row
+        node = nodes[tail]
+        dual = node["cost"] - nodes[node["parent"]]["potential"]
+        # The more negative a float, the larger its bits. A maximum of integers
+        # compiles to vector instructions, and an argmin of floats does not.
+        best = _at(0)
+        for column in range(root):
+            reduced = np.float64(cost[row, column] - potentials[column] - dual)
+            key = reduced.view(np.uint64) & ~_INDEX_BITS | _at(column)
+            best = key if key > best else best
+        arc, head = out[_at(count)], best & _INDEX_BITS
+        arc["tail"], arc["head"], arc["cost"] = tail, head, cost[row, head]
+        count += best >= _SIGN_BIT
+        arc = out[_at(count)]
+        arc["tail"], arc["head"], arc["cost"] = tail, root, 0
+        count += node["parent"] != root
     return count

@@ -15,10 +15,11 @@ from tqdm.auto import tqdm
 
 from skpuot._utils import FloatArray, IndexArray, Seed, check_memory, working_bytes
 from skpuot.solvers._sparse._costs import Cost
-from skpuot.solvers._sparse._network import Network
+from skpuot.solvers._sparse._network import ListedNetwork
 from skpuot.solvers._sparse._scan import Scanner
 from skpuot.solvers._sparse._shortlists import Shortlists
 from skpuot.solvers._sparse._warm_start import guess_potentials, typical_gap
+from skpuot.solvers._sparse._weights import Weights
 
 _BYTES_PER_POINT = 800
 _SAMPLE_GROWTH = 4
@@ -138,8 +139,12 @@ class SparsePartialSolver:
         self._scan(np.arange(self._n_listed, n_rows), self.reward, start)
         self._n_listed = max(self._n_listed, n_rows)
         a = self.a[:n_rows] * (self.a.sum() / self.a[:n_rows].sum())
-        self._network = Network(
-            a, b, self.mass, self.reward[:n_rows], self._shortlists, start, self._reach
+        self._network = ListedNetwork(
+            Weights.from_floats(a, b, self.mass),
+            self.reward[:n_rows],
+            self._shortlists,
+            start,
+            self._reach,
         )
         self._converge()
         potentials = self._network.potentials
