@@ -204,3 +204,20 @@ def test_a_plan_on_rows_with_gaps_can_be_drawn():
     model = PartialWPU(0.3, metric="nan_euclidean").fit(with_gaps(0), y)
     display = TransportPlanDisplay.from_estimator(model, with_gaps(0), y)
     assert np.isfinite(display.unlabeled).all()
+
+
+@pytest.mark.parametrize("settings", [{}, {"guide": "auto"}])
+def test_the_prior_and_the_guide_are_learned_from_rows_with_gaps(settings):
+    rows = with_gaps(0)
+    model = PartialWPU(metric="nan_euclidean", **settings).fit(rows, y)
+    assert model.prior_ == pytest.approx(0.3, abs=0.06)
+    told = PartialWPU(0.3, metric="nan_euclidean", **settings).fit(rows, y)
+    assert (model.transduction_ == told.transduction_).mean() > 0.95
+    assert roc_auc_score(y_true, model.predict_proba(rows + 0.01)[:, 1]) > 0.9
+
+
+@pytest.mark.parametrize("scale", [1e9, 1e-9])
+def test_mahalanobis_with_a_column_of_noise_a_guide_and_no_prior(scale):
+    model = PartialWPU(metric="mahalanobis", guide="auto")
+    model.fit(np.c_[X, scale * NOISE], y)
+    assert (model.transduction_ == y_true)[y == 0].mean() > 0.94
