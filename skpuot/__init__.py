@@ -19,7 +19,7 @@ from skpuot.pu import (
 )
 from skpuot.review import CountEstimate, Review
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "AmbiguousMatchWarning",
