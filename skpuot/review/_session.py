@@ -284,7 +284,8 @@ class Review:
     def estimate(self, rows: Any = None) -> CountEstimate:
         """Estimate how many rows are positive, those found included.
 
-        The answers to ``suggest(aim="count")`` help most. Rows that were never
+        The answers to ``suggest(aim="count")`` help most. Without them the count leans
+        on P being a random sample, and is too low if it is not. Rows that were never
         suggested or listed count for themselves alone.
 
         Parameters
