@@ -77,6 +77,28 @@ def training_margins(model: BaseEstimator, rows: Any) -> FloatArray:
     return last_step(model)._margin(rows)
 
 
+def fresh_margins(model: BaseEstimator, X: Any) -> FloatArray:
+    """Score raw rows as if all were new, so that a row and its altered copy compare."""
+    estimator = copy(last_step(model))
+    if guide := getattr(estimator, "guide_", None):
+        estimator.guide_ = Bunch(**{k: v for k, v in guide.items() if k != "memory"})
+    return estimator._margin(encode(model, X))
+
+
+def probabilities(
+    model: BaseEstimator, margins: FloatArray, is_known: BoolArray
+) -> FloatArray:
+    """Return the chance that rows of U with these margins are positive."""
+    estimator = last_step(model)
+    chances = estimator._probability(margins)
+    if getattr(estimator, "population", None) != "all":
+        return chances
+    # The model's odds count the known positives too, and these rows are none of them.
+    n_hidden = estimator.prior_ * np.sum(~is_known)
+    hidden = chances * n_hidden / (n_hidden + is_known.sum())
+    return hidden / (hidden + 1 - chances)
+
+
 def held_out_margins(model: BaseEstimator, n_rows: int) -> FloatArray:
     """Return the margins that rows of P would have had in U, and NaN for the others."""
     return getattr(last_step(model), "_held_out_margins", np.full(n_rows, np.nan))

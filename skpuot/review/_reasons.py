@@ -17,7 +17,7 @@ from sklearn.base import BaseEstimator
 
 from skpuot._utils import FloatArray, IndexArray, Matrix
 from skpuot.pu._columns import as_table
-from skpuot.review._model import encode, last_step, take_rows
+from skpuot.review._model import encode, fresh_margins, last_step, take_rows
 from skpuot.review._suspects import find_suspects
 
 _N_POOL, _N_POSITIVES, _N_LISTED = 600, 200, 1000
@@ -85,7 +85,7 @@ def _losses(
         altered = _alter_sparse(sample, rows, suspects)
     else:
         altered = _like(X, _alter_table(sample, rows, suspects))
-    margins = last_step(model)._margin(encode(model, altered))
+    margins = fresh_margins(model, altered)
     return margins[len(suspects) :][which] - margins[: len(suspects)]
 
 

@@ -52,6 +52,7 @@ from skpuot.review._model import (
     last_step,
     matched_positives,
     outside_positives,
+    probabilities,
     rank,
     training_margins,
 )
@@ -209,9 +210,10 @@ class Review:
             recall = check_real(recall, "recall", low=0, high=1, closed="right")
         ranking, ledger = self._ranking(), self._ledger
         rows = ranking[: n if recall is None else self._length(ranking, recall)]
-        estimator = last_step(self._model)
         columns = {
-            "probability": estimator._probability(self._margins[rows]),
+            "probability": probabilities(
+                self._model, self._margins[rows], ledger.is_known
+            ),
             "matched_positive": matched_positives(
                 self._model, self._encoded, rows, ledger.is_known, self._names
             ).array,
@@ -373,7 +375,8 @@ class Review:
     def _fit(self, answers: NDArray[np.int8]) -> tuple[BaseEstimator, NDArray[Any]]:
         y, reviewed = self._targets(answers)
         with warnings.catch_warnings():
-            if self._ledger.answers.max() != UNANSWERED:  # `estimate` counts from here.
+            # Once there are answers, `estimate` has the count and its doubt.
+            if last_step(self._model).prior == "auto" and len(self.labels_):
                 warnings.simplefilter("ignore", UncertainPriorWarning)
             model = fit_last_step(self._model, self._encoded, y, reviewed, self._groups)
         margins = training_margins(model, self._encoded)

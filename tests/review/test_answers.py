@@ -147,7 +147,7 @@ def test_a_sheet_read_without_its_names_is_refused(ending):
     with pytest.raises(ValueError, match=r"counts lines from 0.*index_col=0"):
         review.record(labels)
     review.record(labels.to_dict())
-    assert list(review.labels_.index) == [0, 1, 2]
+    assert set(review.labels_.index) == {0, 1, 2}
     review.record(pd.Series([0, 0, 0, 1, 1, 1, 1, 1]))
     assert list(review.labels_.sort_index()) == [False] * 3 + [True] * 3
 

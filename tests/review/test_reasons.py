@@ -8,7 +8,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 from skpuot import PartialWPU, Review, make_pu_pipeline
 
@@ -100,6 +100,17 @@ def test_each_row_has_its_own_reason():
     reasons = first_reasons(PartialWPU(0.1, guide="auto"), X)
     named = reasons.str.extract(r"c(\d+) ")[0].astype(int)
     assert np.mean(named == column[reasons.index]) >= 0.9
+
+
+def test_a_cell_that_changes_nothing_is_no_reason():
+    # A training row keeps its held-out score, which any altered copy would lose.
+    X = with_calls(noise(2)).assign(tiny=1e-3 * IS_POSITIVE)
+    blur = FunctionTransformer(
+        lambda X: X[["c0", "c1", "calls"]].add(X["tiny"], axis=0)
+    )
+    model = make_pipeline(blur, PartialWPU(0.1, guide="auto"))
+    reasons = Review(model, X, Y).shortlist(50, reasons=4).filter(like="reason")
+    assert not reasons.stack().str.startswith("tiny").any()
 
 
 def test_a_column_that_the_pipeline_drops_is_no_reason():

@@ -13,7 +13,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from skpuot import PartialGWPU, PartialWPU, Review, make_pu_pipeline
+from skpuot import (
+    PartialGWPU,
+    PartialWPU,
+    Review,
+    UncertainPriorWarning,
+    make_pu_pipeline,
+)
 from skpuot.datasets import make_pu_blobs, make_pu_table, make_pu_two_spaces
 
 X, Y, TRUTH = make_pu_blobs(30, 200, prior=0.2, separation=3, random_state=0)
@@ -108,6 +114,24 @@ def test_matched_positives_are_the_partners_in_transport():
     plan = model.plan_.toarray()
     expected[plan.any(axis=1)] = known[plan.argmax(axis=1)][plan.any(axis=1)]
     assert matched.to_dict() == expected[matched.index].to_dict()
+
+
+def test_probabilities_are_for_rows_of_u_whatever_the_population():
+    of_u, of_all = (
+        Review(PartialWPU(0.2, population=population), X, Y).shortlist()["probability"]
+        for population in ("unlabeled", "all")
+    )
+    assert_allclose(of_all[of_u.index], of_u, atol=0.01)
+    assert of_all.sum() == pytest.approx(40, rel=0.1)
+
+
+def test_only_the_first_fit_doubts_the_prior(recwarn):
+    rows = np.random.default_rng(0).normal(size=X.shape)
+    review = Review(PartialWPU(), rows, Y)
+    with pytest.warns(UncertainPriorWarning):
+        check(review, review.suggest(2))
+    review.suggest(2)
+    assert not recwarn
 
 
 def test_a_search_can_run_to_the_last_row():
