@@ -18,13 +18,14 @@ from skpuot.pu import PartialGWPU, PartialWPU
 
 def last_step(model: BaseEstimator) -> PartialWPU | PartialGWPU:
     """Return the PU estimator that `model` is, or ends in."""
-    estimator = model[-1] if isinstance(model, Pipeline) else model
-    if not isinstance(estimator, PartialWPU | PartialGWPU):
+    if isinstance(model, Pipeline):
+        return last_step(model[-1])
+    if not isinstance(model, PartialWPU | PartialGWPU):
         raise TypeError(
             "model must be a PartialWPU, a PartialGWPU or a Pipeline that ends in one; "
-            f"got {estimator!r}."
+            f"got {model!r}."
         )
-    return estimator
+    return model
 
 
 def outside_positives(model: BaseEstimator) -> Any:
@@ -34,41 +35,40 @@ def outside_positives(model: BaseEstimator) -> Any:
 
 def fit_encoder(model: BaseEstimator, X: Any, y: Any) -> tuple[BaseEstimator, Any]:
     """Fit the steps before the last. Return the model, and what they make of X."""
-    if not _has_encoder(model):
+    if not isinstance(model, Pipeline):
         return model, X
     encoder = model[:-1]
-    rows = encoder.fit_transform(X, y)
-    return _with_steps(model, [*encoder.steps, model.steps[-1]]), rows
+    rows = encoder.fit_transform(X, y) if len(encoder) else X
+    last, rows = fit_encoder(model[-1], rows, y)
+    return _with_steps(model, encoder.steps, last), rows
 
 
 def encode(model: BaseEstimator, X: Any) -> Any:
     """Return X as the last step sees it."""
-    return model[:-1].transform(X) if _has_encoder(model) else X
+    if not isinstance(model, Pipeline):
+        return X
+    return encode(model[-1], model[:-1].transform(X) if len(model) > 1 else X)
 
 
 def fit_last_step(
     model: BaseEstimator, rows: Any, y: Any, reviewed: BoolArray, groups: Any
 ) -> BaseEstimator:
     """Return a new model, so that one that was handed out stays as it is."""
-    estimator = last_step(model)
-    if isinstance(estimator, PartialGWPU) and hasattr(estimator, "classes_"):
-        estimator = copy(estimator)._refit(rows, y, reviewed)
-    else:
-        given = {"groups": groups, "reviewed": reviewed if reviewed.any() else None}
-        params = {name: value for name, value in given.items() if value is not None}
-        estimator = clone(estimator).fit(rows, y, **params)
-    if not isinstance(model, Pipeline):
-        return estimator
-    return _with_steps(model, [*model.steps[:-1], (model.steps[-1][0], estimator)])
+    if isinstance(model, Pipeline):
+        last = fit_last_step(model[-1], rows, y, reviewed, groups)
+        return _with_steps(model, model.steps[:-1], last)
+    if isinstance(model, PartialGWPU) and hasattr(model, "classes_"):
+        return copy(model)._refit(rows, y, reviewed)
+    given = {"groups": groups, "reviewed": reviewed if reviewed.any() else None}
+    params = {name: value for name, value in given.items() if value is not None}
+    return clone(model).fit(rows, y, **params)
 
 
-def _has_encoder(model: BaseEstimator) -> bool:
-    return isinstance(model, Pipeline) and len(model) > 1
-
-
-def _with_steps(pipeline: Pipeline, steps: list[tuple[str, Any]]) -> Pipeline:
+def _with_steps(
+    pipeline: Pipeline, first: list[tuple[str, Any]], last: BaseEstimator
+) -> Pipeline:
     pipeline = copy(pipeline)
-    pipeline.steps = steps
+    pipeline.steps = [*first, (pipeline.steps[-1][0], last)]
     return pipeline
 
 

@@ -70,7 +70,11 @@ def _is_flat(X: Any) -> bool:
     """Whether X is a list of texts, or of anything else but rows of cells."""
     if hasattr(X, "shape"):
         return len(X.shape) == 1
-    return not isinstance(X[0], list | tuple | np.ndarray)
+    return not isinstance(X[0], list | tuple | np.ndarray | dict)
+
+
+def _is_records(X: Any) -> bool:
+    return isinstance(X, list | tuple) and isinstance(X[0], dict)
 
 
 def _losses(
@@ -130,12 +134,19 @@ def _like(X: Any, table: pd.DataFrame) -> Any:
     if _is_flat(X):
         cells = table.iloc[:, 0]
         return cells.rename(X.name) if isinstance(X, pd.Series) else cells.tolist()
+    if _is_records(X):
+        return [row.dropna().to_dict() for _, row in table.astype(object).iterrows()]
+    if hasattr(X, "iter_columns"):
+        columns = table.astype(object).where(table.notna(), None).to_dict("list")
+        return type(X)(columns, schema=X.schema, strict=False)
     return table if hasattr(X, "columns") else table.to_numpy()
 
 
 def _column_names(X: Any, sample: Any) -> list[str]:
     if _is_flat(X):
         return [str(getattr(X, "name", None) or "text")]
+    if _is_records(X):
+        return list(sample.columns)
     names = getattr(X, "column_names", getattr(X, "columns", range(sample.shape[1])))
     return [f"x{name}" if isinstance(name, Real) else str(name) for name in names]
 

@@ -6,6 +6,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
+from sklearn.feature_extraction import DictVectorizer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
@@ -44,6 +45,7 @@ def with_calls(X):
         PartialWPU(0.1),
         make_pu_pipeline(0.1),
         make_pipeline(StandardScaler(), PCA(), PartialWPU(0.1)),
+        make_pipeline(StandardScaler(), make_pipeline(PCA(), PartialWPU(0.1))),
     ],
 )
 def test_the_telling_column_is_quoted_as_the_user_gave_it(model):
@@ -92,6 +94,16 @@ def test_kinds_of_cell(positive, others, pattern):
     cells = [positive if IS_POSITIVE[i] else others[i % len(others)] for i in range(N)]
     X = noise(4).assign(key=cells, region=np.resize(list("nsewc"), N))
     assert share(first_reasons(make_pu_pipeline(0.1), X), pattern) >= 0.9
+
+
+def test_a_step_gets_the_kind_of_table_that_it_was_fitted_on():
+    X = with_calls(noise(2)).assign(gaps=np.where(np.arange(N) % 5, 1, np.nan))
+    records = [row.dropna().to_dict() for _, row in X.iterrows()]
+    frame = pl.DataFrame(X.to_dict("list")).fill_nan(None).cast({"gaps": pl.Int32})
+    fill = FunctionTransformer(lambda frame: frame.fill_null(0))
+    for step, table in (DictVectorizer(), records), (fill, frame):
+        reasons = first_reasons(make_pipeline(step, PartialWPU(0.1)), table)
+        assert share(reasons, r"calls = 7 \(usually 1\)") == 1
 
 
 def test_each_row_has_its_own_reason():
