@@ -79,7 +79,8 @@ def _set_up(fit: Fit, draw: Draw) -> tuple[Any, ArrayLike, Labels | None]:
         options = PARTIAL_W[fit.method]
         model = skpuot.PartialWPU(prior, guide=None, random_state=seed, **options)
     else:
-        model = skpuot.PartialGWPU(prior, random_state=seed, **PARTIAL_GW[fit.method])
+        options = PARTIAL_GW[fit.method] | {"selection": "criterion"}
+        model = skpuot.PartialGWPU(prior, random_state=seed, **options)
     if fit.task.shares_features:
         return model, draw.X, draw.y
     return model.set_params(positives=draw.positives), draw.unlabeled, None

@@ -2,11 +2,12 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import replace
+from copy import deepcopy
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import expit
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
@@ -16,64 +17,50 @@ from skpuot._utils import (
     IndexArray,
     Matrix,
     Seed,
-    Workers,
     check_choice,
     check_flag,
     check_integer,
     check_real,
     check_rows,
     check_sample_weight,
-    fit_metric_params,
-    parse_labels,
-    row_blocks,
-    row_bytes,
 )
-from skpuot.pu._base import BasePU, count_positives
-from skpuot.pu._ground_cost import check_metric
+from skpuot.pu._base import BasePU
 from skpuot.pu._gw import (
     START_KINDS,
+    Anchors,
+    Answers,
+    Belief,
+    Decision,
+    Posterior,
     PUProblem,
     Space,
     Start,
-    agreement,
-    check_positives,
-    check_same_features,
-    draw_landmarks,
-    finish,
-    fit_nearness,
-    nearness,
-    place_threshold,
+    choose_anchors,
+    decide,
+    fit_reach,
+    form_belief,
+    init_is,
+    pose_problem,
+    read_rows,
     score_shape,
 )
-from skpuot.pu._inference import fit_calibration
 from skpuot.pu._learning import as_counts
-from skpuot.solvers._gromov import GromovResult, check_gromov_memory, warn_unconverged
+from skpuot.pu._warnings import AmbiguousMatchWarning
+from skpuot.solvers._gromov import warn_unconverged
 
 _MIN_AGREEMENT = 0.6
 _SCORE_POSITIVES = 400
-
-
-class AmbiguousMatchWarning(UserWarning):
-    """Different groups of unlabeled rows match the positives about equally well.
-
-    Look at ``starts_`` of the fitted :class:`PartialGWPU`: labeling a few rows of each
-    rival group settles it.
-
-    Examples
-    --------
-    >>> import warnings
-    >>> from skpuot import AmbiguousMatchWarning
-    >>> with warnings.catch_warnings():
-    ...     warnings.simplefilter("ignore", AmbiguousMatchWarning)
-    """
+# So many reviews are chosen to settle the answer; later ones simply read down the list.
+_TELLING_REVIEWS = 30
 
 
 class PartialGWPU(BasePU):
-    """Find the hidden positives by their shape, when P and U cannot be compared.
+    """Find the hidden positives when P comes from another domain than U.
 
     Selects ``k = round(prior * n_unlabeled)`` rows of U whose distances to each other
     are like those within the labeled positives P (partial Gromov-Wasserstein; Chapel,
-    Alaya and Gasso, 2020). P may lie in another domain, or have other features.
+    Alaya and Gasso, 2020). If P and U are stacked in X, nearness to P counts too. Shape
+    alone is often in doubt: `fit` then warns, and a few reviews settle it.
 
     Parameters
     ----------
@@ -98,9 +85,10 @@ class PartialGWPU(BasePU):
         all of these with "auto", or a plan of shape (n_unlabeled, n_positive).
     n_init : int, default=32
         Seeds for the clusters, and for the barycenters (a quarter with "auto").
-    selection : {"auto", "loss"}, default="auto"
-        "loss" finishes the start of lowest loss. "auto" smooths each start's rows over
-        U's neighbour graph, and keeps the group whose shape is most like P's.
+    selection : {"auto", "criterion", "loss"}, default="auto"
+        "auto" weighs all starts and, in a shared space, the rows that lie near P.
+        "criterion" keeps the one start whose rows are most like P, and "loss" finishes
+        the start of lowest loss. With reviews, all three weigh the starts by them.
     fuse : float, default=0.0
         Weight in [0, 1] of the squared distance between matched rows (fused
         Gromov-Wasserstein). It needs a shared space.
@@ -124,7 +112,8 @@ class PartialGWPU(BasePU):
     Attributes
     ----------
     transduction_ : ndarray of shape (n_samples,)
-        A label for every training row: all of P and k rows of U are positive.
+        A label for every training row: all of P and k rows of U are positive. It agrees
+        with every review, even if that takes more or fewer than k.
     prior_ : float
         The prior used.
     plan_ : scipy.sparse.csr_array of shape (n_unlabeled, n_positive)
@@ -135,13 +124,16 @@ class PartialGWPU(BasePU):
         The factor that takes U's distances to P's unit; 1 unless `rescale` is set.
     starts_ : dict of ndarrays
         For each start its "name", its "loss" after a few steps, its "criterion" (lower
-        is better), and its "selection" of shape (n_starts, n_unlabeled), which marks
-        searched rows only.
+        is better), its "weight" in the answer, and its "selection" of shape
+        (n_starts, n_unlabeled), which marks searched rows only.
     best_start_ : int
-        The position of the chosen start in `starts_`.
+        The position in `starts_` of the start that was finished. Its selection is the
+        final one.
     agreement_ : float
-        How far the credible starts select the same rows: 0 by chance, 1 if all do.
-        Below 0.6, `fit` gives an :class:`AmbiguousMatchWarning`.
+        How sure the selection is: 0 if no better than chance, 1 if certain. Below 0.6,
+        `fit` gives an :class:`AmbiguousMatchWarning`.
+    threshold_ : float
+        The probability at which `predict` changes: 0.5, unless the fit is in doubt.
     n_iter_ : int
         Frank-Wolfe steps taken to finish the best start.
     anchors_ : {ndarray, sparse matrix} of shape (n_anchors, n_features)
@@ -149,9 +141,8 @@ class PartialGWPU(BasePU):
         their positions.
     anchor_is_positive_ : ndarray of shape (n_anchors,)
         Which of them are positive.
-    reach_, threshold_ : float
-        The distance at which a positive anchor stops counting, and the score above
-        which a new row is positive.
+    reach_ : float
+        The distance from all anchors at which a new row is negative.
     calibration_ : ndarray of shape (2, n_knots)
         Margins and their log-odds, for `predict_proba`.
     positive_distances_ : ndarray of shape (n_kept, n_kept)
@@ -229,6 +220,8 @@ class PartialGWPU(BasePU):
         X: ArrayLike,
         y: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
+        *,
+        reviewed: ArrayLike | None = None,
     ) -> Self:
         """Find the positives among the unlabeled rows.
 
@@ -237,26 +230,65 @@ class PartialGWPU(BasePU):
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
             P and U together, in any order; or U alone, if `positives` is given.
         y : array-like of shape (n_samples,), default=None
-            One label for the rows of P and another for those of U. Not read if
-            `positives` is given.
+            One label for the rows of P and another for those of U. If `positives` is
+            given, it is read only where `reviewed`, as 1 or 0.
         sample_weight : array-like of shape (n_samples,), default=None
             Whole numbers count as repeats of a row. Other weights are relative.
+        reviewed : array-like of bool of shape (n_samples,), default=None
+            Marks the rows of U that somebody has checked. There, `y` is the positive
+            label for a confirmed positive and the other one for a confirmed negative.
 
         Returns
         -------
         self
         """
         self._check_parameters()
-        X = check_rows(self, X, reset=True)
-        weights = check_sample_weight(sample_weight, X.shape[0])
         rng = check_random_state(0 if self.random_state is None else self.random_state)
-        is_labeled = self._read_labels(y, weights)
-        problem = self._set_up(X, is_labeled, weights, rng)
-        outcomes = problem.search.run(self._starts(problem), self.n_jobs, self.verbose)
-        selection, result = self._finish_best(problem, outcomes)
-        self._fit_margin(problem, selection)
-        self._extend(problem, selection, result, is_labeled, rng)
+        self._first_rng = deepcopy(rng)
+        rows = read_rows(self, X, y, sample_weight, reviewed)
+        problem = pose_problem(self, rows, rng)
+        outcomes, belief = form_belief(
+            problem.search,
+            problem.search.run(self._starts(problem), self.n_jobs, self.verbose),
+            by_evidence=self.selection == "auto",
+            by_place=self.selection == "auto" and init_is(self, "auto"),
+        )
+        self._outcomes = [outcome._asdict() for outcome in outcomes]
+        self._belief = vars(belief)
+        self._answer(problem.within_reviews(), rng)
+        if self.agreement_ < _MIN_AGREEMENT:
+            warnings.warn(
+                "The positives do not single out one group of rows (agreement_ is "
+                f"{self.agreement_:.2f}), so the rows found may be the wrong ones. "
+                "A few reviews will settle it: check the rows that Review(model, X, y)"
+                ".suggest(5) names, and record the answers. starts_ holds the rivals.",
+                AmbiguousMatchWarning,
+                stacklevel=2,
+            )
         return self
+
+    def _refit(self, X: ArrayLike, y: ArrayLike, reviewed: BoolArray) -> Self:
+        """Take other reviews of the rows last fitted, without solving the starts."""
+        rows, rng = read_rows(self, X, y, None, reviewed), deepcopy(self._first_rng)
+        self._answer(pose_problem(self, rows, rng).within_reviews(), rng)
+        return self
+
+    def _suggest(
+        self, X: ArrayLike, y: ArrayLike, reviewed: BoolArray, n: int
+    ) -> IndexArray:
+        """Return the `n` rows of the last fit's X to check next."""
+        n_telling = min(n, _TELLING_REVIEWS - int(reviewed.sum()))
+        posterior = Posterior(Belief(**self._belief), Answers(*self._answers))
+        size = int(self._outcomes[0]["selection"].sum())
+        telling = posterior.most_telling(~reviewed[self._sample], size, n_telling)
+        rows = self._sample[telling]
+        if len(rows) == n:
+            return rows
+        is_open = ~reviewed & (np.asarray(y) != self.pos_label_)
+        is_open[rows] = False
+        rest = np.random.default_rng(0).permutation(np.flatnonzero(is_open))
+        rest = rest[np.argsort(-self._margin(X)[rest], kind="stable")]
+        return np.concatenate([rows, rest])[:n]
 
     def score(
         self,
@@ -304,64 +336,13 @@ class PartialGWPU(BasePU):
             check_integer(getattr(self, name), name, low=low)
         for name in "group_constraints", "rescale":
             check_flag(getattr(self, name), name)
-        check_choice(self.selection, "selection", ("auto", "loss"))
+        check_choice(self.selection, "selection", ("auto", "criterion", "loss"))
         if isinstance(self.init, str):
             check_choice(self.init, "init", ("auto", *START_KINDS))
         if self.positives is not None and self.pos_label not in (None, 1):
             raise ValueError(
                 f"With positives, pos_label can only be 1; got {self.pos_label!r}."
             )
-
-    def _read_labels(self, y: ArrayLike | None, weights: FloatArray) -> BoolArray:
-        """Return which rows of X are P."""
-        if self.positives is not None:
-            self.classes_, self.pos_label_ = np.array([0, 1]), 1
-            return np.zeros(len(weights), dtype=bool)
-        self.classes_, self.pos_label_, is_labeled = parse_labels(
-            y, self.pos_label, n_samples=len(weights), sample_weight=weights
-        )
-        return is_labeled
-
-    def _set_up(
-        self,
-        X: Matrix,
-        is_labeled: BoolArray,
-        weights: FloatArray,
-        rng: np.random.RandomState,
-    ) -> PUProblem:
-        """Sample P and U."""
-        self.prior_, limit = float(self.prior), self.max_samples
-        check_metric(self.metric, X)
-        params = fit_metric_params(self.metric, self.metric_params, X, weights)
-        self.effective_metric_params_ = params
-        space = self._space(X)
-
-        if self.positives is None:
-            other, labeled, shares_space = space, np.flatnonzero(is_labeled), True
-            p_counts = as_counts(weights[labeled])
-        else:
-            is_partial_w = isinstance(self.init, str) and self.init == "partial_w"
-            shares_space = self.fuse > 0 or is_partial_w
-            given = check_positives(self.positives, self.metric)
-            if shares_space:
-                names = getattr(self, "feature_names_in_", None)
-                check_same_features(self.positives, space, names)
-            else:
-                params = fit_metric_params(self.metric, self.metric_params, given)
-            p_counts = np.ones(given.shape[0])
-            other = Space(given, self.metric, params)
-            labeled = np.arange(len(p_counts))
-
-        unlabeled, counts = np.flatnonzero(~is_labeled), as_counts(weights[~is_labeled])
-        total = float(counts.sum())
-        k = min(count_positives(self.prior_, total), total)
-        sizes = (min(limit, round(size)) for size in (total, p_counts.sum()))
-        # The search holds about as much again as the solver.
-        check_gromov_memory(*sizes, copies=2, advice="Lower max_samples.")
-        U = draw_landmarks(space, unlabeled, counts, k / total, limit, rng)
-        P = draw_landmarks(other, labeled, p_counts, 1.0, limit, rng)
-        terms = self.alpha, self.fuse, self.rescale, self.selection == "loss"
-        return PUProblem(U, P, k, *terms, shares_space)
 
     def _space(self, X: Matrix) -> Space:
         return Space(X, self.metric, self.effective_metric_params_)
@@ -372,48 +353,53 @@ class PartialGWPU(BasePU):
         kinds = START_KINDS if self.init == "auto" else (self.init,)
         return problem.search.starts(kinds, self.n_init)
 
-    def _finish_best(
-        self, problem: PUProblem, outcomes: list[Start]
-    ) -> tuple[FloatArray, GromovResult]:
-        """Finish the best start, record all, and warn if the credible ones disagree."""
-        verdicts = problem.search.verdicts(outcomes)
-        best = self.best_start_ = int(verdicts.argmin())
-        settings = self.group_constraints, self.max_iter, self.tol
-        selection, result = finish(problem.search, outcomes[best], *settings)
-        outcomes[best] = outcomes[best]._replace(selection=selection)
-        unit = (problem.mass * problem.positives.unit) ** 2
-        shares = problem.unlabeled.shares
-        self.starts_ = {
-            "name": np.array([outcome.name for outcome in outcomes]),
-            "loss": np.array([outcome.loss * unit for outcome in outcomes]),
-            "criterion": np.array([outcome.criterion for outcome in outcomes]),
-            "selection": np.array([shares(o.selection) > 0.5 for o in outcomes]),
-        }
-        self.agreement_ = agreement(outcomes, verdicts)
-        if self.agreement_ < _MIN_AGREEMENT:
-            warnings.warn(
-                "Different groups of rows match the positives about equally well "
-                f"(agreement_ is {self.agreement_:.2f}), so the answer may be the "
-                "wrong one. starts_ holds the rivals.",
-                AmbiguousMatchWarning,
-                stacklevel=3,
-            )
-        return selection, result
+    def _answer(self, problem: PUProblem, rng: np.random.RandomState) -> None:
+        """Weigh the starts by the reviews, and set all that follows from them."""
+        U, answers = problem.unlabeled, problem.answers()
+        self._sample, self._answers = U.rows[U.sample], tuple(answers)
+        outcomes = [Start(**fields) for fields in self._outcomes]
+        posterior = Posterior(Belief(**self._belief), answers)
+        decision = decide(
+            problem,
+            outcomes,
+            posterior,
+            keep_start=self.selection != "auto" and not problem.reviews.any(),
+            whole_rows=self.group_constraints,
+            max_iter=self.max_iter,
+            tol=self.tol,
+        )
+        self.best_start_, self.agreement_ = decision.best_start, decision.agreement
+        self.starts_ = problem.report(outcomes, posterior.weights[:-1])
+        self.starts_["selection"][self.best_start_] = U.shares(decision.selection) > 0.5
+        self._fit_margin(problem, decision, rng)
+        self._extend(problem, decision, rng)
+
+    def _fit_margin(
+        self, problem: PUProblem, decision: Decision, rng: np.random.RandomState
+    ) -> None:
+        """Keep what `predict`, `predict_proba` and `score` need."""
+        U, P = problem.unlabeled, problem.positives
+        rows, margins = choose_anchors(problem, decision, self.max_samples, rng)
+        self.anchors_, self._anchor_margins = U.space.keep(rows), margins
+        self.anchor_is_positive_ = margins > 0
+        self.reach_ = fit_reach(U.space, rows[margins > 0], U.unit)
+        self.calibration_ = decision.curve
+        self.threshold_ = float(expit(np.interp(0, *decision.curve)))
+        kept = P.distances[:_SCORE_POSITIVES, :_SCORE_POSITIVES]
+        self.positive_distances_ = kept * P.unit
 
     def _extend(
-        self,
-        problem: PUProblem,
-        selection: FloatArray,
-        result: GromovResult,
-        is_labeled: BoolArray,
-        rng: np.random.RandomState,
+        self, problem: PUProblem, decision: Decision, rng: np.random.RandomState
     ) -> None:
         """Carry the samples' selection and plan over to all rows."""
-        U, is_positive = problem.unlabeled, is_labeled.copy()
-        margins = self._score_rows(U.space, U.rows)
-        moved = problem.moved_counts(selection, margins, rng)
-        is_found = (moved > U.counts / 2) | (moved == moved.max())
-        is_positive[U.rows] = np.where(U.counts > 0, is_found, margins > 0)
+        U, result = problem.unlabeled, decision.result
+        margins = np.zeros(len(U.rows))
+        margins[U.sample] = self._anchor_margins[: len(U.sample)]
+        if len(others := np.flatnonzero(margins == 0)):
+            margins[others] = self._score_rows(U.space, U.rows[others])
+        moved = problem.moved_counts(decision.selection, margins, rng)
+        is_positive = np.ones(U.space.X.shape[0], dtype=bool)
+        is_positive[U.rows] = problem.found(moved, margins)
         self.transduction_ = self._to_labels(is_positive)
         self.plan_ = problem.full_plan(result, moved, rng)
         self.cost_ = problem.cost(self.plan_, result, self.max_samples)
@@ -421,37 +407,21 @@ class PartialGWPU(BasePU):
         if not result.converged:
             warn_unconverged(result)
 
-    def _fit_margin(self, problem: PUProblem, selection: FloatArray) -> None:
-        """Keep what `predict`, `predict_proba` and `score` need."""
-        U, P = problem.unlabeled, problem.positives
-        rows, self.anchor_is_positive_ = problem.anchors(selection)
-        self.anchors_ = U.space.keep(rows)
-        scores, self.reach_ = fit_nearness(
-            U.space.within(rows), self.anchor_is_positive_, len(selection), U.unit
-        )
-        of_u, of_p = np.split(scores, [len(selection)])
-        self.threshold_ = place_threshold(of_u, problem.search.size)
-        # Positives of another domain say nothing about the margins of U's positives.
-        of_p = of_p if problem.search.shares_domain(selection) else of_p[:0]
-        self.calibration_ = fit_calibration(
-            of_p - self.threshold_, of_u - self.threshold_, self.prior_
-        )
-        kept = P.distances[:_SCORE_POSITIVES, :_SCORE_POSITIVES]
-        self.positive_distances_ = kept * P.unit
-
     def _margin(self, X: ArrayLike) -> FloatArray:
         space = self._space(check_rows(self, X, reset=False))
         return self._score_rows(space, np.arange(space.X.shape[0]))
 
     def _score_rows(self, space: Space, rows: IndexArray) -> FloatArray:
-        row_size = 32 * len(self.anchor_is_positive_) + 2 * row_bytes(space.X)
-        anchors = self.anchors_, self.anchor_is_positive_, self.reach_
-        scores = Workers(_score_block, self.n_jobs, anchors=anchors).map(
-            (replace(space, X=space.X[rows[block]]),)
-            for block in row_blocks(len(rows), row_size)
-        )
-        margins = np.concatenate(list(scores)) - self.threshold_
-        return np.where(margins == 0, -1e-12, margins)
+        kept = self.anchors_, self.anchor_is_positive_, self.reach_
+        anchors = Anchors(*kept, self._anchor_margins, getattr(self, "_cut", 0.0))
+        return anchors.score(space, rows, self.n_jobs)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "anchors_" in state and "_anchor_margins" not in state:
+            # In release 0.1, threshold_ was a cut on the scores.
+            cut = state["threshold_"]
+            state = state | {"_anchor_margins": None, "_cut": cut, "threshold_": 0.5}
+        super().__setstate__(state)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -461,8 +431,3 @@ class PartialGWPU(BasePU):
         tags.input_tags.allow_nan = self.metric == "nan_euclidean"
         tags.target_tags.required = self.positives is None
         return tags
-
-
-def _score_block(block: Space, anchors: tuple[Matrix, BoolArray, float]) -> FloatArray:
-    kept, is_positive, reach = anchors
-    return nearness(block.to_kept(slice(None), kept), is_positive, reach)

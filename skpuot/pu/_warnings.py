@@ -1,6 +1,21 @@
 """Warnings that users can filter by class."""
 
 
+class AmbiguousMatchWarning(UserWarning):
+    """The positives do not single out one group of unlabeled rows.
+
+    The rows that :class:`PartialGWPU` found may be the wrong ones, and their
+    probabilities are low to match. A few answers to :meth:`Review.suggest` settle it.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> from skpuot import AmbiguousMatchWarning
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("ignore", AmbiguousMatchWarning)
+    """
+
+
 class UncertainPriorWarning(UserWarning):
     """P and U do not say how many positives the pool holds.
 

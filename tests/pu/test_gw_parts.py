@@ -7,9 +7,10 @@ from scipy.spatial.distance import cdist, pdist
 from scipy.stats import ortho_group
 from sklearn.decomposition import PCA
 
-from skpuot.pu._gw._graph import NeighborGraph, k_nearest, top_k
-from skpuot.pu._gw._search import START_KINDS, MultiStart, Start, agreement
-from skpuot.pu._gw._shape import ShapeReference, describe, describe_rows
+from skpuot.pu._gw._rivals import agreement_of_starts
+from skpuot.pu._gw._search import START_KINDS, MultiStart, Start
+from skpuot.pu._gw._search._graph import NeighborGraph, k_nearest, top_k
+from skpuot.pu._gw._search._shape import ShapeReference, describe, describe_rows
 
 RNG = np.random.default_rng(0)
 # A ball, a rod and a wide ball, far apart, with 30 rows each.
@@ -95,10 +96,10 @@ def test_starts_are_distinct_and_the_criterion_finds_the_rod():
     assert_allclose(best.plan.sum(), 1)
 
 
-def test_only_the_rows_beside_p_share_its_domain():
-    shared = search(cdist(U, ROD))
-    assert [shared.shares_domain(rows) for rows in GROUPS] == [False, True, False]
-    assert not search().shares_domain(GROUPS[1])
+def test_only_the_rows_beside_p_are_trusted():
+    place = search(cdist(U, ROD)).place
+    assert [round(place.trust(rows)) for rows in GROUPS] == [0, 1, 0]
+    assert search().place is None
 
 
 def test_a_plan_is_scaled_to_a_mass_of_one():
@@ -110,5 +111,8 @@ def test_a_plan_is_scaled_to_a_mass_of_one():
 @pytest.mark.parametrize(("gap", "expected"), [(0, 0.25), (10, 1)])
 def test_agreement_of_two_rivals(gap, expected):
     # An even contest overlaps by 1/2, where chance gives 1/3.
-    rivals = [Start("one", GROUPS[0]), Start("other", GROUPS[1])]
-    assert agreement(rivals, np.array([0.0, gap])) == pytest.approx(expected)
+    rivals = [
+        Start("one", GROUPS[0], criterion=0),
+        Start("other", GROUPS[1], criterion=gap),
+    ]
+    assert agreement_of_starts(search(), rivals) == pytest.approx(expected)

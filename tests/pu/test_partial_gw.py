@@ -261,9 +261,11 @@ def test_pipeline_transforms_u_alone_and_search_needs_no_labels():
 
 
 def test_search_on_precomputed_distances_needs_no_labels():
-    model = across(positives=cdist(P, P), metric="precomputed")
+    positives, rows, truth = make_pu_two_spaces(60, 240, prior=0.3, random_state=0)
+    model = across(positives=cdist(positives, positives), metric="precomputed")
     search = GridSearchCV(model, {"prior": [0.3, 0.7]}, cv=2, error_score="raise")
-    assert search.fit(cdist(U, U)).best_params_ == {"prior": 0.3}
+    assert search.fit(cdist(rows, rows)).best_params_ == {"prior": 0.3}
+    assert_array_equal(search.predict(cdist(rows, rows)), truth)
 
 
 def test_stacked_form_in_a_search_on_pu_labels():

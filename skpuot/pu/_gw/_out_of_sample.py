@@ -1,66 +1,88 @@
-"""From the selection to any row: is it nearer to the selected rows or to the others?
+"""From the sample's margins to any row, by its nearest anchors.
 
 The gradient's column for a new row would rank it by how well it mimics P, which is what
 the search has just set aside. Nearness agrees with a selection made on a graph.
 """
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 
-from skpuot._utils import BoolArray, FloatArray
-from skpuot.pu._gw._graph import k_nearest
+from skpuot._utils import (
+    BoolArray,
+    FloatArray,
+    IndexArray,
+    Matrix,
+    Workers,
+    row_blocks,
+    row_bytes,
+)
+from skpuot.pu._gw._space import Space
 
-_N_NEAREST = 5
+_N_BLENDED, _N_NEAREST = 10, 5
 # Distances from a product of matrices are wrong by up to this share of the usual ones.
 _ROUNDING = 1e-6
-# Never so far from an even contest that a row loses to its own copy.
-_MAX_THRESHOLD = 0.3
 
 
-def nearness(distances: FloatArray, is_positive: BoolArray, reach: float) -> FloatArray:
-    """Score rows in [-1, 1] by their distances to anchors.
+@dataclass(frozen=True)
+class Anchors:
+    """Rows with known margins. A fit of release 0.1 has only a `cut` in their place."""
 
-    A row further than `reach` from the positive anchors is negative, even if the
-    negative ones are further still.
-    """
-    distances = np.where(distances < _ROUNDING * reach, 0, distances)
+    kept: Matrix
+    is_positive: BoolArray
+    reach: float
+    margins: FloatArray | None
+    cut: float = 0.0
+
+    def score(self, space: Space, rows: IndexArray, n_jobs: int | None) -> FloatArray:
+        """Return the margins of some rows, none of them zero."""
+        row_size = 32 * len(self.is_positive) + 2 * row_bytes(space.X)
+        blocks = Workers(self._score_block, n_jobs).map(
+            (replace(space, X=space.X[rows[block]]),)
+            for block in row_blocks(len(rows), row_size)
+        )
+        margins = np.concatenate(list(blocks))
+        return np.where(margins == 0, -1e-12, margins)
+
+    def _score_block(self, block: Space) -> FloatArray:
+        distances = block.to_kept(slice(None), self.kept)
+        distances = np.where(distances < _ROUNDING * self.reach, 0, distances)
+        if self.margins is None:
+            return _contest(distances, self.is_positive, self.reach) - self.cut
+        distances /= self.reach
+        margins = blend(distances, self.margins)
+        # A row beyond the reach of all anchors is like nothing seen.
+        strangeness = np.clip(2 * distances.min(axis=1) - 1.5, 0, 1)
+        return margins + strangeness * (min(self.margins.min(), -1) - margins)
+
+
+def fit_reach(space: Space, positives: IndexArray, unit: float) -> float:
+    """Return twice the widest usual spacing of some rows."""
+    if not len(positives):
+        return unit
+    others = space.within(positives) + np.diag(np.full(len(positives), np.inf))
+    widest = np.quantile(_mean_of_nearest(others, fallback=0), 0.99, method="lower")
+    return 2 * float(widest) if widest > _ROUNDING * unit else unit
+
+
+def blend(distances: FloatArray, margins: FloatArray) -> FloatArray:
+    """Interpolate by Shepard's method: continuous, and exact at an anchor."""
+    last = min(_N_BLENDED, distances.shape[1]) - 1
+    # A little past the last neighbour, so that rows tied with it count alike.
+    radii = 1.001 * np.partition(distances, last, axis=1)[:, [last]] + _ROUNDING
+    rows, columns = np.nonzero(distances < radii)
+    near = distances[rows, columns]
+    weights = (radii[rows, 0] - near) / (near + _ROUNDING**2)
+    return np.bincount(rows, weights * margins[columns]) / np.bincount(rows, weights)
+
+
+def _contest(distances: FloatArray, is_positive: BoolArray, reach: float) -> FloatArray:
+    """Score rows in [-1, 1] by whether positive anchors or the others are nearer."""
     to_positive = _mean_of_nearest(distances[:, is_positive], fallback=0)
     to_negative = _mean_of_nearest(distances[:, ~is_positive], fallback=reach)
     to_negative = np.minimum(to_negative, reach)
     total = to_negative + to_positive
     return (to_negative - to_positive) / np.where(total > 0, total, 1)
-
-
-def fit_nearness(
-    distances: FloatArray, is_positive: BoolArray, n_unlabeled: int, unit: float
-) -> tuple[FloatArray, float]:
-    """Return each anchor's score when it is left out, and the reach.
-
-    The first `n_unlabeled` anchors are rows of U, and the rest rows of P.
-    """
-    others = distances + np.diag(np.full(len(distances), np.inf))
-    spacing = _mean_of_nearest(others[np.ix_(is_positive, is_positive)], fallback=0)
-    widest = np.quantile(spacing, 0.99, method="lower")
-    reach = 2 * float(widest) if widest > _ROUNDING * unit else unit
-    n_labeled = len(distances) - n_unlabeled
-    if n_labeled:
-        # A row of P takes along the rows that may have been selected for its sake.
-        selected = np.flatnonzero(is_positive[:n_unlabeled])
-        n_partners = min(max(1, round(len(selected) / n_labeled)), _N_NEAREST)
-        partners = k_nearest(others[n_unlabeled:, selected], n_partners)[0]
-        np.put_along_axis(others[n_unlabeled:], selected[partners], np.inf, axis=1)
-    return nearness(others, is_positive, reach), reach
-
-
-def place_threshold(scores: FloatArray, size: int) -> float:
-    """Return the threshold that as nearly `size` scores exceed as their ties allow."""
-    if size == len(scores):
-        return 0.0
-    ranked = -np.sort(-scores)
-    threshold = (ranked[size - 1] + ranked[size]) / 2
-    if ranked[size - 1] - ranked[size] < _ROUNDING:
-        sides = threshold + np.array([_ROUNDING, -_ROUNDING])
-        threshold = min(sides, key=lambda side: abs((scores > side).sum() - size))
-    return float(np.clip(threshold, -_MAX_THRESHOLD, _MAX_THRESHOLD))
 
 
 def _mean_of_nearest(distances: FloatArray, fallback: float) -> FloatArray:

@@ -1,17 +1,24 @@
 """One fit's P and U: the way from all their rows to the searched samples, and back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from skpuot._utils import BoolArray, FloatArray, IndexArray, Matrix
+from skpuot._utils import (
+    BoolArray,
+    FloatArray,
+    IndexArray,
+    Matrix,
+    row_blocks,
+    row_bytes,
+)
+from skpuot.pu._gw._belief import Answers
 from skpuot.pu._gw._landmarks import DIGITS, Landmarks
-from skpuot.pu._gw._plan import plan_in_blocks
-from skpuot.pu._gw._search import MultiStart
+from skpuot.pu._gw._search import MultiStart, Start, plan_in_blocks
 from skpuot.solvers._gromov import GromovProblem, GromovResult, matching_cost
 
 
@@ -19,11 +26,14 @@ from skpuot.solvers._gromov import GromovProblem, GromovResult, matching_cost
 class PUProblem:
     """Find a weight of `k` in `unlabeled` that matches `positives`.
 
-    The search has P's typical distance as its unit and a mass of one.
+    The search has P's typical distance as its unit and a mass of one. It does not
+    depend on the `reviews`, which hold 1 for a confirmed row of U, -1 for a refuted
+    one, and else 0.
     """
 
     unlabeled: Landmarks
     positives: Landmarks
+    reviews: IndexArray
     k: float
     alpha: float
     fuse: float
@@ -35,6 +45,48 @@ class PUProblem:
     def mass(self) -> float:
         """The share of U that moves."""
         return self.k / float(self.unlabeled.counts.sum())
+
+    def within_reviews(self) -> Self:
+        """Return the problem with `k` moved as far as the reviews contradict it."""
+        counts = self.unlabeled.counts
+        limits = counts[self.reviews > 0].sum(), counts[self.reviews >= 0].sum()
+        k = float(np.clip(self.k, *limits))
+        # With every row refuted there is nothing to search, and nothing will move.
+        return self if k in (0, self.k) else replace(self, k=k)
+
+    def left_to_find(self) -> tuple[float, int]:
+        """Return the share of unreviewed rows to select, and how many sampled ones."""
+        U = self.unlabeled
+        n_open = U.counts[self.reviews == 0].sum()
+        left = min(self.k - U.counts[self.reviews > 0].sum(), n_open)
+        n_sampled = np.count_nonzero(self.reviews[U.sample] == 0)
+        n_drawn = n_sampled + U.n_drawn - len(U.sample)
+        size = max(1, round(left / n_open * n_drawn)) if left > 0 else 0
+        # The prior can be too low, so a positive may remain when k are confirmed.
+        return float(max(left, 0.5) / max(n_open, 1)), int(min(size, n_sampled))
+
+    @cached_property
+    def reviewed_elsewhere(self) -> IndexArray:
+        """The reviewed rows of U that count and are not in the sample."""
+        U = self.unlabeled
+        return np.setdiff1d(np.flatnonzero(self.reviews * U.counts), U.sample)
+
+    def answers(self) -> Answers:
+        """Return the sample's reviews; one outside it speaks for its nearest row."""
+        U, reviews = self.unlabeled, self.reviews[self.unlabeled.sample]
+        answers = Answers(*np.array([reviews != 0, reviews > 0], dtype=np.float64))
+        outside = self.reviewed_elsewhere
+        for block in row_blocks(
+            len(outside), 24 * len(U.sample) + row_bytes(U.space.X)
+        ):
+            distances = U.to_sample(outside[block], slice(None))
+            is_near = distances.min(axis=1) < U.cap / U.unit
+            nearest = distances.argmin(axis=1)[is_near]
+            np.add.at(answers.counts, nearest, 1)
+            np.add.at(
+                answers.positives, nearest, self.reviews[outside[block]][is_near] > 0
+            )
+        return answers
 
     @cached_property
     def _ratio(self) -> float:
@@ -91,14 +143,34 @@ class PUProblem:
     def moved_counts(
         self, selection: FloatArray, margins: FloatArray, rng: np.random.RandomState
     ) -> FloatArray:
-        """Move a weight of `k`: the selected rows, then others by their margin."""
-        counts = self.unlabeled.counts
+        """Move a weight of `k`: confirmed rows, selected ones, others by margin."""
+        counts = self.unlabeled.counts * (self.reviews >= 0)
         shares = self.unlabeled.shares(selection)
-        order = np.lexsort((rng.permutation(len(counts)), -margins, -shares))
+        lots = rng.permutation(len(counts))
+        order = np.lexsort((lots, -margins, -shares, -self.reviews))
         moved = np.zeros(len(counts))
         room = self.k - (counts[order].cumsum() - counts[order])
         moved[order] = np.where(room > 1e-9, np.minimum(room, counts[order]), 0)
         return moved
+
+    def found(self, moved: FloatArray, margins: FloatArray) -> BoolArray:
+        """Return which rows are positive; one with no weight goes by its margin."""
+        counts = self.unlabeled.counts
+        is_moved = (moved > counts / 2) | (moved == moved.max())
+        is_found = np.where(counts > 0, is_moved, margins > 0)
+        return np.where(self.reviews, self.reviews > 0, is_found)
+
+    def report(self, outcomes: list[Start], weights: FloatArray) -> dict[str, Any]:
+        """Return the table of the starts, in the data's own unit and order."""
+        unit = (self.mass * self.positives.unit) ** 2
+        shares = self.unlabeled.shares
+        return {
+            "name": np.array([outcome.name for outcome in outcomes]),
+            "loss": np.array([outcome.loss * unit for outcome in outcomes]),
+            "criterion": np.array([outcome.criterion for outcome in outcomes]),
+            "weight": weights,
+            "selection": np.array([shares(o.selection) > 0.5 for o in outcomes]),
+        }
 
     def full_plan(
         self, result: GromovResult, moved: FloatArray, rng: np.random.RandomState
@@ -106,7 +178,9 @@ class PUProblem:
         """Return the plan between all rows that continues the samples' plan."""
         U, P = self.unlabeled, self.positives
         plan = sparse.csr_array(result.plan)
-        if U.is_complete and P.is_complete:
+        if not moved.any():
+            return sparse.csr_array((len(U.rows), len(P.rows)))
+        if U.is_complete and P.is_complete and not len(self.reviewed_elsewhere):
             edges = plan.tocoo()
             return sparse.csr_array(
                 (edges.data * self.mass, (U.sample[edges.row], P.sample[edges.col])),
@@ -130,6 +204,8 @@ class PUProblem:
         U, P = self.unlabeled, self.positives
         a, b = plan.sum(axis=1), plan.sum(axis=0)
         rows, columns = np.flatnonzero(a), np.flatnonzero(b)
+        if not len(rows):
+            return 0.0
         if max(len(rows), len(columns)) > max_samples:
             return result.cost * (self.mass * P.unit) ** 2
         problem = GromovProblem(
@@ -143,9 +219,7 @@ class PUProblem:
         )
         return problem.objective(plan[rows][:, columns])
 
-    def anchors(self, selection: FloatArray) -> tuple[IndexArray, BoolArray]:
-        """Return the sampled rows of X, U's first, and which of them are positive."""
-        U, P = self.unlabeled, self.positives
-        labeled = P.rows[P.sample] if P.space is U.space else P.rows[:0]
-        is_positive = np.concatenate([selection > 0, np.ones(len(labeled), bool)])
-        return np.concatenate([U.rows[U.sample], labeled]), is_positive
+    @property
+    def is_stacked(self) -> bool:
+        """Whether P is among the rows of X."""
+        return self.positives.space is self.unlabeled.space

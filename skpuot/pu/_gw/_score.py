@@ -5,7 +5,7 @@ from scipy.special import expit
 
 from skpuot._utils import BoolArray, FloatArray
 from skpuot.pu._gw._landmarks import draw_landmarks, resample
-from skpuot.pu._gw._search import MultiStart
+from skpuot.pu._gw._search import MultiStart, Start
 from skpuot.pu._gw._space import Space
 
 # This scores 0.5, which only centres the scale.
@@ -38,4 +38,5 @@ def score_shape(
     unit = float(np.median(positive_distances)) or group.unit
     distances = group.distances * (group.unit / unit), positive_distances / unit
     search = MultiStart(*distances, None, size, rescale=rescale)
-    return float(expit(_USUAL_CRITERION - search.shape_criterion(selection)))
+    criterion = search.judge(Start("found", selection)).criterion
+    return float(expit(_USUAL_CRITERION - criterion))

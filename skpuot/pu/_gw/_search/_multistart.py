@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import softmax
 from tqdm.auto import tqdm
 
 from skpuot._utils import FloatArray, Matrix, Workers
-from skpuot.pu._gw._graph import NeighborGraph, top_k
-from skpuot.pu._gw._shape import ShapeReference, describe_rows
+from skpuot.pu._gw._search._graph import NeighborGraph, top_k
+from skpuot.pu._gw._search._place import Place
+from skpuot.pu._gw._search._shape import ShapeReference, describe_rows
 from skpuot.solvers._gromov import (
     GromovProblem,
     LinearStep,
@@ -27,13 +27,10 @@ _STEPS_PER_START = 4
 _POSITIVES_PER_START = 80
 _DUPLICATE_OVERLAP = 0.93
 _CONDUCTANCE_WEIGHT, _CONDUCTANCE_FLOOR = 1 / 7, 0.02
-# Energy distances from P. Past the second, a selection's place says nothing about it.
-_SAME_DOMAIN_ENERGY, _MAX_ENERGY = 0.05, 0.4
-_ENERGY_WEIGHT = 1.5
+# Past this energy distance from P, the criterion no longer heeds a selection's place.
+_MAX_ENERGY, _ENERGY_WEIGHT = 0.4, 1.5
 # P is also viewed without its most remote rows, at a small penalty.
 _TRIM_FRACTION, _TRIM_PENALTY = 0.12, 0.1
-# The rise of the criterion that makes a start e times less credible.
-_SOFTMAX_TEMPERATURE = 0.08
 
 
 class Start(NamedTuple):
@@ -43,8 +40,9 @@ class Start(NamedTuple):
     selection: FloatArray
     plan: Matrix = None
     loss: float = np.inf
-    criterion: float = np.inf
     scale: float = 1.0
+    misfit: float = np.inf
+    criterion: float = np.inf
 
 
 @dataclass(frozen=True)
@@ -92,41 +90,32 @@ class MultiStart:
         views = self.positives, self.positives[np.ix_(kept, kept)]
         return [ShapeReference(view, size, rescale=self.rescale) for view in views]
 
-    def shape_criterion(self, selection: FloatArray) -> float:
-        """Return how unlike P a selection is, and how unlike a group of its own."""
+    @cached_property
+    def place(self) -> Place | None:
+        """Where U's rows lie beside P's, if the two share a space."""
+        if self.direct is None:
+            return None
+        return Place(self.unlabeled, self.positives, self.direct, self.size)
+
+    def _misfit(self, selection: FloatArray) -> float:
+        """Return how unlike P a selection is shaped, as a log ratio to P's noise."""
         whole, trimmed = self._references
         shape = describe_rows(self.unlabeled, np.flatnonzero(selection), whole.n_rows)
         mismatch = min(whole.mismatch(shape), trimmed.mismatch(shape) + _TRIM_PENALTY)
-        conductance = self.graph.conductance(selection) + _CONDUCTANCE_FLOOR
-        return mismatch + _CONDUCTANCE_WEIGHT * np.log(conductance)
+        return mismatch - whole.least_mismatch
 
-    def criterion(self, selection: FloatArray) -> float:
-        """Add, in a shared space, how far a selection lies from P."""
-        shape = self.shape_criterion(selection)
-        if self.direct is None:
-            return shape
-        energy, noise = self._energy(selection), self._energy_noise
-        energies = np.minimum(energy, [np.inf, _MAX_ENERGY + noise])
-        whole, capped = _ENERGY_WEIGHT * np.log(energies + noise)
-        return float((1 - self.fuse) * (shape + capped) + self.fuse * whole)
-
-    def shares_domain(self, selection: FloatArray) -> bool:
-        """Tell whether a selection lies where P does."""
-        limit = _SAME_DOMAIN_ENERGY + self._energy_noise
-        return self.direct is not None and self._energy(selection) < limit
-
-    @property
-    def _energy_noise(self) -> float:
-        """The expected energy distance between two samples of one distribution."""
-        return 1 / self.size + 1 / len(self.positives)
-
-    def _energy(self, selection: FloatArray) -> float:
-        """Return the energy distance to P, over the mean distance within the two."""
-        assert self.direct is not None
-        weights = selection / self.size
-        within = weights @ self.unlabeled @ weights + self.positives.mean()
-        between = 2 * (weights @ self.direct).mean()
-        return max(between - within, 0.0) / (within / 2 + 1e-9)
+    def judge(self, start: Start) -> Start:
+        """Fill in the misfit and the criterion of a start's rows."""
+        rows, misfit = start.selection, self._misfit(start.selection)
+        cut = np.log(self.graph.conductance(rows) + _CONDUCTANCE_FLOOR)
+        criterion = self._references[0].least_mismatch + misfit
+        criterion += _CONDUCTANCE_WEIGHT * cut
+        if self.place is not None:
+            energy, noise = self.place.energy(rows), self.place.energy_noise
+            energies = np.minimum(energy, [np.inf, _MAX_ENERGY + noise])
+            whole, capped = _ENERGY_WEIGHT * np.log(energies + noise)
+            criterion = (1 - self.fuse) * (criterion + capped) + self.fuse * whole
+        return start._replace(misfit=misfit, criterion=float(criterion))
 
     def starts(self, kinds: tuple[str, ...], n_init: int) -> list[Start]:
         """Return the distinct starts of some kinds."""
@@ -158,6 +147,13 @@ class MultiStart:
         if not 0 < load <= 1 + 1e-9:
             plan = LinearStep(selection * full.a, full.b, full.mass)(-plan.toarray())
         return Start(name, selection, plan)
+
+    def start_in_place(self, selection: FloatArray) -> Start:
+        """Pair some rows with the positives nearest to them, and take no step."""
+        assert self.direct is not None
+        full = self.problem()
+        plan = LinearStep(selection * full.a, full.b, full.mass)(self.direct)
+        return self.judge(Start("place", selection, plan, full.objective(plan)))
 
     def _distinct(self, kind: str, selections: list[FloatArray]) -> list[Start]:
         kept: list[FloatArray] = []
@@ -193,10 +189,12 @@ class MultiStart:
             if start.plan is not None:
                 # Such a start knows more than the graph does where classes overlap.
                 selections.append(start.selection)
-        criteria = [self.criterion(selection) for selection in selections]
-        rows = selections[np.argmin(criteria)]
         plan = sparse.csr_array(result.plan)
-        return Start(start.name, rows, plan, result.cost, min(criteria), result.scale)
+        outcomes = (
+            self.judge(Start(start.name, rows, plan, result.cost, result.scale))
+            for rows in selections
+        )
+        return min(outcomes, key=lambda outcome: outcome.criterion)
 
     def _first_plan(self, problem: GromovProblem, start: Start) -> Matrix:
         n_positives = len(problem.b)
@@ -208,16 +206,3 @@ class MultiStart:
             return start.plan
         cost = matching_cost(self.unlabeled, start.plan, self.positives[:n_positives])
         return LinearStep(start.selection / self.size, problem.b, problem.mass)(cost)
-
-
-def agreement(outcomes: list[Start], verdicts: FloatArray) -> float:
-    """Return the credible starts' overlap with the best: 0 by chance, 1 if equal."""
-    selections = np.array([outcome.selection for outcome in outcomes])
-    best = verdicts.argmin()
-    size, n_rows = selections[best].sum(), selections.shape[1]
-    if size == n_rows:
-        return 1.0
-    weights = softmax(-np.maximum(verdicts, np.log(1e-12)) / _SOFTMAX_TEMPERATURE)
-    overlap = weights @ selections @ selections[best] / size
-    chance = size / n_rows
-    return float(np.clip((overlap - chance) / (1 - chance), 0, 1))

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from skpuot._utils import FloatArray, IndexArray, Matrix
-from skpuot.pu._gw._graph import top_k
-from skpuot.pu._gw._search import MultiStart, Start
+from skpuot.pu._gw._search._graph import top_k
+from skpuot.pu._gw._search._multistart import MultiStart, Start
 from skpuot.solvers._gromov import (
     GromovProblem,
     GromovResult,
@@ -28,7 +28,7 @@ def finish(
     """Return the final selection, and a stationary plan on all sampled positives."""
     problem = search.problem()
     if not search.by_loss:
-        return best.selection, _match_rows(problem, best, max_iter, tol)
+        return best.selection, match_rows(problem, best, max_iter, tol)
     relaxed = descend(problem, best.plan, max_iter=max_iter, tol=tol)
     moved = relaxed.plan.sum(axis=1) * search.size
     selection = top_k(moved.round(9), search.size)
@@ -36,13 +36,13 @@ def finish(
         return selection, relaxed
     plan = sparse.csr_array(relaxed.plan)
     best = best._replace(selection=selection, plan=plan, scale=relaxed.scale)
-    whole = _match_rows(problem, best, max_iter, tol)
+    whole = match_rows(problem, best, max_iter, tol)
     n_iter = relaxed.n_iter + whole.n_iter
     converged = relaxed.converged and whole.converged
     return selection, replace(whole, n_iter=n_iter, converged=converged)
 
 
-def _match_rows(
+def match_rows(
     problem: GromovProblem, outcome: Start, max_iter: int, tol: float
 ) -> GromovResult:
     """Descend on the selected rows alone, each of which then moves whole."""

@@ -6,7 +6,7 @@ A selection is a vector of zeros and ones, with one entry for each row.
 import numpy as np
 from scipy import sparse
 
-from skpuot._utils import FloatArray, IndexArray
+from skpuot._utils import FloatArray, IndexArray, Matrix
 
 _N_NEIGHBORS = 8
 _WALK_STEPS = 10
@@ -29,6 +29,13 @@ def k_nearest(distances: FloatArray, k: int) -> tuple[IndexArray, FloatArray]:
     return columns, np.take_along_axis(distances, columns, axis=1)
 
 
+def diffuse(walk: Matrix, values: FloatArray, n_steps: int) -> FloatArray:
+    """Return the mean value at the end of a random walk from each row."""
+    for _ in range(n_steps):
+        values = walk @ values
+    return values
+
+
 class NeighborGraph:
     """Links each row to its nearest few, for selections of `size` rows."""
 
@@ -49,17 +56,15 @@ class NeighborGraph:
             shape=distances.shape,
         )
         self._links = directed + directed.T
-        self._degrees = np.maximum(self._links.sum(axis=1), 1)
-        walk = self._links / self._degrees[:, None]
-        self._walk = sparse.csr_array(walk + sparse.eye_array(n_rows)) / 2
+        self.degrees = np.maximum(self._links.sum(axis=1), 1)
+        walk = self._links / self.degrees[:, None]
+        self.walk = sparse.csr_array(walk + sparse.eye_array(n_rows)) / 2
         self._distances = distances
 
     def smooth(self, selection: FloatArray, n_rounds: int = 2) -> FloatArray:
         """Diffuse a selection along the links and keep its densest rows, in rounds."""
         for _ in range(n_rounds):
-            density = selection
-            for _ in range(_WALK_STEPS):
-                density = self._walk @ density
+            density = diffuse(self.walk, selection, _WALK_STEPS)
             if np.count_nonzero(density) < self.size:
                 # The walk is trapped, so the rest are taken by their distance.
                 remoteness = self._distances @ selection
@@ -74,11 +79,11 @@ class NeighborGraph:
         if selection.all():
             return 1.0
         leaving = selection @ (self._links @ (1 - selection))
-        return float(leaving / (selection @ self._degrees) / (1 - selection.mean()))
+        return float(leaving / (selection @ self.degrees) / (1 - selection.mean()))
 
     def grow_clusters(self, n_clusters: int) -> list[FloatArray]:
         """Grow clusters from seeds, each among the rows least covered so far."""
-        coverage = np.zeros(len(self._degrees))
+        coverage = np.zeros(len(self.degrees))
         clusters = []
         for _ in range(min(n_clusters, len(coverage))):
             seed = coverage.argmin()

@@ -6,6 +6,8 @@ distances. So selections are compared with P through summaries that no isometry 
 and that need no matching, each against its own noise between samples of P.
 """
 
+from functools import cached_property
+
 import numpy as np
 
 from skpuot._utils import FloatArray, IndexArray
@@ -83,6 +85,11 @@ class ShapeReference:
             trait: _rms(np.std([each[trait] for each in draws], axis=0)) + _MIN_NOISE
             for trait in self._mean
         }
+
+    @cached_property
+    def least_mismatch(self) -> float:
+        """The mismatch of P with itself, which is all sampling noise."""
+        return self.mismatch(self._mean)
 
     def mismatch(self, shape: Shape) -> float:
         """Return the mean log deviation of a shape from P's; lower is closer."""
