@@ -278,6 +278,14 @@ def test_words_in_any_script(texts, word):
     assert (encode([*texts, None])[f"x has {word}"] > 0).tolist() == [1, 0, 1, 0]
 
 
+@pytest.mark.parametrize(("n_words", "length"), [(4, 1), (32, 2), (72, 3)])
+def test_a_long_text_counts_for_several_columns(n_words, length):
+    words = [f"w{k}" for k in range(100)]
+    texts = [" ".join(rng.choice(words, n_words, replace=False)) for _ in range(N)]
+    lengths = np.linalg.norm(encode([*texts, None]), axis=1)
+    assert_allclose(lengths, [length] * N + [0], rtol=1e-5)
+
+
 def test_wide_output_is_sparse_and_named():
     words = ["".join(letters) for letters in rng.choice(list("abcdefgh"), (900, 6))]
     texts = [" ".join(rng.choice(words, 12)) for _ in range(N)]

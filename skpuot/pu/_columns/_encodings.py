@@ -29,6 +29,8 @@ from skpuot.pu._columns._values import (
 
 _MAX_LEVELS, _MIN_LEVEL_COUNT = 300, 5
 _MIN_UNSEEN = 20
+# So many words of a text weigh as much in a distance as a number does.
+_WORDS_PER_COLUMN = 8
 _MAX_WORDS, _MAX_DOCUMENTS = 20_000, 50_000
 # In standard deviations. Values further out than this count by their logarithm.
 _TAIL = 3.0
@@ -80,7 +82,7 @@ def encode_column(fitted: Bunch, column: pd.Series) -> Matrix:
         return np.nan_to_num(rows, copy=False)
     codes, texts = spell(column)
     if fitted.kind == "text":
-        return fitted.words.transform(texts)[codes]
+        return (fitted.words.transform(texts) * fitted.length)[codes]
     rows = fitted.levels.transform(level_keys(texts).to_numpy()[:, None])[codes]
     is_filled = (texts != "").to_numpy()[codes]
     if fitted.is_closed and is_filled.sum() >= _MIN_UNSEEN and not rows[is_filled].nnz:
@@ -205,9 +207,11 @@ def _fit_words(fitted: Bunch, column: pd.Series) -> None:
         dtype=np.float32,
     )
     try:
-        fitted.words = words.fit(texts[sample])
+        rows = words.fit_transform(texts[sample])
     except ValueError:  # No word is left.
         return
+    n_words = rows.nnz / np.count_nonzero(np.diff(rows.indptr))
+    fitted.words, fitted.length = words, max(n_words / _WORDS_PER_COLUMN, 1) ** 0.5
     fitted.features = [("word", word) for word in words.get_feature_names_out()]
 
 
