@@ -46,7 +46,6 @@ def cases():
     frame = frame.set_index("customer_id")
     yield "TableEncoder", skpuot.TableEncoder(), frame, None
     yield "make_pu_pipeline", skpuot.make_pu_pipeline(0.2, **seed), frame, marks
-    yield "TableEncoder", skpuot.TableEncoder(), make_pu_table(12, 40, **seed)[0], None
 
     histograms, grid = np.random.default_rng(0).random((12, 9)), (3, 3)
     for model in [
@@ -82,6 +81,7 @@ def variants(X, y):
     yield "PartialWPU-own-guide", w(guide=LogisticRegression()), X, y
     yield "PartialWPU-guided-sparse", w(guide="auto"), sparse.csr_array(X), y
     yield "PartialWPU-slack", w(alpha=0.1, group_constraints=False), X, y
+    yield "PartialWPU-population", w(population="all"), X, y
     yield "PartialWPU-pos-label", w(pos_label=0), X, 1 - y
     yield "PartialGWPU-fused", gw(fuse=0.5, rescale=True), X, y
     yield "PartialGWPU-landmarks", gw(max_samples=20), X, y
@@ -150,11 +150,53 @@ def objects():
         skpuot.PartialWPU(), {"prior": [0.2, 0.4]}, scoring=metrics.make_pu_scorer()
     )
     yield "GridSearchCV", search.fit(X, y)
+    for name, review in reviews():
+        yield name, review
+    labels, total = review.labels_.to_numpy(), review.estimate()
+    yield "CountEstimate", total
+    yield "ReviewDisplay", plot.ReviewDisplay(labels=labels, estimate=total)
+
+
+def reviews():
+    """Yield searches that are under way: some answers, a fit, and an open draw."""
+    frame, marks, truth = make_pu_table(20, 80, prior=0.2, random_state=0)
+    frame = frame.set_index("customer_id")
+    table = skpuot.Review(skpuot.make_pu_pipeline(0.2), frame, marks)
+    P, U, hidden = make_pu_two_spaces(12, 40, random_state=0)
+    across = skpuot.Review(skpuot.PartialGWPU(0.3, positives=P, n_init=3), U)
+    for name, review, answers in [
+        ("Review-two-spaces", across, hidden),
+        ("Review", table, dict(zip(frame.index, truth, strict=True))),
+    ]:
+        review.record({row: answers[row] for row in review.suggest(8)})
+        drawn = review.suggest(12, aim="count")
+        review.record({row: answers[row] for row in drawn[:6]})
+        review.shortlist(5)
+        yield name, review
+
+
+def resume(review):
+    """Read a search, and go on with it. A new fit or count may differ by release."""
+    labels, top, total = review.labels_, review.shortlist(5), review.estimate()
+    seen = {
+        "rows": labels.index.to_numpy(),
+        "labels": labels.to_numpy(),
+        "top": top.index.to_numpy(),
+        "probability": top["probability"].to_numpy(),
+        "open draw": review.suggest(6, aim="count").to_numpy(),
+        "found": total.found,
+        "is_ordered": total.found <= total.low <= total.count <= total.high,
+        "can_stop": review.can_stop(),
+    }
+    review.record(dict.fromkeys(top.index, True))
+    return seen | {"n_left": len(review.shortlist(reasons=1))}
 
 
 def observe(item):
     """Return, by name, all that a user can read from a stored object."""
     X, y = table()
+    if isinstance(item, skpuot.Review):
+        return resume(item)
     if isinstance(item, GridSearchCV):
         return outputs(item, X) | {"score": item.score(X, y)}
     if callable(item):

@@ -60,13 +60,14 @@ def test_every_public_name_has_an_example():
 
 
 def recorded(folder):
-    """The pickles made on this scikit-learn, or else on the latest one before it."""
+    """Each release's pickles from this scikit-learn, or else the latest before it."""
 
     def version(path):
         return Version(path.name.removeprefix("scikit-learn-"))
 
     earlier = [p for p in folder.parent.iterdir() if version(p) <= version(folder)]
-    return sorted(max(earlier, key=version).glob("*/*"))
+    releases = {r.name: r for p in sorted(earlier, key=version) for r in p.iterdir()}
+    return sorted(path for release in releases.values() for path in release.iterdir())
 
 
 def label(path):
@@ -99,7 +100,7 @@ def test_every_result_and_display_is_recorded():
         for _, item in record.public_objects()
         if dataclasses.is_dataclass(item) or item.__name__.endswith("Display")
     }
-    assert names <= {name for name, _ in cases.objects()}
+    assert names | {"Review"} <= {name for name, _ in cases.objects()}
 
 
 @pytest.mark.parametrize("path", recorded(record.PICKLES), ids=label)
