@@ -7,6 +7,7 @@ nothing needs to be known about a Pipeline's steps.
 
 import re
 import warnings
+from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
@@ -16,7 +17,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 
 from skpuot._utils import FloatArray, IndexArray, Matrix
-from skpuot.pu._columns import as_table
+from skpuot.pu._columns import as_table, has_names
 from skpuot.review._model import encode, fresh_margins, last_step, take_rows
 from skpuot.review._suspects import find_suspects
 
@@ -70,11 +71,11 @@ def _is_flat(X: Any) -> bool:
     """Whether X is a list of texts, or of anything else but rows of cells."""
     if hasattr(X, "shape"):
         return len(X.shape) == 1
-    return not isinstance(X[0], list | tuple | np.ndarray | dict)
+    return not isinstance(X[0], list | tuple | np.ndarray | Mapping)
 
 
 def _is_records(X: Any) -> bool:
-    return isinstance(X, list | tuple) and isinstance(X[0], dict)
+    return isinstance(X, list | tuple) and has_names(X)
 
 
 def _losses(

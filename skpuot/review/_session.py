@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
@@ -22,6 +23,7 @@ from skpuot._utils import (
     parse_labels,
 )
 from skpuot.pu import BiasedPositivesWarning, PartialGWPU, UncertainPriorWarning
+from skpuot.pu._columns import has_names
 from skpuot.review._answers import (
     check_has_names,
     read_answers,
@@ -131,6 +133,8 @@ class Review:
         random_state: Seed = None,
     ) -> None:
         estimator = last_step(model)
+        if has_names(X) and isinstance(X, Mapping | np.ndarray):
+            X = pd.DataFrame(X)  # Named columns, whose rows are easier to take so.
         self._names = row_names(X)
         n_rows = len(self._names)
         if outside_positives(model) is None:
