@@ -6,10 +6,14 @@ from scipy.optimize import Bounds, LinearConstraint, linprog, milp
 from scipy.spatial.distance import cdist
 
 from skpuot.solvers import partial_wasserstein
-from skpuot.solvers._sparse._costs import MatrixCost, make_cost
-from skpuot.solvers._sparse._rounding import move_whole_rows
-from skpuot.solvers._sparse._scan import Scanner
-from skpuot.solvers._sparse._solver import SparsePartialSolver
+from skpuot.solvers._sparse import (
+    MatrixCost,
+    MatrixNetwork,
+    Scanner,
+    SparsePartialSolver,
+    make_cost,
+    move_whole_rows,
+)
 
 
 def marginals(n, m):
@@ -114,9 +118,21 @@ def test_warm_solves_match_cold_ones():
         b = np.full(60, mass / 60)
         assert_certified(solver.solve(b, mass), a, b, cdist(U, P), mass)
         move_whole_rows(solver)
-    start = rng.normal(size=60) * 100
-    solution = SparsePartialSolver(make_cost(U, P), a).solve(b, 5, potentials=start)
-    assert_certified(solution, a, b, cdist(U, P), 5)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_warm_basis_follows_a_changing_matrix(seed):
+    a, b, cost, mass = random_problem(seed)
+    rng, cost = np.random.default_rng(seed), cost.astype(float)
+    network = MatrixNetwork(a, b, mass, cost)
+    for scale in 1, 0, 1e-9, 1e12, 1:
+        network.optimise()
+        *_, masses, costs = network.edges()
+        expected = partial_wasserstein(a, b, cost, mass=mass).cost
+        assert_allclose(masses.sum(), mass)
+        assert_allclose(masses @ costs, expected, atol=1e-9 * np.abs(cost).max())
+        cost = scale * rng.normal(size=cost.shape)
+        network.set_cost(cost)
 
 
 @pytest.mark.parametrize("slack", [1, 1.5])

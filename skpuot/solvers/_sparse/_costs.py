@@ -9,7 +9,13 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
-from skpuot._utils import FloatArray, IndexArray, Matrix, metric_distances
+from skpuot._utils import (
+    FloatArray,
+    IndexArray,
+    Matrix,
+    group_equal_rows,
+    metric_distances,
+)
 from skpuot.solvers._measures import shrink_factor
 from skpuot.solvers._sparse import _scan_kernels as kernels
 from skpuot.solvers._sparse._scan_kernels import Floats
@@ -18,6 +24,10 @@ Metric = str | Callable[..., float]
 ExactCosts = Callable[[IndexArray, IndexArray], FloatArray]
 # Past this, float32's error bound is too loose to rule columns out.
 _MAX_FLOAT32_FEATURES = 10_000
+# With fewer features, the matrix product is not where the time goes.
+MANY_FEATURES = 200
+# On a line, these all are the difference.
+_LENGTHS = "chebyshev", "cityblock", "l1", "manhattan", "minkowski"
 
 
 class Cost(ABC):
@@ -26,6 +36,7 @@ class Cost(ABC):
     n_columns: int
     n_features: int = 0
     unit: float = 1.0
+    is_sharpened: bool = False
     _per_column: tuple[str, ...] = ("points",)
 
     @abstractmethod
@@ -39,6 +50,26 @@ class Cost(ABC):
         for name in self._per_column:
             setattr(restricted, name, getattr(self, name)[columns])
         return restricted
+
+    def transposed(self, rows: IndexArray) -> "Cost":
+        """Return the cost from the columns to these rows."""
+        return _Transposed(self, rows)
+
+    def tuned(self, rows: IndexArray) -> "Cost":
+        """Return the cost with the bounds that suit the first of `rows` best."""
+        return self
+
+    def positions(self, rows: IndexArray) -> FloatArray | None:
+        """Return where the rows and then the columns lie, if it is on a line."""
+        return None
+
+    def equal_rows(self, rows: IndexArray) -> IndexArray:
+        """Return a number for each row; rows that share one have the same costs."""
+        return rows
+
+    def equal_columns(self) -> IndexArray:
+        """Return a number for each column, likewise."""
+        return np.arange(self.n_columns)
 
 
 def make_cost(
@@ -69,12 +100,52 @@ class MatrixCost(Cost):
         return block, lambda i, j: block[i, j]
 
 
-class _MetricCost(Cost):
+class _Transposed(Cost):
+    _per_column = ("rows",)
+
+    def __init__(self, cost: Cost, rows: IndexArray) -> None:
+        self.cost, self.rows = cost, rows
+        self.n_columns, self.n_features = len(rows), cost.n_features
+        self.unit = cost.unit
+
+    def evaluate(self, rows: IndexArray) -> tuple[Floats, ExactCosts]:
+        block, exact = self.cost.restrict(rows).evaluate(self.rows)
+        return np.ascontiguousarray(block.T), lambda i, j: exact(j, i)
+
+
+class _BetweenPoints(Cost):
+    """The cost from the rows of `X` to `points`."""
+
+    def __init__(self, X: Matrix, points: Matrix, *, is_length: bool) -> None:
+        self.X, self.points = X, points
+        self.n_columns, self.n_features = points.shape[0], _row_size(X)
+        self._is_on_line = is_length and X.shape[1] == 1
+
+    def positions(self, rows: IndexArray) -> FloatArray | None:
+        if not self._is_on_line:
+            return None
+        sides = (_as_floats(x, is_sparse=False) for x in (self.X[rows], self.points))
+        return np.append(*sides)
+
+    def equal_rows(self, rows: IndexArray) -> IndexArray:
+        # A few features tell most rows apart, at a fraction of the cost of all.
+        step = 1 if sparse.issparse(self.X) else 1 + self.X.shape[1] // 48
+        groups = group_equal_rows(self.X[:, ::step])[1][rows]
+        alike = np.flatnonzero(np.bincount(groups)[groups] > 1)
+        if step > 1 and len(alike):
+            groups[alike] = groups.max() + 1 + group_equal_rows(self.X[rows[alike]])[1]
+        return groups
+
+    def equal_columns(self) -> IndexArray:
+        return group_equal_rows(self.points)[1]
+
+
+class _MetricCost(_BetweenPoints):
     def __init__(
         self, X: Matrix, points: Matrix, metric: Metric, params: dict[str, Any]
     ) -> None:
-        self.X, self.points, self.metric, self.params = X, points, metric, params
-        self.n_columns, self.n_features = points.shape[0], _row_size(X)
+        super().__init__(X, points, is_length=metric in _LENGTHS and not params)
+        self.metric, self.params = metric, params
 
     def evaluate(self, rows: IndexArray) -> tuple[Floats, ExactCosts]:
         block = metric_distances(self.X[rows], self.points, self.metric, self.params)
@@ -88,12 +159,16 @@ class _MetricCost(Cost):
         return block, lambda i, j: block[i, j]
 
 
-class _Euclidean(Cost):
+class _Euclidean(_BetweenPoints):
     """Bounds by a matrix product less its rounding error; exact costs by difference."""
 
     def __init__(self, X: Matrix, points: Matrix, *, squared: bool) -> None:
-        self.X, self.points, self.squared = X, points, squared
-        self.n_columns, self.n_features = points.shape[0], _row_size(X)
+        super().__init__(X, points, is_length=not squared)
+        self.squared = squared
+
+    def transposed(self, rows: IndexArray) -> Cost:
+        others = _as_floats(self.X[rows], is_sparse=sparse.issparse(self.points))
+        return type(self)(self.points, others, squared=self.squared)
 
     @abstractmethod
     def _read(self, rows: IndexArray) -> tuple[Matrix, IndexArray]:
@@ -128,9 +203,6 @@ class _DenseEuclidean(_Euclidean):
 
     def __init__(self, X: Matrix, points: Matrix, *, squared: bool) -> None:
         super().__init__(X, points, squared=squared)
-        n_features = points.shape[1]
-        self.dtype = np.float32 if n_features <= _MAX_FLOAT32_FEATURES else np.float64
-        self.shrink = shrink_factor(n_features, self.dtype)
         # Medians, so that a far positive spoils no bound but its own.
         sample = points[:: 1 + len(points) // 32]
         self.centre = np.median(sample, axis=0)
@@ -141,9 +213,46 @@ class _DenseEuclidean(_Euclidean):
         # A feature that all the points share adds only to a row's norm.
         is_varying = (points != self.centre).any(axis=0)
         self.varying = np.flatnonzero(is_varying).astype(np.uint32)
-        self.factors = self._augment(points, np.arange(len(points)))
+        self.n_faint = 0
+        self._factorise(
+            np.float32 if points.shape[1] <= _MAX_FLOAT32_FEATURES else np.float64
+        )
+
+    def _factorise(self, dtype: type) -> None:
+        self.dtype, self.shrink = dtype, shrink_factor(len(self.centre), dtype)
+        self.factors = self._augment(self.points, np.arange(self.n_columns))
         self.factors[:, :-2] *= -2
         self.factors[:, [-2, -1]] = self.factors[:, [-1, -2]]
+
+    def tuned(self, rows: IndexArray) -> Cost:
+        tuned, rows = copy(self), rows[:16]
+        # Far from the centre, float32's error swamps the distances between neighbours.
+        if np.mean(self._tightness(rows) < 0.95) > 0.25:
+            tuned.is_sharpened = True
+            tuned._factorise(np.float64)
+            return tuned
+        if len(self.varying) < MANY_FEATURES:
+            return self
+        # The faintest features, like an image's margin, enter only by their norm.
+        energies = row_norms(self.factors[:, :-2].T, squared=True)
+        order = energies.argsort()
+        n_faint = int(energies[order].cumsum().searchsorted(0.007 * energies.sum()))
+        if not 0.15 < n_faint / len(order) < 1:
+            return self
+        tuned.varying = self.varying[
+            np.append(order[:n_faint], np.sort(order[n_faint:]))
+        ]
+        tuned.n_faint = n_faint
+        tuned._factorise(self.dtype)
+        return self if np.mean(tuned._tightness(rows) < 0.97) > 0.25 else tuned
+
+    def _tightness(self, rows: IndexArray) -> FloatArray:
+        """Return for each row the bound on a near column, as a share of its cost."""
+        bounds, exact = self.evaluate(rows)
+        i, rank = np.arange(len(rows)), min(8, self.n_columns - 1)
+        j = bounds.argpartition(rank)[:, rank]
+        costs = exact(i, j) / self.unit
+        return np.divide(bounds[i, j], costs, out=np.ones(len(i)), where=costs > 0)
 
     def _read(self, rows: IndexArray) -> tuple[Matrix, IndexArray]:
         X = self.X
@@ -153,12 +262,15 @@ class _DenseEuclidean(_Euclidean):
         return _as_floats(X[rows], is_sparse=False), np.arange(len(rows))
 
     def _augment(self, table: FloatArray, rows: IndexArray) -> Floats:
-        out = np.empty((len(rows), len(self.varying) + 2), self.dtype)
+        out: Floats = np.empty((len(rows), len(self.varying) + 2), self.dtype)
         frame = self.centre, 1 / self.length, self.shrink, self.varying
         kernels.centre_rows(
             table, rows, *frame, np.empty_like(frame[0], out.dtype), out
         )
-        return out
+        if not self.n_faint:
+            return out
+        out[:, self.n_faint - 1] = row_norms(out[:, : self.n_faint])
+        return out[:, self.n_faint - 1 :]
 
     def _bound_squares(self, table: Matrix, rows: IndexArray) -> Floats:
         return self._augment(table, rows) @ self.factors.T

@@ -5,8 +5,8 @@ import numpy as np
 from skpuot._utils import FloatArray
 from skpuot.solvers._exact import Records
 from skpuot.solvers._sparse._network import Network
+from skpuot.solvers._sparse._problem import Weights
 from skpuot.solvers._sparse._scan_kernels import gather_best
-from skpuot.solvers._sparse._weights import Weights
 
 
 class MatrixNetwork(Network):

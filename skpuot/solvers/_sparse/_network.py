@@ -14,9 +14,9 @@ import numpy as np
 
 from skpuot._utils import FloatArray, IndexArray
 from skpuot.solvers._exact import ARC, NODE, NONE, Records, pivot_on, refresh
+from skpuot.solvers._sparse._problem import Weights
 from skpuot.solvers._sparse._scan_kernels import gather_contested
 from skpuot.solvers._sparse._shortlists import Shortlists
-from skpuot.solvers._sparse._weights import Weights
 
 # Python sees Ctrl-C only between compiled calls.
 _PIVOTS_PER_CALL = 20_000
@@ -34,6 +34,7 @@ class Network(ABC):
         choices: tuple[IndexArray, FloatArray],
         potentials: FloatArray,
         radius: float,
+        column_reward: FloatArray | None = None,
     ) -> None:
         supplies, demands, spare, self._step, self._negligible_flow = weights
         self.root = root = len(demands)
@@ -43,7 +44,10 @@ class Network(ABC):
 
         self.rows["parent"], self.rows["cost"] = choices
         self.rows["flow"] = supplies
-        nodes["parent"][-1], nodes["flow"][-1] = potentials.argmax(), spare
+        # The dummy row pays for what it keeps a column from earning.
+        lost = np.zeros(root) if column_reward is None else column_reward
+        nodes["parent"][-1] = dearest = (potentials - lost).argmax()
+        nodes["flow"][-1], nodes["cost"][-1] = spare, lost[dearest]
         excess = np.append(-demands, 0)
         np.add.at(excess, nodes["parent"][root + 1 :], nodes["flow"][root + 1 :])
         index = np.arange(root)
@@ -56,7 +60,7 @@ class Network(ABC):
         self._queue = np.empty(len(nodes) + 2, np.uint32)
 
         self._fixed_arcs = np.zeros((3 if spare else 2, root), ARC)
-        self._fixed_arcs["head"] = index
+        self._fixed_arcs["head"], self._fixed_arcs["cost"] = index, lost
         self._fixed_arcs["tail"] = len(nodes) - 1
         self._fixed_arcs["tail"][0] = root
         self._fixed_arcs["tail"][1], self._fixed_arcs["head"][1] = index, root
@@ -147,13 +151,14 @@ class ListedNetwork(Network):
         shortlists: Shortlists,
         potentials: FloatArray,
         radius: float,
+        column_reward: FloatArray | None,
     ) -> None:
         self.shortlists, self.reward = shortlists, reward
         _, slots = shortlists.best_choices(slice(len(reward)), reward, potentials)
         chosen = shortlists.edges.take(slots[slots >= 0])
         parents, costs = np.full(len(reward), len(potentials)), reward.copy()
         parents[slots >= 0], costs[slots >= 0] = chosen["column"], chosen["cost"]
-        super().__init__(weights, (parents, costs), potentials, radius)
+        super().__init__(weights, (parents, costs), potentials, radius, column_reward)
         # A pivot costs more with more columns, so it pays to choose it among more arcs.
         self._reach, self._block = radius / 6, 32 + self.root // 6
 

@@ -5,47 +5,57 @@ from collections.abc import Iterator
 import numpy as np
 
 from skpuot._utils import FloatArray, IndexArray
-from skpuot.solvers._sparse._solver import SparsePartialSolver, SparsePlan
+from skpuot.solvers._sparse._listed import ListedSolver
+from skpuot.solvers._sparse._problem import Optimum
 
 _TOLERANCE = 1e-7
 _POOL_SIZE = 64
 # In a larger problem a trial costs more, and one exchange matters less.
 _TRIAL_BUDGET, _MAX_TRIALS = 2000, 200
+MAX_EXCHANGE_PAIRS = _TRIAL_BUDGET**2
 
 
-def move_whole_rows(solver: SparsePartialSolver) -> SparsePlan:
-    """Round the solver's last optimum, so that each row moves whole or not at all.
+def is_whole(moved: FloatArray, a: FloatArray) -> bool:
+    """Say whether each row moves all of its weight or none."""
+    shares = _shares(moved, a)
+    return bool(np.all(np.minimum(shares, 1 - shares) < _TOLERANCE))
 
-    The rows that moved most are kept, and then exchanged with others while the cost
-    falls. With unequal weights, one row may have to be split to meet the mass.
-    """
-    relaxed = solver.current_plan()
-    shares = solver.moved() / np.where(solver.a > 0, solver.a, 1)
-    if np.all(np.minimum(shares, 1 - shares) < _TOLERANCE):
-        return relaxed
 
-    ranking = np.argsort(-shares, kind="stable")
-    last = int(np.searchsorted(solver.a[ranking].cumsum(), solver.mass * (1 - 1e-12)))
+def rank_rows(moved: FloatArray, a: FloatArray, mass: float) -> tuple[IndexArray, int]:
+    """Return the rows, the most moved first, and the place where they fill `mass`."""
+    ranking = np.argsort(-_shares(moved, a), kind="stable")
+    last = int(np.searchsorted(a[ranking].cumsum(), mass * (1 - 1e-12)))
+    return ranking, min(last, len(a) - 1)
+
+
+def _shares(moved: FloatArray, a: FloatArray) -> FloatArray:
+    return moved / np.where(a > 0, a, 1)
+
+
+def round_in_place(solver: ListedSolver, moved: FloatArray) -> Optimum:
+    """Force the rows that `moved` most to move whole, and try exchanges with others."""
+    relaxed, shares = solver.potentials, _shares(moved, solver.a)
+    ranking, last = rank_rows(moved, solver.a, solver.mass)
     # 1 must move and -1 must not. One row, 0, is free and anchors the potentials.
     roles = np.full(len(shares), -1.0)
-    roles[ranking[:last]], roles[ranking[min(last, len(shares) - 1)]] = 1, 0
+    roles[ranking[:last]], roles[ranking[last]] = 1, 0
     solver.enforce(roles)
-    rounded = solver.current_plan()
+    rounded = solver.optimum()
 
-    n_pairs = np.prod(rounded.plan.shape)
+    n_pairs = len(roles) * len(relaxed)
     n_trials = int(min(_TRIAL_BUDGET / np.sqrt(n_pairs), _MAX_TRIALS))
     if not n_trials:
         return rounded
-    distance = np.abs(solver.margins(np.arange(len(roles)), relaxed.potentials))
+    distance = np.abs(solver.margins(np.arange(len(roles)), relaxed))
     pool = np.lexsort((-np.minimum(shares, 1 - shares), distance))[:_POOL_SIZE]
     if not _exchange_rows(solver, roles, pool, n_trials):
         return rounded
     solver.enforce(roles)
-    return solver.current_plan()
+    return solver.optimum()
 
 
 def _exchange_rows(
-    solver: SparsePartialSolver, roles: FloatArray, pool: IndexArray, n_trials: int
+    solver: ListedSolver, roles: FloatArray, pool: IndexArray, n_trials: int
 ) -> bool:
     """Swap roles in place while the cost falls; say if any were."""
     has_changed = False
@@ -63,7 +73,7 @@ def _exchange_rows(
 
 
 def _promising_exchanges(
-    solver: SparsePartialSolver, pool: IndexArray, roles: FloatArray
+    solver: ListedSolver, pool: IndexArray, roles: FloatArray
 ) -> Iterator[IndexArray]:
     """Yield pairs of a moved and a kept row, by the most that a swap could save."""
     moved, kept = pool[roles[pool] >= 0], pool[roles[pool] < 0]

@@ -1,9 +1,13 @@
 """A pass over the cost that finds each row's cheapest columns, net of potentials."""
 
-from typing import NamedTuple
+from concurrent.futures import ThreadPoolExecutor
+from copy import copy
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from joblib import effective_n_jobs
+from joblib.parallel import ThreadingBackend, get_active_backend
+from sklearn import config_context, get_config
 from sklearn.utils import gen_even_slices
 
 from skpuot._utils import FloatArray, IndexArray, Workers, row_blocks
@@ -31,12 +35,24 @@ class Scan(NamedTuple):
         return np.column_stack([stops - self.counts, stops])
 
 
+class _Rule(NamedTuple):
+    reach: float
+    width: int
+    keeps_ties: bool
+
+
 class Scanner:
-    """Scans a cost through joblib, on whichever backend is active."""
+    """Scans a cost on threads, or on whichever other backend of joblib is active."""
 
     def __init__(self, cost: Cost, n_jobs: int | None = None) -> None:
-        self.cost, self.n_jobs = cost, n_jobs
+        self.cost, self.n_jobs, self._keeps_ties = cost, n_jobs, False
         self._workers = Workers(_scan_blocks, n_jobs, cost=cost)
+
+    def keeping_ties(self) -> Self:
+        """Return a scanner that lists edges in the slower order of release 0.1."""
+        scanner = copy(self)  # The workers, and what they were sent, are shared.
+        scanner._keeps_ties = True
+        return scanner
 
     def scan(
         self,
@@ -55,13 +71,28 @@ class Scanner:
         bytes_per_row = 8 * n_columns + 12 * self.cost.n_features
         blocks = row_blocks(len(rows), bytes_per_row, max_mib=_BLOCK_MIB)
         work = [(rows[block], reward[block]) for block in blocks]
-        settings = potentials, reach, min(width, n_columns), columns
+        settings = (
+            potentials,
+            _Rule(reach, min(width, n_columns), self._keeps_ties),
+            columns,
+        )
         n_workers = effective_n_jobs(self.n_jobs)
         if n_workers == 1 or len(work) == 1:
             return _scan_blocks(work, settings, self.cost)
         n_tasks = min(len(work), _TASKS_PER_WORKER * n_workers)
         tasks = ((work[part], settings) for part in gen_even_slices(len(work), n_tasks))
-        return _join(list(self._workers.map(tasks)))
+        if not isinstance(get_active_backend(prefer="threads")[0], ThreadingBackend):
+            return _join(list(self._workers.map(tasks)))
+
+        # joblib looks for results every 10 ms, and most scans are over sooner.
+        config = get_config()
+
+        def scan_part(task: tuple[Any, Any]) -> Scan:
+            with config_context(**config):
+                return _scan_blocks(*task, self.cost)
+
+        with ThreadPoolExecutor(n_workers) as pool:
+            return _join(list(pool.map(scan_part, tasks)))
 
     def margins(self, rows: IndexArray, potentials: FloatArray) -> FloatArray:
         """Return each row's exact ``max(potentials - cost)``."""
@@ -75,13 +106,18 @@ class Scanner:
         # Bounds choose the list and exact costs rank it, so list a few to spare.
         width = min(n_best + 2, self.cost.n_columns)
         scan = self.scan(rows, np.full(len(rows), np.inf), potentials, np.inf, width)
-        is_listed = np.arange(width) < scan.counts[:, None]
-        gains = np.full(is_listed.shape, -np.inf)
-        columns = np.zeros(is_listed.shape, np.intp)
-        columns[is_listed] = scan.edges["column"]
-        gains[is_listed] = potentials[scan.edges["column"]] - scan.edges["cost"]
-        best = np.argsort(-gains, axis=1)[:, :n_best]
-        return np.take_along_axis(gains, best, 1), np.take_along_axis(columns, best, 1)
+        columns = scan.edges["column"].astype(np.intp)
+        losses = scan.edges["cost"] - potentials[columns]
+        if len(columns) < len(rows) * width:
+            is_listed = np.arange(width) < scan.counts[:, None]
+            slots = np.where(is_listed.ravel(), is_listed.cumsum(), 0)
+            columns, losses = (
+                np.append(0, columns)[slots],
+                np.append(np.inf, losses)[slots],
+            )
+        best = losses.reshape(-1, width).argsort(axis=1)[:, :n_best]
+        best = best + width * np.arange(len(rows))[:, None]
+        return -losses[best], columns[best]
 
 
 def _join(scans: list[Scan]) -> Scan:
@@ -95,13 +131,13 @@ def _join(scans: list[Scan]) -> Scan:
 
 def _scan_blocks(
     work: list[tuple[IndexArray, FloatArray]],
-    settings: tuple[FloatArray, float, int, IndexArray | None],
+    settings: tuple[FloatArray, _Rule, IndexArray | None],
     cost: Cost,
 ) -> Scan:
-    potentials, reach, width, columns = settings
+    potentials, rule, columns = settings
     if columns is not None:
         cost, potentials = cost.restrict(columns), potentials[columns]
-    scan = _join([_scan_block(cost, *rows, potentials, reach, width) for rows in work])
+    scan = _join([_scan_block(cost, *rows, potentials, rule) for rows in work])
     if columns is not None:
         scan.edges["column"] = columns[scan.edges["column"]]
     return scan
@@ -112,8 +148,7 @@ def _scan_block(
     rows: IndexArray,
     reward: FloatArray,
     potentials: FloatArray,
-    reach: float,
-    width: int,
+    rule: _Rule,
 ) -> Scan:
     block, exact = cost.evaluate(rows)
     unit = cost.unit
@@ -123,7 +158,9 @@ def _scan_block(
     rounded = potentials / unit
     if block.dtype == np.float32:
         rounded = (rounded + 5e-7 * np.abs(rounded)).astype(np.float32)
-    counts, j, bounds = _select(block, rounded, reward / unit, reach / unit, width)
+    counts, j, bounds = _select(
+        block, rounded, reward / unit, rule._replace(reach=rule.reach / unit)
+    )
     i = np.arange(len(rows)).repeat(counts)
     costs, bounds = exact(i, j), bounds * unit
     lowest = np.full(len(rows), np.inf)
@@ -136,7 +173,7 @@ def _scan_block(
         unsure, is_kept = np.flatnonzero(is_unsure), ~is_unsure[i]
         refined = _refine(block, unit, exact, unsure, potentials + target[unsure, None])
         counts[unsure], new_j, bounds[unsure] = _select(
-            refined, potentials, reward[unsure], reach, width
+            refined, potentials, reward[unsure], rule
         )
         new_i = unsure.repeat(counts[unsure])
         new_costs = exact(new_i, new_j)
@@ -151,15 +188,26 @@ def _scan_block(
 
 
 def _select(
-    block: Floats, potentials: Floats, reward: FloatArray, reach: float, width: int
+    block: Floats, potentials: Floats, reward: FloatArray, rule: _Rule
 ) -> tuple[IndexArray, IndexArray, FloatArray]:
     """Return the length of each row's list, the listed columns, and the bounds."""
-    n_rows, n_columns = block.shape
+    (n_rows, n_columns), (reach, width, keeps_ties) = block.shape, rule
+    n_halvings = 0 if keeps_ties or width > 0.8 * LANES else 7
     lanes, heap = np.empty(LANES, block.dtype), np.full(2 * width + 3, -np.inf)
     keys, counts = np.empty(width + 1, np.intp), np.empty(n_rows, np.intp)
     columns, bounds = np.empty(n_rows * width + n_columns, np.intp), np.empty(n_rows)
     size = select_cheapest(
-        block, potentials, reward, reach, lanes, heap, keys, columns, counts, bounds
+        block,
+        potentials,
+        reward,
+        reach,
+        n_halvings,
+        lanes,
+        heap,
+        keys,
+        columns,
+        counts,
+        bounds,
     )
     return counts, columns[:size], bounds
 

@@ -99,6 +99,7 @@ def select_cheapest(
     potentials: Floats,
     reward: FloatArray,
     reach: float,
+    n_halvings: int,
     lanes: Floats,
     heap: FloatArray,
     keys: IndexArray,
@@ -111,6 +112,7 @@ def select_cheapest(
     Only columns within `reach` of the row's best choice, which may be the dummy, are
     listed, and one fewer than there are `keys`. Few pass that test, so a lane of
     columns is ruled out by its minimum. `heap` is a max-heap padded with ``-inf``.
+    Halving the reach while enough lanes stay within it spares the heap most work.
     """
     n_columns, count = block.shape[1], 0
     for row in range(len(reward)):
@@ -121,15 +123,25 @@ def select_cheapest(
             for lane in range(left if left < LANES else LANES):
                 value = block[row, _at(start + lane)] - potentials[_at(start + lane)]
                 lanes[lane] = value if value < lanes[lane] else lanes[lane]
-        lowest = lanes[0]
+        lowest = highest = lanes[0]
         for lane in range(LANES):
             lowest = lanes[lane] if lanes[lane] < lowest else lowest
+            highest = lanes[lane] if lanes[lane] > highest else highest
         top = (reward[row] if reward[row] < lowest else lowest) + reach
         top += 1e-15 * abs(top)
         bounds[row], counts[row] = lowest, 0
         if top <= lowest:
             continue
 
+        low, high = lowest, highest if highest < top else top
+        for _ in range(n_halvings):
+            middle, n_below = 0.5 * (low + high), 0
+            for lane in range(LANES):
+                n_below += lanes[lane] < middle
+            if n_below < len(keys):
+                low = middle
+            else:
+                top = high = middle
         for slot in range(len(keys)):
             heap[slot], keys[slot] = top, -1
         for step in range(LANES):

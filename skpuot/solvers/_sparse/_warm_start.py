@@ -8,11 +8,14 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from skpuot._utils import FloatArray, IndexArray
+from skpuot._utils import FloatArray, IndexArray, row_blocks
+from skpuot.solvers._sparse._costs import Cost
 
 _SPREAD = 1.5
 _MAX_STAGES, _STEPS_PER_STAGE, _COOLING = 6, 20, 3.0
 _WORTH_COPYING = 0.8
+# The share of the mass that the nearest rows must be able to carry.
+_SERVED = 0.6
 # Floors that keep every float32 product clear of underflow.
 _LOWEST_EXPONENT, _TINY = -25, np.float32(1e-12)
 # The matrix is worked on in parts that stay in the processor's cache.
@@ -72,6 +75,30 @@ def guess_potentials(
     # Smoothing biases all the potentials alike, so let the right share of rows move.
     nearest = -_best_gains(cost, np.arange(len(a)), potentials)
     return potentials + _lower_quantile(nearest, share)
+
+
+def start_at_nearest(
+    cost: Cost, rows: IndexArray, a: FloatArray, b: FloatArray
+) -> tuple[FloatArray, float] | None:
+    """Return each column's least cost, and how much dearer its next row tends to be.
+
+    If few rows move, they are those nearest to a column, and no sample holds them. That
+    fails where a few rows are nearest to all the columns.
+    """
+    order = np.flatnonzero(a)[rows[a > 0].argsort()]
+    lowest, second = np.full((2, len(b)), np.inf)
+    nearest = np.zeros(len(b), np.intp)
+    row_bytes = 8 * cost.n_columns + 12 * cost.n_features
+    for block in row_blocks(len(order), row_bytes, max_mib=4):
+        bounds = cost.evaluate(rows[order[block]])[0]
+        found = bounds.min(axis=0) * np.float64(cost.unit)
+        is_lower = found < lowest
+        nearest[is_lower] = order[block][bounds[:, is_lower].argmin(axis=0)]
+        second = np.minimum(second, np.maximum(lowest, found))
+        lowest = np.minimum(lowest, found)
+    served = np.minimum(np.bincount(nearest, b, len(a)), a).sum()
+    gap = float(np.median(second - lowest))
+    return (lowest, gap) if served > _SERVED * b.sum() and 0 < gap < np.inf else None
 
 
 def typical_gap(cost: FloatArray, potentials: FloatArray, share: float) -> float:

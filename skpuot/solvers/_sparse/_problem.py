@@ -1,0 +1,97 @@
+"""What is solved, and what a solve returns."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skpuot._utils import FloatArray, IndexArray
+from skpuot.solvers._sparse._costs import Cost
+from skpuot.solvers._sparse._scan import Scanner
+
+Flows = NDArray[np.int64]
+_PERTURBATION = 2.0**-48
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Rows of a cost, with their weights `a` and what each earns by moving.
+
+    They are shuffled, so that any prefix is a fair sample and ties ignore the order in
+    which they were given.
+    """
+
+    scanner: Scanner
+    rows: IndexArray
+    a: FloatArray
+    reward: FloatArray
+    verbose: int = 0
+
+    @property
+    def cost(self) -> Cost:
+        """The cost that is scanned."""
+        return self.scanner.cost
+
+    def with_cost(self, cost: Cost) -> Self:
+        """Return the same rows under a cost that may be another."""
+        if cost is self.cost:
+            return self
+        return replace(self, scanner=Scanner(cost, self.scanner.n_jobs))
+
+    def take(self, index: IndexArray, a: FloatArray) -> Self:
+        """Return some of the rows, with new weights."""
+        return replace(self, rows=self.rows[index], a=a, reward=self.reward[index])
+
+
+class Optimum(NamedTuple):
+    """A plan's edges, with rows numbered as in `Sources`; the columns' potentials."""
+
+    rows: IndexArray
+    columns: IndexArray
+    masses: FloatArray
+    costs: FloatArray
+    potentials: FloatArray
+
+    def moved(self, n_rows: int) -> FloatArray:
+        """Return the mass that each row moves."""
+        return np.bincount(self.rows, self.masses, n_rows).astype(np.float64)
+
+    def objective(self, reward: FloatArray) -> float:
+        """Return the plan's cost, less the rewards that it earns."""
+        return float(self.masses @ (self.costs - reward[self.rows]))
+
+
+class Weights(NamedTuple):
+    """Rows supply and columns demand, in units of `step`; a dummy row gives `spare`."""
+
+    supplies: Flows
+    demands: Flows
+    spare: int
+    step: float
+    negligible: float
+
+    @classmethod
+    def from_floats(cls, a: FloatArray, b: FloatArray, mass: float) -> Self:
+        """Round the weights, each column's down by a perturbation.
+
+        That keeps the problem feasible whatever the floats' rounding, and of all the
+        optimal potentials it singles out the lowest, whatever the order of the rows.
+        """
+        a, b = np.minimum(a, 2 * mass), np.minimum(b, 2 * mass)
+        step = 2.0 ** (np.ceil(np.log2(a.sum() + 2 * b.sum())) - 61)
+        supplies = np.ceil(a / step).astype(np.int64)
+        demands = (b / step * (1 - _PERTURBATION)).astype(np.int64)
+        demands = np.maximum(demands - 1, 0)
+        spare = float(b.sum()) - mass
+        spare = int(spare / step) if spare > 1e-15 * mass else 0
+        spare = max(spare, int(demands.sum() - supplies.sum()) + 1)
+        negligible = len(a) + 2 * len(b) + 4 * _PERTURBATION * b.sum() / step
+        return cls(supplies, demands, spare, step, negligible)
+
+    def transposed(self) -> Self:
+        """Return the same problem with rows and columns exchanged."""
+        unmoved = int(self.supplies.sum() - self.demands.sum()) + self.spare
+        return self._replace(
+            supplies=self.demands, demands=self.supplies, spare=unmoved
+        )

@@ -1,0 +1,102 @@
+"""Equal rows tie with each other, which no shortlist can hold: merge them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from skpuot._utils import FloatArray, IndexArray
+from skpuot.solvers._sparse._problem import Optimum, Sources
+
+# Merging starts where this share of the rows, or of the columns, are copies.
+_MIN_COPIES = 0.3
+
+
+@dataclass(frozen=True)
+class Copies:
+    """The group of each row and column, numbered by their first members."""
+
+    sources: Sources
+    of_row: IndexArray
+    of_column: IndexArray
+
+    @classmethod
+    def find(cls, sources: Sources) -> Self | None:
+        """Return the groups, if there are enough copies to gain by them."""
+        of_row = _renumber(sources.reward)
+        if _has_copies(of_row):
+            equal = sources.cost.equal_rows(sources.rows)
+            of_row = _renumber(of_row * (equal.max() + 1) + equal)
+        else:
+            of_row = np.arange(len(of_row))
+        of_column = _renumber(sources.cost.equal_columns())
+        if _has_copies(of_row) or _has_copies(of_column):
+            return cls(sources, of_row, of_column)
+        return None
+
+    def solve(
+        self,
+        b: FloatArray,
+        mass: float,
+        solve: Callable[[Sources, FloatArray, float], Optimum],
+    ) -> Optimum:
+        """Solve between the groups, and fill the members of each one after another."""
+        sources = self.sources
+        rows, columns = (
+            np.unique(groups, return_index=True)[1]
+            for groups in (self.of_row, self.of_column)
+        )
+        merged = sources.take(rows, _totals(self.of_row, sources.a))
+        merged = merged.with_cost(sources.cost.restrict(columns))
+        found = solve(merged, _totals(self.of_column, b), mass)
+
+        edges, columns, masses = _share_out(
+            found.columns, found.masses, self.of_column, b
+        )
+        parts, rows, masses = _share_out(
+            found.rows[edges], masses, self.of_row, sources.a
+        )
+        costs, potentials = found.costs[edges[parts]], found.potentials[self.of_column]
+        return Optimum(rows, columns[parts], masses, costs, potentials)
+
+
+def _totals(groups: IndexArray, weights: FloatArray) -> FloatArray:
+    return np.bincount(groups, weights).astype(np.float64)
+
+
+def _has_copies(groups: IndexArray) -> bool:
+    return bool(groups.max() + 1 < (1 - _MIN_COPIES) * len(groups))
+
+
+def _renumber(keys: FloatArray | IndexArray) -> IndexArray:
+    _, first, groups = np.unique(keys, return_index=True, return_inverse=True)
+    return first.argsort().argsort()[groups]
+
+
+def _share_out(
+    ends: IndexArray, masses: FloatArray, groups: IndexArray, weights: FloatArray
+) -> tuple[IndexArray, IndexArray, FloatArray]:
+    """Cut edges that end at groups into pieces that end at their members.
+
+    Return each piece's edge, member and mass.
+    """
+    # Integers, so that one running total serves all the groups without loss.
+    weights = np.minimum(weights, 2 * masses.sum())
+    step = 2.0 ** (np.ceil(np.log2(weights.sum())) - 61)
+    members, edges = groups.argsort(kind="stable"), ends.argsort(kind="stable")
+    member_stops = np.ceil(weights[members] / step).astype(np.int64).cumsum()
+    group_stops = member_stops[np.bincount(groups).cumsum() - 1]
+    group_starts = np.append(0, group_stops[:-1])
+
+    ends, flows = ends[edges], (masses[edges] / step).astype(np.int64)
+    starts = flows.cumsum() - flows
+    starts += group_starts[ends] - starts[ends.searchsorted(ends)]
+    starts, stops = (np.minimum(x, group_stops[ends]) for x in (starts, starts + flows))
+
+    cuts = np.unique(np.concatenate([starts, stops, member_stops]))
+    edge = starts.searchsorted(cuts[:-1], side="right") - 1
+    sizes = np.diff(cuts) * step
+    is_piece = (edge >= 0) & (cuts[:-1] < stops[edge]) & (sizes > 1e-14 * masses.sum())
+    member = member_stops.searchsorted(cuts[:-1][is_piece], side="right")
+    return edges[edge[is_piece]], members[member], sizes[is_piece]
