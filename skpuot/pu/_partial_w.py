@@ -63,7 +63,7 @@ class PartialWPU(BasePU):
         CSR arrays. None is the paper's method.
     guide_weight : float, default=5.0
         How much a standard deviation of the guide's score counts against one of the
-        distances.
+        distances. That of "auto" counts three times as much.
     population : {"unlabeled", "all"}, default="unlabeled"
         Which rows `predict` and `predict_proba` are meant for: rows drawn like U, or
         rows drawn like all of X. The latter suits one table with a column of known

@@ -63,7 +63,8 @@ def share_below(
 ) -> FloatArray:
     """Return the weighted share of `reference` below each score, with half of a tie."""
     order = np.argsort(reference)
-    shares = np.append(0, weights[order].cumsum()) / weights.sum()
+    shares = np.append(0, weights[order].cumsum())
+    shares /= shares[-1]
     below, up_to = (reference[order].searchsorted(scores, s) for s in ("left", "right"))
     return (shares[below] + shares[up_to]) / 2
 

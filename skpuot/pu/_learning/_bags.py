@@ -49,6 +49,10 @@ class Bags:
             np.concatenate([*weights, self._sample.in_u[pool]]),
         )
 
+    def draw_wide(self, limit: int) -> Bag:
+        """Return a bag with up to `limit` rows of U, and half if positives are few."""
+        return self.draw(np.clip(40 * len(self._positives), limit // 2, limit))
+
     def draw_deep(self) -> Bag:
         """Return a bag with many rows of U a positive, weighted halfway to even."""
         n_positive = min(len(self._positives), 800)

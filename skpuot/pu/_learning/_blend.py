@@ -36,8 +36,8 @@ def apply_scale(scores: FloatArray, knots: FloatArray) -> FloatArray:
 
 def fit_weights(
     scores: FloatArray, in_p: FloatArray, in_u: FloatArray, usual: FloatArray
-) -> tuple[FloatArray, float]:
-    """Return weights of the columns, which sum to one, and the slope of their blend.
+) -> FloatArray:
+    """Return weights of the columns, which sum to one.
 
     The chance of being positive is logistic in the blend, and P is drawn in proportion
     to it. A Dirichlet prior pulls the weights towards `usual`.
@@ -65,7 +65,7 @@ def fit_weights(
         bounds=[(-12, 5)] * len(usual) + [(0.1, 20), (-150, 20)],
         options={"ftol": 1e-7},
     )
-    return softmax(result.x[:-2]), float(result.x[-2])
+    return softmax(result.x[:-2])
 
 
 def _loss(

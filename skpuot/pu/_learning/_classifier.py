@@ -8,15 +8,13 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import Bunch
 from tqdm.auto import tqdm
 
-from skpuot._utils import BoolArray, FloatArray, IndexArray, Matrix, Workers
+from skpuot._utils import BoolArray, FloatArray, Matrix, Workers
 from skpuot.pu._learning._folds import Folds
-from skpuot.pu._learning._sample import Sample, draw_evenly
-from skpuot.pu._learning._second_round import combine, inverse_deviation
+from skpuot.pu._learning._sample import Sample, draw_by_weight
+from skpuot.pu._learning._second_round import MAX_SHARE, combine, inverse_deviation
 
 # Some classifiers take quadratic time.
-_MAX_NEGATIVES = 6_000
-# The second round's share in the score; the first keeps the guesses from drifting.
-_SECOND_SHARE = 0.75
+_MAX_NEGATIVES = 7_500
 
 
 def fit_classifier(
@@ -58,7 +56,7 @@ def fit_classifier(
     is_likely |= sample.confirmed > 0
     if _can_cross_fit(is_likely, folds):
         refitted, second = cross_fit(is_likely)
-    scores, of_first, of_second, intercept = combine(first, second, _SECOND_SHARE)
+    scores, of_first, of_second, intercept = combine(first, second, MAX_SHARE)
     rounds = [(of_first, models), (of_second, refitted)]
     first = first * inverse_deviation(first)
     return Bunch(rounds=rounds, intercept=intercept), scores, first
@@ -82,13 +80,9 @@ def _can_cross_fit(target: BoolArray, folds: Folds) -> bool:
 def _fit_fold(
     model: Any, target: BoolArray, test: BoolArray, *, X: Matrix, weights: FloatArray
 ) -> tuple[Any, FloatArray]:
-    sides: list[IndexArray] = [
-        np.flatnonzero(~test & target),
-        np.flatnonzero(~test & ~target)[:_MAX_NEGATIVES],
-    ]
-    # Drawn by weight, since not every classifier takes `sample_weight`.
-    drawn = [side[draw_evenly(weights[side], len(side), 0.5)] for side in sides]
-    train = np.sort(np.concatenate(drawn))
+    train = np.flatnonzero(~test & (target | ((~target).cumsum() <= _MAX_NEGATIVES)))
+    # Not every classifier takes `sample_weight`.
+    train = train[draw_by_weight(target[train], weights[train])]
     model.fit(X[train], target[train].astype(int))
     return model, classifier_scores([model], X[np.flatnonzero(test)])
 

@@ -19,12 +19,17 @@ from skpuot.pu._learning._folds import Folds, make_folds
 from skpuot.pu._learning._kernel import KernelLearner
 from skpuot.pu._learning._sample import Sample, draw_sample
 from skpuot.pu._learning._scoring import guide_scores
-from skpuot.pu._learning._second_round import combine, inverse_deviation, self_train
+from skpuot.pu._learning._second_round import (
+    combine,
+    inverse_deviation,
+    second_share,
+    self_train,
+)
 from skpuot.pu._learning._stack import Stack, fit_stack
 from skpuot.pu._learning._views import Views, fit_views
 
-# The second round's share in the score, at these priors and in between.
-_SECOND_SHARES = {0.06: 0.0, 0.15: 0.75}
+# The stack's scores get this deviation: distances add less to it than to a classifier.
+_STACK_DEVIATION = 3.0
 
 
 def check_guide(guide: Any) -> None:
@@ -119,14 +124,14 @@ class Learning:
         self, prior: float, noise_rate: float
     ) -> tuple[Bunch, FloatArray, FloatArray]:
         stack, model = self.stack, Bunch(views=self.views.fitted)
-        share = float(np.interp(prior, *zip(*_SECOND_SHARES.items(), strict=True)))
+        share = second_share(stack, self.sample, prior)
         second = np.zeros_like(stack.held_out)
         if share:
             coefficients, second = self_train(
                 stack.held_out, share, self._kernel, self.sample, prior, noise_rate
             )
         scores, of_first, of_second, model.intercept = combine(
-            stack.held_out, second, share
+            stack.held_out, second, share, _STACK_DEVIATION
         )
         model.learners = [
             Bunch(**learner | {"weight": of_first * learner.weight})
@@ -135,4 +140,5 @@ class Learning:
         if share:
             model.landmarks = self._kernel.landmarks
             model.coefficients = of_second * coefficients
-        return model, scores, stack.fair * inverse_deviation(stack.fair)
+        fair = stack.fair * (_STACK_DEVIATION * inverse_deviation(stack.fair))
+        return model, scores, fair

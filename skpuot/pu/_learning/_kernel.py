@@ -1,10 +1,11 @@
-"""Kernel ridge regression on the given and the ranked view, with held-out scores."""
+"""Learners on distances, whose held-out scores need no refit."""
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, cholesky, solve_triangular
+from sklearn.metrics import euclidean_distances
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
-from skpuot._utils import FloatArray, IndexArray, Matrix, row_blocks
+from skpuot._utils import BoolArray, FloatArray, IndexArray, Matrix, row_blocks
 from skpuot.pu._learning._folds import Folds
 from skpuot.pu._learning._sample import Sample
 from skpuot.pu._learning._views import Views
@@ -35,6 +36,17 @@ def kernel(rows: Points, landmarks: Points) -> FloatArray:
     return given
 
 
+def nearness(
+    rows: FloatArray, positives: FloatArray, is_left_out: BoolArray | bool = False
+) -> FloatArray:
+    """Return minus each row's mean distance to the nearest quarter of the positives."""
+    distances = euclidean_distances(rows.astype(np.float64), positives)
+    distances = np.where(is_left_out, distances.max(axis=1, keepdims=True), distances)
+    n_nearest = max(1, len(positives) // 4)
+    distances.partition(n_nearest - 1, axis=1)
+    return -distances[:, :n_nearest].mean(axis=1)
+
+
 class KernelRidge:
     """Ridge regression on landmarks, with held-out scores in closed form.
 
@@ -60,7 +72,7 @@ class KernelRidge:
         for fold in np.unique(folds[folds >= 0]):
             rows = np.flatnonzero(folds == fold)
             scaled = self._basis[rows] * np.sqrt(weights[rows])[:, None]
-            rest = cho_factor(np.eye(len(between)) - scaled.T @ scaled)
+            rest = cho_factor(np.eye(len(rows)) - scaled @ scaled.T)
             self._blocks.append((rows, rest))
 
     def held_out(self, target: FloatArray, reference: FloatArray) -> FloatArray:
@@ -71,11 +83,14 @@ class KernelRidge:
         """
         basis, weighted = self._basis, self._weights * target
         moments, mean = weighted @ basis, reference @ basis / reference.sum()
-        residual = (target - basis @ moments) / (1 - self._leverage)
-        scores = target - residual + (basis @ mean) * self._weights * residual
+        residual = target - basis @ moments
+        unseen = residual / (1 - self._leverage)
+        pull = (basis @ mean) * self._weights
+        scores = target - unseen + pull * unseen
         for rows, rest in self._blocks:
-            without = cho_solve(rest, moments - weighted[rows] @ basis[rows])
-            scores[rows] = basis[rows] @ without + mean @ (moments - without)
+            root = np.sqrt(self._weights[rows])
+            unseen = cho_solve(rest, root * residual[rows]) / root
+            scores[rows] = target[rows] - unseen + pull[rows] @ unseen
         return scores
 
     def coefficients(self, target: FloatArray) -> FloatArray:

@@ -16,13 +16,14 @@ from threadpoolctl import ThreadpoolController
 
 from skpuot._utils import FloatArray, IndexArray
 from skpuot.pu._learning._bags import Bag, Bags
-from skpuot.pu._learning._kernel import gaussian, kernel
+from skpuot.pu._learning._kernel import gaussian, kernel, nearness
+from skpuot.pu._learning._sample import draw_by_weight
 from skpuot.pu._learning._views import Views, typical_distance
 
 _N_TREES = 10
 # How many of the most telling columns a learner gets.
-_N_ROTATED, _N_FOCUSED, _N_BENT, _N_ADDED, _N_BOOSTED = 10, 30, 20, 60, 40
-_N_LANDMARKS, _GAMMA = 120, 0.7
+_N_ROTATED, _N_FOCUSED, _N_BENT, _N_ADDED, _N_BOOSTED = 10, 30, 15, 50, 30
+_N_LANDMARKS, _GAMMA = 100, 0.7
 _BENDS = 0, 0.03, 0.2, 0.5, 0.8, 0.97, 1
 
 # A member and, for each of its models, the rows that it has learned by heart.
@@ -82,7 +83,7 @@ def _grow(
     rng: np.random.RandomState,
 ) -> Fitted:
     n_columns = X.shape[1]
-    n_tried = max(int(n_columns**0.5), int(np.ceil(column_share * min(n_columns, 100))))
+    n_tried = max(int(n_columns**0.5), int(np.ceil(column_share * min(n_columns, 50))))
     trees = [
         DecisionTreeRegressor(
             splitter=splitter,
@@ -118,7 +119,7 @@ def _fit_focused(
     views: Views, bags: Bags, columns: IndexArray, importances: FloatArray
 ) -> Fitted:
     """Kernel logistic regression, with each column stretched by its importance."""
-    bag = bags.draw(2_000)
+    bag = bags.draw_wide(2_000)
     points = views.scaled[bag.rows][:, columns].astype(np.float64)
     stretch = importances[columns] / points.std(axis=0).clip(min=0.2)
     stretch /= typical_distance(points[bag.target == 0] * stretch)
@@ -141,7 +142,7 @@ def _score_focused(member: Bunch, views: Views) -> list[FloatArray]:
 
 def _fit_additive(views: Views, bags: Bags, columns: IndexArray) -> Fitted:
     """Logistic regression on each column, and on ramps between its quantiles."""
-    bag = bags.draw(3_000)
+    bag = bags.draw_wide(3_000)
     X = views.scaled[bag.rows]
     knots = np.quantile(X[:, columns[:_N_BENT]], _BENDS, axis=0, method="lower")
     steps, bent = np.nonzero(np.diff(knots, axis=0) > 1e-6)
@@ -170,7 +171,7 @@ def _score_additive(member: Bunch, views: Views) -> list[FloatArray]:
 
 
 def _logistic(X: FloatArray, bag: Bag, C: float) -> tuple[FloatArray, float]:
-    model = LogisticRegression(C=C, solver="newton-cholesky", tol=1e-5)
+    model = LogisticRegression(C=C, solver="newton-cholesky", tol=1e-4)
     model.fit(X, bag.target, bag.weights)
     return model.coef_[0], model.intercept_[0]
 
@@ -202,7 +203,7 @@ def _score_centroid(member: Bunch, views: Views) -> list[FloatArray]:
 
 def _fit_boosting(views: Views, bags: Bags, columns: IndexArray) -> Fitted:
     """Gradient boosting, which finds small effects once positives are many."""
-    bag = bags.draw(4_000)
+    bag = bags.draw_wide(4_000)
     model = HistGradientBoostingClassifier(
         learning_rate=0.17,
         max_iter=45,
@@ -213,9 +214,10 @@ def _fit_boosting(views: Views, bags: Bags, columns: IndexArray) -> Fitted:
         early_stopping=False,
         random_state=bags.rng.randint(2**31 - 1),
     )
-    weights = None if np.ptp(bag.weights) == 0 else bag.weights
+    # Rows are drawn by weight, since binning with weights takes ten times as long.
+    drawn = draw_by_weight(bag.target == 1, bag.weights)
     with _one_thread():
-        model.fit(views.scaled[bag.rows][:, columns], bag.target, weights)
+        model.fit(views.scaled[bag.rows[drawn]][:, columns], bag.target[drawn])
     return Bunch(learner="boosting", columns=columns, model=model), [bag.rows]
 
 
@@ -238,6 +240,10 @@ def _score_kernel(member: Bunch, views: Views) -> list[FloatArray]:
     return [kernel((views.given, views.ranked), member.landmarks) @ member.slopes]
 
 
+def _score_nearness(member: Bunch, views: Views) -> list[FloatArray]:
+    return [nearness(views.scaled, member.positives)]
+
+
 _SCORERS: dict[str, Callable[[Bunch, Views], list[FloatArray]]] = {
     "forest": _score_trees,
     "oblique": _score_trees,
@@ -247,4 +253,5 @@ _SCORERS: dict[str, Callable[[Bunch, Views], list[FloatArray]]] = {
     "centroid": _score_centroid,
     "boosting": _score_boosting,
     "kernel": _score_kernel,
+    "nearness": _score_nearness,
 }

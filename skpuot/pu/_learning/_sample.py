@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from skpuot._utils import (
+    BoolArray,
     FloatArray,
     IndexArray,
     Matrix,
@@ -115,7 +116,7 @@ def draw_sample(data: PUData, rng: np.random.RandomState) -> Sample:
     if in_p[(in_p >= 2) & (in_u > 0)].sum() > in_p.sum() / 2:
         # Few distinct rows: repeats are chance, and are all there is to learn from.
         drawn = [
-            draw_evenly(part, min(int(np.ceil(part.sum())), limit), offset)
+            _draw_evenly(part, min(int(np.ceil(part.sum())), limit), offset)
             for part, limit in zip(parts, limits, strict=True)
         ]
         distinct = np.concatenate(drawn)
@@ -131,15 +132,22 @@ def draw_sample(data: PUData, rng: np.random.RandomState) -> Sample:
     return Sample(X, in_p, in_u, confirmed, refuted, totals, rows, distinct_of_row)
 
 
-def draw_evenly(weights: FloatArray, size: int, offset: float) -> IndexArray:
+def _draw_evenly(weights: FloatArray, size: int, offset: float) -> IndexArray:
     """Draw at even steps through the cumulated weights."""
     edges = weights.cumsum()
     return np.searchsorted(edges, (np.arange(size) + offset) / size * edges[-1])
 
 
+def draw_by_weight(target: BoolArray, weights: FloatArray) -> IndexArray:
+    """Return as many rows of each class as it has, repeated or dropped by weight."""
+    sides = np.flatnonzero(target), np.flatnonzero(~target)
+    drawn = [side[_draw_evenly(weights[side], len(side), 0.5)] for side in sides]
+    return np.sort(np.concatenate(drawn))
+
+
 def _thin(weights: FloatArray, limit: int, offset: float) -> FloatArray:
     """Keep at most `limit` rows, with weights that average one."""
     if np.count_nonzero(weights) > limit:
-        drawn = draw_evenly(weights, limit, offset)
+        drawn = _draw_evenly(weights, limit, offset)
         weights = sum_by(drawn, np.ones(limit), len(weights))
     return weights / weights[weights > 0].mean() if weights.any() else weights

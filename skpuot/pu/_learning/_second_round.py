@@ -9,12 +9,36 @@ from scipy.optimize import brentq
 from scipy.special import expit
 
 from skpuot._utils import FloatArray
+from skpuot.pu._inference import share_below
 from skpuot.pu._learning._kernel import KernelLearner
 from skpuot.pu._learning._sample import Sample
+from skpuot.pu._learning._stack import Stack
 
+# The first round keeps the rest, which stops the guesses from drifting.
+MAX_SHARE = 0.75
+# Between these priors the round's share rises from nothing to the most.
+_COMMON_PRIORS = 0.06, 0.16
 _N_REFINEMENTS = 5
 # Log-odds of a guessed label for each standard deviation of the score.
 _SHARPNESS = 3.0
+
+
+def second_share(stack: Stack, sample: Sample, prior: float) -> float:
+    """Return this round's share in the score.
+
+    There is none if positives are rare, since most guesses would be wrong, or if the
+    kernel ranks P lower than the stack does by several standard errors.
+    """
+    rows = np.flatnonzero(sample.positive)
+    by_stack, by_kernel = (
+        share_below(scores[rows], scores, sample.pool)
+        for scores in (stack.fair.round(6), stack.by_kernel.round(6))
+    )
+    lag, weights = by_stack - by_kernel, sample.positive[rows]
+    mean = np.average(lag, weights=weights)
+    n_errors = mean * weights.sum() / np.sqrt(weights @ (lag - mean) ** 2 + 1e-3)
+    is_common = np.interp(prior, _COMMON_PRIORS, (0, 1))
+    return float(MAX_SHARE * is_common * np.interp(n_errors, (2, 5), (1, 0)))
 
 
 def self_train(
@@ -44,13 +68,13 @@ def self_train(
 
 
 def combine(
-    first: FloatArray, second: FloatArray, share: float
+    first: FloatArray, second: FloatArray, share: float, deviation: float = 1.0
 ) -> tuple[FloatArray, float, float, float]:
-    """Return a standardised blend of the rounds, its two weights and its intercept."""
+    """Return a centred blend of the rounds, its two weights and its intercept."""
     of_first = (1 - share) * inverse_deviation(first)
     of_second = share * inverse_deviation(second)
     blend = of_first * first + of_second * second
-    scale = inverse_deviation(blend)
+    scale = deviation * inverse_deviation(blend)
     intercept = -scale * float(blend.mean())
     return scale * blend + intercept, scale * of_first, scale * of_second, intercept
 

@@ -17,7 +17,7 @@ from skpuot._utils import FloatArray, Workers
 from skpuot.pu._learning._bags import Bags
 from skpuot.pu._learning._blend import apply_scale, fit_scale, fit_weights
 from skpuot.pu._learning._folds import Folds
-from skpuot.pu._learning._kernel import KernelLearner
+from skpuot.pu._learning._kernel import KernelLearner, nearness
 from skpuot.pu._learning._learners import fit_members, member_scores
 from skpuot.pu._learning._sample import Sample
 from skpuot.pu._learning._views import MAX_RANKED_COLUMNS, Views
@@ -28,6 +28,7 @@ _MIN_BOOSTED = 50
 _USUAL_IF_WIDE = {"centroid": 10.0, "kernel": 2.0}
 # A learner with less weight is not worth its time on new rows.
 _MIN_WEIGHT = 0.015
+_NEARNESS_WEIGHT, _MAX_NEAR = 0.7, 100
 
 # For each learner: its member, and each row's sum and number of unseen scores.
 _FoldResult = dict[str, tuple[Bunch, FloatArray, FloatArray]]
@@ -35,12 +36,12 @@ _FoldResult = dict[str, tuple[Bunch, FloatArray, FloatArray]]
 
 @dataclass(frozen=True)
 class Stack:
-    """The learners for new rows, the sample's two scores, and how sharp they are."""
+    """The learners for new rows, the sample's two scores, and the kernel's alone."""
 
     learners: list[Bunch]
     held_out: FloatArray
     fair: FloatArray
-    slope: float
+    by_kernel: FloatArray
 
 
 def fit_stack(
@@ -56,7 +57,8 @@ def fit_stack(
     """Fit every learner in every fold, and blend them."""
     learners = _cross_fit(sample, views, folds, seed, n_jobs, verbose)
     learners.append(_fit_kernel(sample, kernel))
-    return _blend(learners, sample, folds, views.given.shape[1] > MAX_RANKED_COLUMNS)
+    stack = _blend(learners, sample, folds, views.given.shape[1] > MAX_RANKED_COLUMNS)
+    return _mark_down_strangers(stack, sample, views, folds)
 
 
 def _blend(learners: list[Bunch], sample: Sample, folds: Folds, is_wide: bool) -> Stack:
@@ -73,21 +75,54 @@ def _blend(learners: list[Bunch], sample: Sample, folds: Folds, is_wide: bool) -
 
     # The weights have seen the positives too, so they are cross-fitted as well.
     taught = np.where(folds.of_row >= 0, sample.positive, 0)
-    weights, slope = fit_weights(fair, taught, pool, usual)
+    weights = fit_weights(fair, taught, pool, usual)
     fair_blend = fair @ weights
     for fold in range(folds.n_folds):
         is_out = folds.of_row == fold
-        without = fit_weights(fair, taught * ~is_out, pool, usual)[0]
+        without = fit_weights(fair, taught * ~is_out, pool, usual)
         fair_blend[is_out] = fair[is_out] @ without
 
     weights[weights < _MIN_WEIGHT] = 0
     weights /= weights.sum()
     kept = [
-        Bunch(name=x.name, members=x.members, scale=x.scale, weight=weight)
+        Bunch(name=x.name, members=x.members, scale=x.scale, weight=weight, top=np.inf)
         for x, weight in zip(learners, weights, strict=True)
         if weight
     ]
-    return Stack(kept, held_out @ weights, fair_blend, slope)
+    return Stack(kept, held_out @ weights, fair_blend, fair[:, -1])
+
+
+def _mark_down_strangers(
+    stack: Stack, sample: Sample, views: Views, folds: Folds
+) -> Stack:
+    """Lower the rows that are further from the positives than half of U is.
+
+    The other learners set P against U, and so learn any bias in where P was sought.
+    This one sees P alone. The likelihood cannot tell its worth, so its weight is fixed,
+    unless distances say little about P, as among many idle columns.
+    """
+    rows = np.flatnonzero(sample.positive)[:_MAX_NEAR]
+    positives = views.scaled[rows].astype(np.float64)
+    scores = nearness(
+        views.scaled, positives, folds.groups[:, None] == folds.groups[rows]
+    )
+    scale = fit_scale(scores, sample.pool)
+    ranks = apply_scale(scores, scale)
+    merit = ranks @ sample.positive / max(stack.fair @ sample.positive, 1e-9)
+    weight = float(np.interp(merit, (0.3, 0.6), (0, _NEARNESS_WEIGHT)))
+    if not weight or len(rows) < 2:
+        return stack
+    member = Bunch(learner="nearness", positives=positives)
+    learner = Bunch(
+        name="nearness", members=[member], scale=scale, weight=weight, top=0
+    )
+    penalty = weight * ranks.clip(max=0)
+    return Stack(
+        [*stack.learners, learner],
+        stack.held_out + penalty,
+        stack.fair + penalty,
+        stack.by_kernel,
+    )
 
 
 def stack_scores(learners: list[Bunch], views: Views) -> FloatArray:
@@ -95,7 +130,8 @@ def stack_scores(learners: list[Bunch], views: Views) -> FloatArray:
     total = np.zeros(len(views))
     for learner in learners:
         scores = [s for member in learner.members for s in member_scores(member, views)]
-        total += learner.weight * apply_scale(sum(scores) / len(scores), learner.scale)
+        ranks = apply_scale(sum(scores) / len(scores), learner.scale)
+        total += learner.weight * ranks.clip(max=learner.top)
     return total
 
 
