@@ -20,7 +20,7 @@ from skpuot.pu._warnings import UncertainPriorWarning
 
 _LEVEL = 0.9
 # An interval is vague if its ends differ by this factor, or by this much.
-_VAGUE_RATIO, _VAGUE_WIDTH = 3.0, 0.3
+_VAGUE_RATIO, _VAGUE_WIDTH = 4.0, 0.3
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def estimate_prior(
     Warns
     -----
     UncertainPriorWarning
-        If the interval's ends differ by a factor of over 3, or by over 0.3.
+        If the interval's ends differ by a factor of over 4, or by over 0.3.
     BiasedPositivesWarning
         If a column sets P apart from all of U.
 

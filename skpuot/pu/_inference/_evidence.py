@@ -10,7 +10,7 @@ from skpuot._utils import FloatArray, IndexArray
 
 # Even bins, then ever finer ones at the top, where rare positives lie.
 _POOL_CUTS = np.r_[0, 0.01, np.arange(1, 16) / 16, 1 - 0.65 ** np.arange(7, 27), 1]
-_POSITIVE_CUTS = np.arange(1, 12) / 12
+_POSITIVE_CUTS = np.r_[0, 0.01, 0.03, np.arange(1, 12) / 12]
 
 
 @dataclass(frozen=True)

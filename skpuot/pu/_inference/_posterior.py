@@ -3,14 +3,18 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.special import expit, logit
+from scipy.stats import beta
 
 from skpuot._utils import FloatArray
 from skpuot.pu._inference._evidence import Evidence
 from skpuot.pu._inference._roc import PURITIES, explain, weigh_purity
 
-_STEP, _FINE_STEP = 0.12, 0.02
-# Before the data are seen, the labeled share of all positives is Beta with these.
-_LABELED_SHARE = 0.7, 1.5
+_N_COARSE, _N_FINE, _STEP = 30, 90, 0.01
+# Shares whose log-likelihood trails the best by this much are ruled out.
+_RULED_OUT = 20
+# Before the data are seen, the labeled share of all positives is a mix of Beta
+# distributions: most are still hidden as a rule, but not always.
+_LABELED_SHARES = {(0.9, 3.0): 0.85, (0.5, 1.0): 0.15}
 
 
 def prior_posterior(evidence: Evidence) -> tuple[FloatArray, FloatArray]:
@@ -18,7 +22,8 @@ def prior_posterior(evidence: Evidence) -> tuple[FloatArray, FloatArray]:
     n_p, n_seen = evidence.labeled.sum(), evidence.unlabeled.sum()
     n_u = evidence.n_unlabeled
     reach = np.log(4 * n_u + 4)
-    alike = expit(np.arange(-reach, min(reach, 5), _STEP))
+    log_odds = _plausible_log_odds(evidence, np.linspace(-reach, 5, _N_COARSE))
+    alike = expit(log_odds)
     fit, chances = explain(evidence, alike)
 
     reviewed = evidence.confirmed + evidence.refuted
@@ -27,8 +32,11 @@ def prior_posterior(evidence: Evidence) -> tuple[FloatArray, FloatArray]:
     for purity in PURITIES:
         priors = purity * alike
         labeled_share = n_p / (n_p + priors * n_u)
-        a, b = _LABELED_SHARE
-        before = labeled_share**a * (1 - labeled_share) ** b * (1 - alike)
+        density = sum(
+            weight * beta.pdf(labeled_share, *shape)
+            for shape, weight in _LABELED_SHARES.items()
+        )
+        before = density * labeled_share * (1 - labeled_share) * (1 - alike) ** 0.7
         purities = np.full(len(alike), purity)
         log_weights.append(
             fit + np.log(before) + weigh_purity(evidence, alike, chances, purities)
@@ -37,14 +45,26 @@ def prior_posterior(evidence: Evidence) -> tuple[FloatArray, FloatArray]:
 
     # Reviewed rows are known, so the curves only count the positives among the others.
     found, unreviewed = evidence.confirmed.sum() / n_u, 1 - reviewed.sum() / n_u
-    grid = np.arange(-reach - 2, reach + 2, _FINE_STEP)
+    grid = np.arange(-reach - 2, reach + 2, _STEP)
     shares = np.clip(np.ravel(unfound) / max(unreviewed, 1e-12), 1e-12, 1 - 1e-12)
-    cells = ((logit(shares) - grid[0]) / _FINE_STEP).round().clip(0, len(grid) - 1)
+    cells = ((logit(shares) - grid[0]) / _STEP).round().clip(0, len(grid) - 1)
     weights = np.exp(np.ravel(log_weights) - np.max(log_weights))
     mass = np.bincount(cells.astype(np.intp), weights, len(grid))
 
     # Blur by the coarse step, and by the chance in a sample of U.
     median = expit(grid[mass.cumsum().searchsorted(mass.sum() / 2)])
     sampling = max(1 - n_seen / n_u, 0) / (n_seen * median * (1 - median) + 1)
-    mass = gaussian_filter1d(mass, np.sqrt(_STEP**2 / 6 + sampling) / _FINE_STEP)
+    mass = gaussian_filter1d(
+        mass, np.sqrt((log_odds[1] - log_odds[0]) ** 2 / 4 + sampling) / _STEP
+    )
     return found + max(unreviewed, 0) * expit(grid), mass / mass.sum()
+
+
+def _plausible_log_odds(evidence: Evidence, coarse: FloatArray) -> FloatArray:
+    """Return a fine grid over the part of a coarse one that the evidence allows."""
+    if (evidence.confirmed + evidence.refuted).any():  # They may overrule P.
+        return np.linspace(coarse[0], coarse[-1], 2 * _N_FINE)
+    fit = explain(evidence, expit(coarse))[0].max(axis=0)
+    allowed = np.flatnonzero(fit > fit.max() - _RULED_OUT)
+    first, last = max(allowed[0] - 1, 0), min(allowed[-1] + 1, len(coarse) - 1)
+    return np.linspace(coarse[first], coarse[last], _N_FINE)

@@ -15,16 +15,16 @@ from skpuot._utils import FloatArray
 from skpuot.pu._inference._evidence import Evidence
 
 # Each value, and how likely it is before the data are seen.
-_SEPARATIONS = dict.fromkeys(
-    [0, 0.3, 0.6, 0.9, 1.2, 1.5, 1.8, 2.1, 2.5, 3, 3.6, 4.5, 6.5], 1.0
-)
-_SPREADS = {0.75: 1.0, 1.0: 3.0, 1.35: 1.0}
-_HARD_SHARES = {0.0: 4.0, 0.08: 1.0, 0.3: 1.0}
-_PURITIES = {1.0: 1.0, 0.85: 1.0, 0.7: 1.0, 0.55: 1.0, 0.4: 1.0, 0.27: 1.0, 0.15: 0.5}
-# The usual share of look-alikes in U, over the share of pairs that are ranked wrongly.
-_LOOK_ALIKES = 0.5
+_SEPARATIONS = {0: 0.3, 0.3: 0.02, 0.6: 0.1, 0.9: 0.25, 1.2: 0.45, 1.5: 0.7}
+_SEPARATIONS |= {1.8: 1, 2.1: 1, 2.5: 1, 3: 1, 3.6: 1, 4.5: 2.5, 6.5: 2.5}
+_SPREADS = {0.7: 0.25, 1.0: 1, 1.4: 0.4}
+_HARD_SHARES = {0.0: 1, 0.08: 0.06, 0.3: 0.2}
+_PURITIES = {1.0: 3, 0.9: 1, 0.75: 1, 0.6: 1, 0.45: 1, 0.3: 1, 0.17: 0.8}
+# The usual share of look-alikes in U: at least, and for each pair ranked wrongly.
+_LOOK_ALIKES = 0.02, 0.7
+_CLEAN = 0.02
 # A row counts for less than one: no curve is exact, nor are the scores independent.
-_TRUST = 0.7
+_TRUST = 0.85
 
 PURITIES = np.array(list(_PURITIES))
 _SCALE = np.r_[-8, np.linspace(-3.5, 7, 64), 8, 9, 10, 16]
@@ -73,11 +73,12 @@ def weigh_purity(
 
     Where classes overlap little, there is no cause to expect many look-alikes.
     """
-    usual = _LOOK_ALIKES * _MISRANKED + 1e-4
-    impurities = (alike[:, None] * (1 - PURITIES))[None] / usual[:, None]
-    total = np.exp(-impurities) @ np.array(list(_PURITIES.values()))
-    odds = np.array([_PURITIES[value] for value in purity])
-    log_weights = np.log(odds / total) - alike * (1 - purity) / usual
+    def odds(purity: FloatArray) -> FloatArray:
+        base = np.interp(purity, PURITIES[::-1], list(_PURITIES.values())[::-1])
+        usual = _LOOK_ALIKES[0] + _LOOK_ALIKES[1] * _MISRANKED
+        return base * purity ** (_CLEAN / _MISRANKED.clip(min=_CLEAN / 2)) * np.exp(-alike * (1 - purity) / usual)
+
+    log_weights = np.log(odds(purity) / sum(map(odds, PURITIES)) + 1e-300)
 
     bins = np.flatnonzero(evidence.confirmed + evidence.refuted)
     is_positive = (purity[:, None] * chances[..., bins]).clip(1e-3, 1 - 1e-3)
