@@ -126,9 +126,7 @@ def learn_prior(learning: Learning) -> PriorEstimate:
 
 def learn_evidence(learning: Learning) -> Evidence:
     """Bin the sample by the scores that are fair to P."""
-    sample = learning.sample
-    # Rounding error must not order rows that the learners cannot tell apart.
-    scores = learning.stack.fair.round(6)
+    sample, scores = learning.sample, learning.fair_scores
     in_p = independent_weights(scores, sample.in_p, learning.folds.groups)
     in_u = [sample.observed_pool, *sample.counts[2:]]
     return gather_evidence(scores, in_p, in_u, sample.pool.sum())

@@ -73,10 +73,15 @@ def weigh_purity(
 
     Where classes overlap little, there is no cause to expect many look-alikes.
     """
+
     def odds(purity: FloatArray) -> FloatArray:
         base = np.interp(purity, PURITIES[::-1], list(_PURITIES.values())[::-1])
         usual = _LOOK_ALIKES[0] + _LOOK_ALIKES[1] * _MISRANKED
-        return base * purity ** (_CLEAN / _MISRANKED.clip(min=_CLEAN / 2)) * np.exp(-alike * (1 - purity) / usual)
+        return (
+            base
+            * purity ** (_CLEAN / _MISRANKED.clip(min=_CLEAN / 2))
+            * np.exp(-alike * (1 - purity) / usual)
+        )
 
     log_weights = np.log(odds(purity) / sum(map(odds, PURITIES)) + 1e-300)
 

@@ -84,6 +84,15 @@ class Learning:
     def _kernel(self) -> KernelLearner:
         return KernelLearner(self.sample, self.views, self.folds)
 
+    @cached_property
+    def fair_scores(self) -> FloatArray:
+        """The sample's scores for counting, which treat P and U alike."""
+        # A blend of ranks blurs the gap between clean classes, and the kernel keeps it.
+        stack = self.stack
+        scores = combine(stack.fair, stack.by_kernel, stack.kernel_merit / 2)[0]
+        # Rounding error must not order rows that the learners cannot tell apart.
+        return scores.round(6)
+
     def groups_of(self, rows: IndexArray) -> IndexArray:
         """Return the group of some rows of X, or -1 unless the sample has one copy."""
         sample = self.sample
@@ -124,7 +133,7 @@ class Learning:
         self, prior: float, noise_rate: float
     ) -> tuple[Bunch, FloatArray, FloatArray]:
         stack, model = self.stack, Bunch(views=self.views.fitted)
-        share = second_share(stack, self.sample, prior)
+        share = second_share(stack, prior)
         second = np.zeros_like(stack.held_out)
         if share:
             coefficients, second = self_train(

@@ -20,7 +20,7 @@ from skpuot.pu._learning._kernel import gaussian, kernel, nearness
 from skpuot.pu._learning._sample import draw_by_weight
 from skpuot.pu._learning._views import Views, typical_distance
 
-_N_TREES = 10
+_N_TREES, _N_DRAWN = 10, 150
 # How many of the most telling columns a learner gets.
 _N_ROTATED, _N_FOCUSED, _N_BENT, _N_ADDED, _N_BOOSTED = 10, 30, 15, 50, 30
 _N_LANDMARKS, _GAMMA = 100, 0.7
@@ -32,10 +32,14 @@ Fitted = tuple[Bunch, list[IndexArray]]
 
 def fit_members(views: Views, bags: Bags, *, boost: bool) -> Iterator[Fitted]:
     """Fit all learners. The trees come first, and tell the others where to look."""
-    forest = _fit_forest(views, bags)
-    importances = _importances(forest[0], views)
-    oblique = _fit_oblique(views, bags, _best_first(importances)[:_N_ROTATED])
-    importances += _importances(oblique[0], views)
+    drawn = _draw_columns(views, bags.rng)
+    forest = _fit_forest(views, bags, drawn)
+    importances = np.zeros(views.scaled.shape[1])
+    importances[drawn] += _importances(forest[0])
+    oblique = _fit_oblique(
+        views, bags, drawn, _best_first(importances[drawn])[:_N_ROTATED]
+    )
+    importances[drawn] += _importances(oblique[0])
     columns = _best_first(importances)
     yield from (forest, oblique, _fit_coarse(views, bags))
     yield _fit_focused(views, bags, columns[:_N_FOCUSED], importances)
@@ -50,68 +54,81 @@ def member_scores(member: Bunch, views: Views) -> list[FloatArray]:
     return _SCORERS[member.learner](member, views)
 
 
-def _fit_forest(views: Views, bags: Bags) -> Fitted:
+def _draw_columns(views: Views, rng: np.random.RandomState) -> IndexArray:
+    """Choose the deep trees' columns, so that rare words cannot crowd out numbers."""
+    activity = (views.scaled[:1000] != 0).mean(axis=0) + 1e-3
+    keys = rng.exponential(size=len(activity)) / activity
+    return np.sort(np.argsort(keys)[:_N_DRAWN])
+
+
+def _fit_forest(views: Views, bags: Bags, columns: IndexArray) -> Fitted:
     """Trees with the best cuts: thresholds and interactions of a few columns."""
-    drawn = [bags.draw_deep() for _ in range(_N_TREES)]
-    return _grow("forest", views.scaled, drawn, "best", 0.3, bags.rng)
+    member = Bunch(learner="forest", columns=columns)
+    return _grow(member, views, bags, "best", 0.3)
 
 
-def _fit_oblique(views: Views, bags: Bags, columns: IndexArray) -> Fitted:
+def _fit_oblique(
+    views: Views, bags: Bags, columns: IndexArray, rotated: IndexArray
+) -> Fitted:
     """Trees with random cuts, also along the whitened axes of the telling columns."""
-    rows = views.scaled[bags.draw_deep().rows][:, columns]
+    rows = views.scaled[bags.draw_deep().rows][:, columns[rotated]]
     variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(rows.T, bias=True)))
     axes /= np.sqrt(variances.clip(0) + 1e-3 * variances.mean() + 1e-12)
-    rotation = Bunch(columns=columns, axes=axes)
-    drawn = [bags.draw_deep() for _ in range(_N_TREES)]
-    fitted = _grow("oblique", _rotate(rotation, views), drawn, "random", 0.5, bags.rng)
-    fitted[0].update(rotation)
-    return fitted
+    member = Bunch(learner="oblique", columns=columns, rotated=rotated, axes=axes)
+    return _grow(member, views, bags, "random", 0.5)
 
 
 def _fit_coarse(views: Views, bags: Bags) -> Fitted:
     """Trees on as few rows of U as of P, which order the unlikely rows too."""
-    drawn = [bags.draw_even() for _ in range(2 * _N_TREES)]
-    return _grow("coarse", views.scaled, drawn, "random", 0.0, bags.rng)
+    member = Bunch(learner="coarse", columns=np.arange(views.scaled.shape[1]))
+    return _grow(member, views, bags, "random", 0.0, is_deep=False)
 
 
 def _grow(
-    learner: str,
-    X: FloatArray,
-    bags: list[Bag],
+    member: Bunch,
+    views: Views,
+    bags: Bags,
     splitter: str,
     column_share: float,
-    rng: np.random.RandomState,
+    *,
+    is_deep: bool = True,
 ) -> Fitted:
-    n_columns = X.shape[1]
-    n_tried = max(int(n_columns**0.5), int(np.ceil(column_share * min(n_columns, 50))))
-    trees = [
+    draw = bags.draw_deep if is_deep else bags.draw_even
+    drawn = [draw() for _ in range(_N_TREES if is_deep else 2 * _N_TREES)]
+    X = _tree_view(member, views)
+    n_tried = max(X.shape[1] ** 0.5, np.ceil(column_share * min(X.shape[1], 50)))
+    member.trees = [
         DecisionTreeRegressor(
             splitter=splitter,
-            max_features=n_tried,
+            max_features=int(n_tried),
             min_samples_leaf=bag.min_leaf,
-            random_state=rng.randint(2**31 - 1),
+            random_state=bags.rng.randint(2**31 - 1),
         ).fit(X[bag.rows], bag.target, bag.weights, check_input=False)
-        for bag in bags
+        for bag in drawn
     ]
-    return Bunch(learner=learner, trees=trees), [bag.rows for bag in bags]
+    return member, [bag.rows for bag in drawn]
 
 
-def _importances(member: Bunch, views: Views) -> FloatArray:
+def _importances(member: Bunch) -> FloatArray:
     total = sum(tree.feature_importances_ for tree in member.trees)
-    return total[: views.scaled.shape[1]] + 1e-9
+    return total[: len(member.columns)] + 1e-9
 
 
 def _best_first(importances: FloatArray) -> IndexArray:
     return np.argsort(-importances.round(9), kind="stable")
 
 
-def _rotate(rotation: Bunch, views: Views) -> FloatArray:
-    rotated = views.scaled[:, rotation.columns] @ rotation.axes
-    return np.hstack([views.scaled, rotated], dtype=np.float32)
+def _tree_view(member: Bunch, views: Views) -> FloatArray:
+    X = views.scaled
+    if len(member.columns) < X.shape[1]:
+        X = X.take(member.columns, axis=1)
+    if "axes" not in member:
+        return X
+    return np.hstack([X, X[:, member.rotated] @ member.axes], dtype=np.float32)
 
 
 def _score_trees(member: Bunch, views: Views) -> list[FloatArray]:
-    X = _rotate(member, views) if "axes" in member else views.scaled
+    X = _tree_view(member, views)
     return [tree.predict(X, check_input=False) for tree in member.trees]
 
 
@@ -121,7 +138,7 @@ def _fit_focused(
     """Kernel logistic regression, with each column stretched by its importance."""
     bag = bags.draw_wide(2_000)
     points = views.scaled[bag.rows][:, columns].astype(np.float64)
-    stretch = importances[columns] / points.std(axis=0).clip(min=0.2)
+    stretch = (importances[columns] + 1e-9) / points.std(axis=0).clip(min=0.2)
     stretch /= typical_distance(points[bag.target == 0] * stretch)
     points *= stretch
     of_p = points[bag.target == 1][: _N_LANDMARKS // 2]

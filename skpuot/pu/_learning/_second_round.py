@@ -9,7 +9,6 @@ from scipy.optimize import brentq
 from scipy.special import expit
 
 from skpuot._utils import FloatArray
-from skpuot.pu._inference import share_below
 from skpuot.pu._learning._kernel import KernelLearner
 from skpuot.pu._learning._sample import Sample
 from skpuot.pu._learning._stack import Stack
@@ -23,22 +22,10 @@ _N_REFINEMENTS = 5
 _SHARPNESS = 3.0
 
 
-def second_share(stack: Stack, sample: Sample, prior: float) -> float:
-    """Return this round's share in the score.
-
-    There is none if positives are rare, since most guesses would be wrong, or if the
-    kernel ranks P lower than the stack does by several standard errors.
-    """
-    rows = np.flatnonzero(sample.positive)
-    by_stack, by_kernel = (
-        share_below(scores[rows], scores, sample.pool)
-        for scores in (stack.fair.round(6), stack.by_kernel.round(6))
-    )
-    lag, weights = by_stack - by_kernel, sample.positive[rows]
-    mean = np.average(lag, weights=weights)
-    n_errors = mean * weights.sum() / np.sqrt(weights @ (lag - mean) ** 2 + 1e-3)
+def second_share(stack: Stack, prior: float) -> float:
+    """Return this round's share in the score: none where most guesses would be wrong."""
     is_common = np.interp(prior, _COMMON_PRIORS, (0, 1))
-    return float(MAX_SHARE * is_common * np.interp(n_errors, (2, 5), (1, 0)))
+    return float(MAX_SHARE * is_common * stack.kernel_merit)
 
 
 def self_train(

@@ -6,7 +6,7 @@ row, and ranks best. But a positive is unseen by fewer models than a row of U. S
 """
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn import config_context
@@ -14,6 +14,7 @@ from sklearn.utils import Bunch
 from tqdm.auto import tqdm
 
 from skpuot._utils import FloatArray, Workers
+from skpuot.pu._inference import share_below
 from skpuot.pu._learning._bags import Bags
 from skpuot.pu._learning._blend import apply_scale, fit_scale, fit_weights
 from skpuot.pu._learning._folds import Folds
@@ -36,12 +37,16 @@ _FoldResult = dict[str, tuple[Bunch, FloatArray, FloatArray]]
 
 @dataclass(frozen=True)
 class Stack:
-    """The learners for new rows, the sample's two scores, and the kernel's alone."""
+    """The learners for new rows, the sample's two scores, and the kernel's alone.
+
+    The kernel's merit falls from one to zero as it clearly trails the blend.
+    """
 
     learners: list[Bunch]
     held_out: FloatArray
     fair: FloatArray
     by_kernel: FloatArray
+    kernel_merit: float
 
 
 def fit_stack(
@@ -89,7 +94,20 @@ def _blend(learners: list[Bunch], sample: Sample, folds: Folds, is_wide: bool) -
         for x, weight in zip(learners, weights, strict=True)
         if weight
     ]
-    return Stack(kept, held_out @ weights, fair_blend, fair[:, -1])
+    by_kernel = learners[-1].fair
+    merit = np.interp(_lag(by_kernel, fair_blend, sample), (2, 5), (1, 0))
+    return Stack(kept, held_out @ weights, fair_blend, by_kernel, float(merit))
+
+
+def _lag(scores: FloatArray, rival: FloatArray, sample: Sample) -> float:
+    """Return by how many standard errors the scores rank P lower than a rival's do."""
+    rows = np.flatnonzero(sample.positive)
+    own, other = (
+        share_below(x[rows], x, sample.pool) for x in (scores.round(6), rival.round(6))
+    )
+    lag, weights = other - own, sample.positive[rows]
+    spread = weights @ (lag - np.average(lag, weights=weights)) ** 2
+    return float(weights @ lag / np.sqrt(spread + 1e-3))
 
 
 def _mark_down_strangers(
@@ -117,11 +135,11 @@ def _mark_down_strangers(
         name="nearness", members=[member], scale=scale, weight=weight, top=0
     )
     penalty = weight * ranks.clip(max=0)
-    return Stack(
-        [*stack.learners, learner],
-        stack.held_out + penalty,
-        stack.fair + penalty,
-        stack.by_kernel,
+    return replace(
+        stack,
+        learners=[*stack.learners, learner],
+        held_out=stack.held_out + penalty,
+        fair=stack.fair + penalty,
     )
 
 
