@@ -25,7 +25,7 @@ from skpuot.pu._base import BasePU
 from skpuot.pu._data import read_data
 from skpuot.pu._ground_cost import ground_cost
 from skpuot.pu._learning import check_guide, guide_scores
-from skpuot.pu._prior import learn_prior
+from skpuot.pu._prior import check_given_prior, learn_prior
 from skpuot.pu._w import Extension, Margins, Problem, Solution
 from skpuot.solvers._sparse import Scanner
 
@@ -213,7 +213,10 @@ class PartialWPU(BasePU):
         self._fit_prior(problem, prior)
         solution = problem.solve(self.prior_, whole_rows=self.group_constraints)
         self._store(problem, solution)
-        self._fit_new_rows(problem, problem.extend(solution))
+        extension = problem.extend(solution)
+        self._fit_new_rows(problem, extension)
+        if prior is not None:
+            check_given_prior(problem, extension, prior)
         self.transduction_ = problem.data.to_labels(problem.transduce(solution))
         return self
 

@@ -14,8 +14,10 @@ from skpuot.pu._inference import (
     gather_evidence,
     independent_weights,
     prior_posterior,
+    warn_if_biased,
 )
 from skpuot.pu._learning import Learning
+from skpuot.pu._w import Extension, Problem
 from skpuot.pu._warnings import UncertainPriorWarning
 
 _LEVEL = 0.9
@@ -109,8 +111,11 @@ class _PriorEstimator(BaseEstimator):
 
 
 def learn_prior(learning: Learning) -> PriorEstimate:
-    """Estimate the prior from the built-in learners, and warn if it is vague."""
-    estimate = summarise(*prior_posterior(learn_evidence(learning)))
+    """Estimate the prior from the built-in learners, and warn if it is in doubt."""
+    evidence = learn_evidence(learning)
+    estimate = summarise(*prior_posterior(evidence))
+    positives = learning.independent_positives()
+    warn_if_biased(learning.data, positives, evidence, estimate.prior, is_given=False)
     low, high = estimate.low, estimate.high
     if high > _VAGUE_RATIO * low or high > low + _VAGUE_WIDTH:
         warnings.warn(
@@ -137,3 +142,27 @@ def summarise(priors: FloatArray, chances: FloatArray) -> PriorEstimate:
     levels = np.array([1, 1 - _LEVEL, 1 + _LEVEL]) / 2
     quantiles = np.interp(levels, chances.cumsum() - chances / 2, priors)
     return PriorEstimate(*quantiles.clip(1e-9, 1).tolist())
+
+
+def check_given_prior(problem: Problem, extension: Extension, prior: float) -> None:
+    """Warn if the reviews or P contradict a prior that the user gave."""
+    evidence = extension.evidence
+    n_u = evidence.n_unlabeled
+    fewest, most = evidence.confirmed.sum(), n_u - evidence.refuted.sum()
+    if not fewest - 0.5 <= prior * n_u <= most + 0.5:
+        warnings.warn(
+            f"The reviews rule out prior={prior:.3g}: U holds from {fewest:.0f} to "
+            f"{most:.0f} positives, not {prior * n_u:.0f}. The nearer end is used. "
+            'Pass prior="auto" to estimate it from the reviews.',
+            UncertainPriorWarning,
+            stacklevel=3,
+        )
+    if problem.params.metric != "precomputed":
+        warn_if_biased(
+            problem.data,
+            extension.independent_positives()[0],
+            evidence,
+            prior,
+            is_given=True,
+            trust_ranks=problem.params.guide is not None,
+        )

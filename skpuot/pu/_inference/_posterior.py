@@ -14,7 +14,7 @@ _N_COARSE, _N_FINE, _STEP = 30, 90, 0.01
 _RULED_OUT = 20
 # Before the data are seen, the labeled share of all positives is a mix of Beta
 # distributions: most are still hidden as a rule, but not always.
-_LABELED_SHARES = {(0.9, 3.0): 0.85, (0.5, 1.0): 0.15}
+_LABELED_SHARES = {(0.8, 3.0): 0.85, (0.5, 1.0): 0.15}
 
 
 def prior_posterior(evidence: Evidence) -> tuple[FloatArray, FloatArray]:

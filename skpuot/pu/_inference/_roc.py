@@ -15,16 +15,18 @@ from skpuot._utils import FloatArray
 from skpuot.pu._inference._evidence import Evidence
 
 # Each value, and how likely it is before the data are seen.
-_SEPARATIONS = {0: 0.3, 0.3: 0.02, 0.6: 0.1, 0.9: 0.25, 1.2: 0.45, 1.5: 0.7}
-_SEPARATIONS |= {1.8: 1, 2.1: 1, 2.5: 1, 3: 1, 3.6: 1, 4.5: 2.5, 6.5: 2.5}
+_SEPARATIONS = {0: 0.3, 0.3: 0.06, 0.6: 0.2, 0.9: 0.35, 1.2: 0.55, 1.5: 0.75}
+_SEPARATIONS |= {1.8: 1, 2.1: 1, 2.5: 1, 3: 1, 3.6: 1, 4.5: 2, 6.5: 2}
 _SPREADS = {0.7: 0.25, 1.0: 1, 1.4: 0.4}
-_HARD_SHARES = {0.0: 1, 0.08: 0.06, 0.3: 0.2}
-_PURITIES = {1.0: 3, 0.9: 1, 0.75: 1, 0.6: 1, 0.45: 1, 0.3: 1, 0.17: 0.8}
+_HARD_SHARES = {0.0: 1, 0.08: 0.1, 0.3: 0.5}
+_PURITIES = {1.0: 3, 0.9: 1.2, 0.75: 1.4, 0.6: 1.7, 0.45: 2, 0.3: 2.5, 0.17: 3}
 # The usual share of look-alikes in U: at least, and for each pair ranked wrongly.
-_LOOK_ALIKES = 0.02, 0.7
-_CLEAN = 0.02
+_LOOK_ALIKES = 0.025, 0.5
+# Classes are clean if fewer pairs than this are ranked wrongly; a low purity is then
+# unlikely, however few look-alikes it takes.
+_CLEAN = 0.015
 # A row counts for less than one: no curve is exact, nor are the scores independent.
-_TRUST = 0.85
+_TRUST = 0.8
 
 PURITIES = np.array(list(_PURITIES))
 _SCALE = np.r_[-8, np.linspace(-3.5, 7, 64), 8, 9, 10, 16]

@@ -93,6 +93,12 @@ class Learning:
         # Rounding error must not order rows that the learners cannot tell apart.
         return scores.round(6)
 
+    def independent_positives(self) -> IndexArray:
+        """Return one row of X from each group of the sample's positives."""
+        rows = np.flatnonzero(self.sample.in_p)
+        first = np.unique(self.folds.groups[rows], return_index=True)[1]
+        return self.sample.rows[rows[first]]
+
     def groups_of(self, rows: IndexArray) -> IndexArray:
         """Return the group of some rows of X, or -1 unless the sample has one copy."""
         sample = self.sample

@@ -110,7 +110,7 @@ def _grow(
 
 
 def _importances(member: Bunch) -> FloatArray:
-    total = sum(tree.feature_importances_ for tree in member.trees)
+    total = np.sum([tree.feature_importances_ for tree in member.trees], axis=0)
     return total[: len(member.columns)] + 1e-9
 
 

@@ -23,7 +23,7 @@ _SHARPNESS = 3.0
 
 
 def second_share(stack: Stack, prior: float) -> float:
-    """Return this round's share in the score: none where most guesses would be wrong."""
+    """Return this round's share in the score: none if most guesses would be wrong."""
     is_common = np.interp(prior, _COMMON_PRIORS, (0, 1))
     return float(MAX_SHARE * is_common * stack.kernel_merit)
 

@@ -126,7 +126,7 @@ def _mark_down_strangers(
     )
     scale = fit_scale(scores, sample.pool)
     ranks = apply_scale(scores, scale)
-    merit = ranks @ sample.positive / max(stack.fair @ sample.positive, 1e-9)
+    merit = ranks @ sample.positive / max(float(stack.fair @ sample.positive), 1e-9)
     weight = float(np.interp(merit, (0.3, 0.6), (0, _NEARNESS_WEIGHT)))
     if not weight or len(rows) < 2:
         return stack
@@ -148,7 +148,7 @@ def stack_scores(learners: list[Bunch], views: Views) -> FloatArray:
     total = np.zeros(len(views))
     for learner in learners:
         scores = [s for member in learner.members for s in member_scores(member, views)]
-        ranks = apply_scale(sum(scores) / len(scores), learner.scale)
+        ranks = apply_scale(np.mean(scores, axis=0), learner.scale)
         total += learner.weight * ranks.clip(max=learner.top)
     return total
 
@@ -185,14 +185,14 @@ def _fit_fold(
     fold: int, seed: int, *, sample: Sample, views: Views, folds: Folds
 ) -> _FoldResult:
     bags = Bags(sample, folds.of_row != fold, seed)
-    boost = np.count_nonzero(sample.positive) >= _MIN_BOOSTED
-    result = {}
+    boost = bool(np.count_nonzero(sample.positive) >= _MIN_BOOSTED)
+    result: _FoldResult = {}
     with config_context(skip_parameter_validation=True, assume_finite=True):
         for member, learned in fit_members(views, bags, boost=boost):
             # A row that no model could leave out still gets a score.
-            trust = [folds.is_unseen(rows) + 1e-12 for rows in learned]
-            sums = sum(map(np.multiply, trust, member_scores(member, views)))
-            result[member.learner] = member, sums, sum(trust)
+            trust = np.array([folds.is_unseen(rows) + 1e-12 for rows in learned])
+            sums = np.einsum("ij,ij->j", trust, member_scores(member, views))
+            result[member.learner] = member, sums, trust.sum(axis=0)
     return result
 
 

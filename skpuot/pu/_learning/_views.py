@@ -6,6 +6,7 @@ often lie. No view depends on X's unit or origin.
 """
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,8 +47,8 @@ class Views:
         return _ranks(self.fitted, self._X) / self.fitted.rank_unit
 
     @cached_property
-    def scaled(self) -> NDArray[np.float32]:
-        """The busiest columns, each over its usual range, with softened tails."""
+    def scaled(self) -> NDArray[Any]:
+        """The busiest columns, as float32, over their usual range, with soft tails."""
         fitted = self.fitted
         values = _dense(self._X[:, fitted.columns]) - fitted.knots[:, _N_KNOTS // 2]
         values *= 2 / fitted.ranges

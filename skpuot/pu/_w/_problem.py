@@ -107,7 +107,8 @@ class Problem:
     def _fit_guide(self, prior: float) -> tuple[Bunch | None, FloatArray, FloatArray]:
         params = self.params
         if params.guide is None:
-            return None, *np.zeros((2, len(self.data.weights)))
+            no_rewards = np.zeros(len(self.data.weights))
+            return None, no_rewards, no_rewards
         # The share of P that the slack lets transport leave unmatched.
         noise_rate = params.alpha / (prior + params.alpha)
         guide, scores, fair_scores = self.learning.fit_guide(
