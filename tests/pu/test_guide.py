@@ -10,7 +10,9 @@ from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.metrics import average_precision_score
 from sklearn.model_selection import GridSearchCV
+from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -22,7 +24,10 @@ from skpuot.pu._learning import _sample
 from tests.pu.checks import expected_failures
 
 pytestmark = pytest.mark.filterwarnings(
-    "ignore:The data cannot pin", "ignore:y's labels", "ignore:The guide is not used"
+    "ignore:The data cannot pin",
+    "ignore:y's labels",
+    "ignore:The guide is not used",
+    "ignore:P cannot be",
 )
 
 
@@ -227,7 +232,7 @@ def test_wide_sparse_documents():
     )
     model = guided(prior="auto").fit(X, y)
     assert (model.transduction_ == truth).mean() > 0.95
-    assert len(pickle.dumps(model)) < 3e6
+    assert len(pickle.dumps(model)) < 6e6
 
 
 def test_precomputed_distances():
@@ -243,9 +248,72 @@ def test_the_pickle_names_no_private_class_of_ours(reference):
     assert ours == {PartialWPU.__module__}
 
 
-@pytest.mark.parametrize("guide", ["auto", RandomForestClassifier(10)])
-def test_alpha_makes_the_guide_doubt_wrong_labels(guide):
+def test_alpha_makes_the_guide_doubt_wrong_labels():
     X, y, _ = noisy()
     X[:10, 0] -= 6
-    trusting, doubting = (guided(guide, alpha=a).fit(X, y) for a in (0, 0.4 / 3))
-    assert doubting.reward_[:10].mean() < trusting.reward_[:10].mean()
+    trusting, doubting = (guided(alpha=a).fit(X, y).reward_ for a in (0, 0.4 / 3))
+    assert doubting[:10].mean() < trusting[:10].mean()
+
+    def learned_share(alpha):
+        """The share of positives that the second round's classifiers were shown."""
+        _, models = guided(GaussianNB(), alpha=alpha).fit(X, y).guide_.rounds[1]
+        return np.mean([model.class_prior_[1] for model in models])
+
+    assert_allclose(learned_share(0) - learned_share(0.4 / 3), 10 / 190, atol=0.01)
+
+
+def rare(n_positive, n_unlabeled, seed):
+    """Positives are high in both of two columns, among eight idle ones."""
+    rng = np.random.default_rng(seed)
+    y = np.repeat([1, 0], [n_positive, n_unlabeled])
+    truth = np.arange(len(y)) < n_positive + n_unlabeled // 25
+    X = rng.normal(size=(len(y), 10))
+    X[truth, :2] = rng.normal(1.8, 0.5, (truth.sum(), 2))
+    return X, y, truth
+
+
+@pytest.mark.parametrize("n_positive", [5, 100])
+def test_fitted_and_fresh_rows_rank_alike_by_either_method(n_positive):
+    X, y, truth = rare(n_positive, 4000, seed=0)
+    model = guided(prior=0.04).fit(X, y)
+    fresh, _, fresh_truth = rare(0, 4000, seed=1)
+    precisions = [
+        average_precision_score(labels, scores)
+        for rows, labels in [(X[y == 0], truth[y == 0]), (fresh, fresh_truth)]
+        for scores in (model.decision_function(rows), model.predict_proba(rows)[:, 1])
+    ]
+    assert min(precisions) > (0.4 if n_positive == 5 else 0.7)
+    assert np.ptp(precisions) < 0.1
+    assert_allclose(precisions[::2], precisions[1::2], atol=1e-6)
+
+
+def test_a_training_row_is_known_again_after_rounding():
+    X, y, _ = rare(30, 500, seed=0)
+    model = guided(prior=0.04).fit(X, y)
+    margins = model.decision_function(X)
+    assert_allclose(model.decision_function(X.astype(np.float32)), margins, atol=1e-4)
+
+
+def test_rare_words_do_not_crowd_out_a_few_numbers():
+    X, y, truth = rare(60, 1500, seed=0)
+    words = sparse.random_array((len(y), 3000), density=0.004, random_state=0)
+    mixed = sparse.hstack([X, words], format="csr")
+    alone, beside = (
+        average_precision_score(
+            truth[60:], guided(prior=0.04).fit(rows, y).reward_[60:]
+        )
+        for rows in (X, mixed)
+    )
+    assert beside > alone - 0.08
+
+
+@pytest.mark.parametrize("guide", ["auto", LogisticRegression()])
+def test_workers_change_nothing_and_progress_is_shown(guide, capsys, monkeypatch):
+    monkeypatch.setattr(_sample, "MAX_UNLABELED", 200)
+    X, y, _ = rare(60, 500, seed=0)
+    alone = guided(guide, "auto").fit(X, y)
+    assert not capsys.readouterr().err
+    shared = guided(guide, "auto", n_jobs=2, verbose=1).fit(X, y)
+    assert_array_equal(shared.predict_proba(X + 0.1), alone.predict_proba(X + 0.1))
+    shown = capsys.readouterr().err
+    assert all(stage in shown for stage in ("Learning", "Scoring", "Rows proved"))

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from skpuot import PartialWPU, estimate_prior
+from skpuot import PartialWPU, UncertainPriorWarning, estimate_prior
 from skpuot.datasets import make_pu_blobs
 from skpuot.pu._inference import gather_evidence, prior_posterior
 from skpuot.pu._prior import summarise
@@ -22,7 +22,7 @@ def test_separated_classes_pin_the_prior_down(prior):
 @pytest.mark.parametrize(("n_positive", "separation"), [(100, 0.0), (1, 6.0)])
 def test_warns_when_the_data_cannot_tell(n_positive, separation):
     X, y, _ = make_pu_blobs(n_positive, 150, separation=separation, random_state=0)
-    with pytest.warns(UserWarning, match="cannot pin the prior down"):
+    with pytest.warns(UncertainPriorWarning, match="known prior, or check some rows"):
         estimate = estimate_prior(X, y)
     assert 0 < estimate.low < estimate.prior < estimate.high < 1
 
@@ -32,7 +32,7 @@ def test_the_interval_covers_for_scores_that_are_not_gaussian(n_positive):
     rng = np.random.default_rng(0)
     in_p = (np.arange(n_positive + 800) < n_positive) * 1.0
     hits = 0
-    for prior in rng.uniform(0.05, 0.9, 30):
+    for prior in np.geomspace(0.01, 0.8, 30):
         is_positive = np.arange(len(in_p)) < n_positive + round(prior * 800)
         scores = np.where(
             is_positive, *rng.beta([[5], [2]], [[2], [5]], (2, len(in_p)))
@@ -63,6 +63,46 @@ def test_copies_of_positives_do_not_fool_it(repeat):
     X, y = np.vstack([X, X[y == 1]]), np.append(y, np.full(60, repeat == "P"))
     expected = 0.25 if repeat == "P" else 0.4
     assert abs(estimate_prior(X, y).prior - expected) < 0.05
+
+
+@pytest.mark.filterwarnings("ignore:The data cannot pin")
+@pytest.mark.parametrize("seed", range(3))
+def test_near_copies_of_positives_do_not_fool_it(seed):
+    X, y, _ = make_pu_blobs(15, 800, prior=0.25, n_features=10, random_state=seed)
+    copies = np.where(y, 10, 1)
+    repeated, labels = X.repeat(copies, axis=0), y.repeat(copies)
+    repeated[labels == 1] += np.random.default_rng(0).normal(0, 0.01, (150, 10))
+    estimate = estimate_prior(repeated, labels)
+    assert abs(estimate.prior - estimate_prior(X, y).prior) < 0.1
+    assert estimate.low < 0.25 < estimate.high
+
+
+@pytest.mark.filterwarnings("ignore:The data cannot pin")
+@pytest.mark.parametrize("spell", [np.asarray, lambda x: [f"site {n}" for n in x]])
+def test_groups_keep_a_site_from_vouching_for_itself(spell):
+    """Each site has a mark of its own, which its ten rows share loosely."""
+    rng = np.random.default_rng(0)
+    sites = np.arange(120).repeat(10)
+    y, truth = sites < 20, sites < 50
+    X = np.c_[rng.normal(4 * truth), rng.normal(size=(120, 12))[sites]]
+    X[:, 1:] += rng.normal(0, 0.4, (1200, 12))
+    grouped = estimate_prior(X, y, groups=spell(sites))
+    assert estimate_prior(X, y).high < 0.1
+    assert grouped.low < 0.3 < grouped.high
+
+
+def test_a_rare_class_that_overlaps_gets_an_interval_that_reaches_down():
+    X, y, _ = make_pu_blobs(100, 4000, prior=0.02, separation=1, random_state=0)
+    with pytest.warns(UncertainPriorWarning):
+        estimate = estimate_prior(X, y)
+    assert estimate.low < 0.02 < estimate.high < 0.6
+
+
+def test_groups_of_another_length_are_named():
+    with pytest.raises(
+        ValueError, match="groups must have one value for each of the 2"
+    ):
+        estimate_prior([[0], [1]], [1, 0], groups=[1])
 
 
 def test_weights_change_the_share():

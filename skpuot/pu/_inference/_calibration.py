@@ -10,10 +10,12 @@ from scipy.special import expit, logit, softmax
 
 from skpuot._utils import FloatArray
 from skpuot.pu._inference._evidence import Evidence
-from skpuot.pu._inference._roc import PURITIES, explain, weigh_purity
+from skpuot.pu._inference._roc import IS_NOISE, PURITIES, explain, weigh_purity
 
-# In a bin, the ROC curves count for as much as this many observed positives.
-_CURVE_WEIGHT = 30.0
+_ROOT = 0.2
+# Scores of pure noise are taken to be this much likelier than when counting, where they
+# say nothing. A few positives that rank high by luck then promise little.
+_NOISE_ODDS = 10
 _MIN_STEP, _SURE = 1e-3, 1e-6
 
 
@@ -24,19 +26,14 @@ def calibrate(evidence: Evidence, prior: float) -> FloatArray:
     alike = prior / purities
     log_weights, chances = explain(evidence, alike)
     log_weights += weigh_purity(evidence, alike, chances, purities)
-    chance = np.einsum("cs,csb->b", softmax(log_weights) * purities, chances)
+    log_weights += np.log(_NOISE_ODDS) * IS_NOISE
+    # A mean of roots, or an unlikely steep curve would decide for the top few rows.
+    roots = (purities[:, None] * chances) ** _ROOT
+    chance = np.einsum("cs,csb->b", softmax(log_weights), roots) ** (1 / _ROOT)
 
-    # Where P and the reviews are plenty, they correct what no curve can follow.
-    labeled, unlabeled = evidence.labeled, evidence.unlabeled
-    odds = chance * labeled.sum() / (prior * unlabeled.sum())
-    expected = (labeled + unlabeled) * odds / (1 + odds)
-    expected += chance * (evidence.confirmed + evidence.refuted)
-    surprise = (labeled + evidence.confirmed + _CURVE_WEIGHT) / (
-        expected + _CURVE_WEIGHT
-    )
-    log_odds = logit(chance.clip(_SURE * prior, 1 - _SURE)) + np.log(surprise)
-
-    chance = isotonic_regression(expit(log_odds), weights=labeled + unlabeled).x
+    unlabeled = evidence.unlabeled
+    chance = isotonic_regression(chance, weights=evidence.labeled + unlabeled).x
+    chance = chance.clip(_SURE * prior, 1 - _SURE)
     log_odds = logit(chance) + _MIN_STEP * np.arange(len(chance))
     shares = unlabeled / unlabeled.sum()
     log_odds += brentq(lambda shift: expit(log_odds + shift) @ shares - prior, -80, 80)

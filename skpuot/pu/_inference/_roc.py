@@ -38,6 +38,7 @@ _POSITIVES_BELOW = _hard * _NEGATIVES_BELOW + (1 - _hard) * ndtr(
     (_SCALE - _separation * np.sqrt((1 + _spread**2) / 2)) / _spread
 )
 _MISRANKED = _hard / 2 + (1 - _hard) * ndtr(-_separation / np.sqrt(2))
+IS_NOISE = _separation == 0
 
 
 def explain(evidence: Evidence, alike: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -71,23 +72,19 @@ def explain(evidence: Evidence, alike: FloatArray) -> tuple[FloatArray, FloatArr
 def weigh_purity(
     evidence: Evidence, alike: FloatArray, chances: FloatArray, purity: FloatArray
 ) -> FloatArray:
-    """Return the log-weight of a purity for each share, before and from the reviews.
-
-    Where classes overlap little, there is no cause to expect many look-alikes.
-    """
-
-    def odds(purity: FloatArray) -> FloatArray:
-        base = np.interp(purity, PURITIES[::-1], list(_PURITIES.values())[::-1])
-        usual = _LOOK_ALIKES[0] + _LOOK_ALIKES[1] * _MISRANKED
-        return (
-            base
-            * purity ** (_CLEAN / _MISRANKED.clip(min=_CLEAN / 2))
-            * np.exp(-alike * (1 - purity) / usual)
-        )
-
-    log_weights = np.log(odds(purity) / sum(map(odds, PURITIES)) + 1e-300)
+    """Return the log-weight of a purity for each share, before and from the reviews."""
+    total = sum(_purity_odds(alike, value) for value in PURITIES)
+    log_weights = np.log(_purity_odds(alike, purity) / total)
 
     bins = np.flatnonzero(evidence.confirmed + evidence.refuted)
     is_positive = (purity[:, None] * chances[..., bins]).clip(1e-3, 1 - 1e-3)
     log_weights += _TRUST * np.log(is_positive) @ evidence.confirmed[bins]
     return log_weights + _TRUST * np.log1p(-is_positive) @ evidence.refuted[bins]
+
+
+def _purity_odds(alike: FloatArray, purity: FloatArray) -> FloatArray:
+    """Where classes overlap little, there is no cause to expect many look-alikes."""
+    odds = np.interp(purity, PURITIES[::-1], list(_PURITIES.values())[::-1])
+    odds = odds * purity ** (_CLEAN / _MISRANKED.clip(min=_CLEAN / 2))
+    usual = _LOOK_ALIKES[0] + _LOOK_ALIKES[1] * _MISRANKED
+    return odds * np.exp(-alike * (1 - purity) / usual)

@@ -139,7 +139,9 @@ def _fit_focused(
     bag = bags.draw_wide(2_000)
     points = views.scaled[bag.rows][:, columns].astype(np.float64)
     stretch = (importances[columns] + 1e-9) / points.std(axis=0).clip(min=0.2)
-    stretch /= typical_distance(points[bag.target == 0] * stretch)
+    # The floor is for telling columns that are constant in U.
+    floor = 0.05 * np.linalg.norm(points.std(axis=0) * stretch)
+    stretch /= max(typical_distance(points[bag.target == 0] * stretch), float(floor))
     points *= stretch
     of_p = points[bag.target == 1][: _N_LANDMARKS // 2]
     landmarks = np.vstack([of_p, points[bag.target == 0]])[:_N_LANDMARKS]

@@ -112,7 +112,7 @@ def draw_sample(data: PUData, rng: np.random.RandomState) -> Sample:
     limits = MAX_POSITIVES, max_unlabeled, MAX_POSITIVES, max_unlabeled // 2
     offset = rng.uniform(0.1, 0.9)
 
-    in_p, in_u = parts[0], sum(parts[1:])
+    totals, in_p, in_u = np.sum(parts, axis=1), parts[0], sum(parts[1:])
     if in_p[(in_p >= 2) & (in_u > 0)].sum() > in_p.sum() / 2:
         # Few distinct rows: repeats are chance, and are all there is to learn from.
         drawn = [
@@ -128,7 +128,7 @@ def draw_sample(data: PUData, rng: np.random.RandomState) -> Sample:
     order = rng.permutation(len(distinct))
     rows = first[distinct[order]]
     in_p, in_u, confirmed, refuted = weights[:, order]
-    X, totals = load_rows(data.X, rows), np.sum(parts, axis=1)
+    X = load_rows(data.X, rows)
     return Sample(X, in_p, in_u, confirmed, refuted, totals, rows, distinct_of_row)
 
 

@@ -121,7 +121,7 @@ class Problem:
         X, sample = self.data.X, self.learning.sample
         of_p, of_u = (
             sample.rows[side > 0][:_DEVIATION_SAMPLE]
-            for side in (sample.in_p, sample.in_u)
+            for side in (sample.in_p, sample.negative)
         )
         cost = ground_cost(X, X[of_p], of_p, self.params.metric, self.metric_params)
         return cost_deviation(cost, of_u)
