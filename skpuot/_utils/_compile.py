@@ -1,5 +1,6 @@
 """The one way to compile. numba is slow to import, so the first call loads it."""
 
+import gc
 from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
@@ -18,9 +19,18 @@ def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
 class _Kernel:
     def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
         self._function, self._options = function, options
+        self._is_loaded = False
 
     def __call__(self, *args: Any) -> Any:
-        return self._dispatcher(*args)
+        if self._is_loaded or not gc.isenabled():
+            return self._dispatcher(*args)
+        # numba makes so many objects that collecting them takes a sixth of its time.
+        gc.disable()
+        try:
+            return self._dispatcher(*args)
+        finally:
+            self._is_loaded = True
+            gc.enable()
 
     @cached_property
     def _dispatcher(self) -> Any:
