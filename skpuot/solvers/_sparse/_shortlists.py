@@ -45,12 +45,16 @@ class Shortlists:
             drop_dear_edges(
                 self.spans, self.edges, potentials, limits, *scans, self._bounds
             )
+            # Forget the scans that no row rests on any more.
+            is_used = np.bincount(self._scan_of_row, minlength=len(scans[0])) > 0
+            self._scan_of_row = (is_used.cumsum() - 1)[self._scan_of_row]
+            self._potentials_of_scan = list(scans[0][is_used])
             self.doubt_all()
         self._first_fresh_scan = len(self._is_full_scan)
 
     def doubt_all(self) -> None:
         """Trust past scans for their bounds only, as the dummy's costs have changed."""
-        self._is_full_scan = [False] * len(self._is_full_scan)
+        self._is_full_scan = [False] * len(self._potentials_of_scan)
 
     def add(
         self,
