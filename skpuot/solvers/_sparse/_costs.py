@@ -250,7 +250,7 @@ class _DenseEuclidean(_Euclidean):
         """Return for each row the bound on a near column, as a share of its cost."""
         bounds, exact = self.evaluate(rows)
         i, rank = np.arange(len(rows)), min(8, self.n_columns - 1)
-        j = bounds.argpartition(rank)[:, rank]
+        j = bounds.argpartition(rank)[i, rank]
         costs = exact(i, j) / self.unit
         return np.divide(bounds[i, j], costs, out=np.ones(len(i)), where=costs > 0)
 
