@@ -12,7 +12,7 @@ from skpuot.solvers._sparse import _rounding as rounding
 from skpuot.solvers._sparse._routes import _router as router
 from tests.solvers.test_sparse_partial import assert_certified
 
-KINDS = ["line", "many columns", "few move", "far clusters", "faint features"]
+KINDS = ["line", "many columns", "few move", "far clusters", "faint features", "tails"]
 
 
 @pytest.fixture(autouse=True)
@@ -32,6 +32,8 @@ def draw(kind, seed, decimals=None):
         X += 1e4 * rng.normal(size=(4, 3))[rng.integers(4, size=n + m)]
     if kind == "faint features":
         X[:, ::2] *= 0.02
+    if kind == "tails":
+        X, X[-1] = np.exp(2 * X), 300
     if kind == "copies":
         X = X[rng.integers(20, size=n + m)]
     if decimals is not None:

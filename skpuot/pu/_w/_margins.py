@@ -36,6 +36,7 @@ class Margins:
         self._tolerance = 1e-9 * self._size
         needed = 1 + int(np.searchsorted(np.sort(capacities).cumsum(), _HALF))
         self._n_partners = min(needed, _MAX_PARTNERS)
+        self._known_isolation: dict[int, float] = {}
 
     def __call__(
         self, rows: IndexArray, rewards: FloatArray, tie_threshold: float
@@ -53,7 +54,14 @@ class Margins:
         A row of U has moved the potential of its best partner. Its support leaves that
         one out, and so can be compared with that of a row which was not in U.
         """
-        gains, columns = self._partners(rows, max(self._n_partners, 1 + _SUPPORTERS))
+        gains, columns = self._partners(rows, max(self._n_partners, _TIE_PARTNERS))
+        # Any of these rows may turn out tied, and then needs no second scan.
+        isolation = self._lag(gains[:, :_TIE_PARTNERS], columns[:, :_TIE_PARTNERS])
+        self._known_isolation = dict(
+            zip(rows.tolist(), isolation.tolist(), strict=True)
+        )
+        n_used = max(self._n_partners, 1 + _SUPPORTERS)
+        gains, columns = gains[:, :n_used], columns[:, :n_used]
         return self._middle(gains, columns), self._mean(gains, columns, 1, _SUPPORTERS)
 
     def held_out_support(
@@ -102,8 +110,12 @@ class Margins:
         return margins
 
     def _isolation(self, rows: IndexArray) -> FloatArray:
+        if set(rows.tolist()) <= self._known_isolation.keys():
+            return np.array([self._known_isolation[row] for row in rows.tolist()])
+        return self._lag(*self._partners(rows, _TIE_PARTNERS))
+
+    def _lag(self, gains: FloatArray, columns: IndexArray) -> FloatArray:
         """Return how far the mean of the best gains trails the best, from 0 to 1."""
-        gains, columns = self._partners(rows, _TIE_PARTNERS)
         lag = np.abs(gains[:, 0] - self._mean(gains, columns, 0, _TIE_PARTNERS))
         # Rounded, so that equal rows stay equal whatever batch they come in.
         return (lag / (lag + self._size)).round(6)

@@ -17,6 +17,7 @@ from skpuot.solvers._sparse._scan_kernels import EDGE, LANES, Floats, select_che
 
 _BLOCK_MIB = 4
 _TASKS_PER_WORKER = 4
+_EDGES_PER_RANKING = 2**17
 _FLOAT32_LIMIT = 1e37
 
 
@@ -105,6 +106,17 @@ class Scanner:
         """Return each row's `n_best` largest ``potentials - cost``, with columns."""
         # Bounds choose the list and exact costs rank it, so list a few to spare.
         width = min(n_best + 2, self.cost.n_columns)
+        shape = len(rows), min(n_best, width)
+        gains, columns = np.empty(shape), np.empty(shape, np.intp)
+        size = 1 + _EDGES_PER_RANKING // width
+        for part in (slice(start, start + size) for start in range(0, len(rows), size)):
+            found = self._rank(rows[part], potentials, width)
+            gains[part], columns[part] = (x[:, :n_best] for x in found)
+        return gains, columns
+
+    def _rank(
+        self, rows: IndexArray, potentials: FloatArray, width: int
+    ) -> tuple[FloatArray, IndexArray]:
         scan = self.scan(rows, np.full(len(rows), np.inf), potentials, np.inf, width)
         columns = scan.edges["column"].astype(np.intp)
         losses = scan.edges["cost"] - potentials[columns]
@@ -115,8 +127,8 @@ class Scanner:
                 np.append(0, columns)[slots],
                 np.append(np.inf, losses)[slots],
             )
-        best = losses.reshape(-1, width).argsort(axis=1)[:, :n_best]
-        best = best + width * np.arange(len(rows))[:, None]
+        best = losses.reshape(-1, width).argsort(axis=1)
+        best += width * np.arange(len(rows))[:, None]
         return -losses[best], columns[best]
 
 

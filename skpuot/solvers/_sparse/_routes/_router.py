@@ -2,6 +2,8 @@
 
 from functools import cached_property
 
+import numpy as np
+
 from skpuot._utils import FloatArray
 from skpuot.solvers._sparse._costs import MANY_FEATURES
 from skpuot.solvers._sparse._listed import ListedSolver
@@ -24,6 +26,7 @@ from skpuot.solvers._sparse._routes._transposed import solve_transposed
 
 # A smaller problem is over before a shortcut pays.
 _MIN_PAIRS = 100_000
+_FAR_COLUMN = 12
 
 
 class Router:
@@ -88,7 +91,8 @@ class Router:
         cost = self._quick.scanner.cost
         if cost.is_sharpened or self._quick.moves_few(b, mass):
             return self._share_tied < 0.05
-        return cost.n_features >= MANY_FEATURES and self._share_tied == 0
+        gains = cost.n_features >= MANY_FEATURES or _has_far_columns(self._sources)
+        return gains and self._share_tied == 0
 
     @cached_property
     def _share_tied(self) -> float:
@@ -106,6 +110,12 @@ class Router:
     def _quick(self) -> ListedSolver:
         sources = self._sources
         return ListedSolver(sources.with_cost(sources.cost.tuned(sources.rows)))
+
+
+def _has_far_columns(sources: Sources) -> bool:
+    """Heavy tails make potentials jump, and then lists of fixed order grow long."""
+    usual = np.median(sources.cost.evaluate(sources.rows[:15])[0], axis=0)
+    return bool(usual.max() > _FAR_COLUMN * np.median(usual))
 
 
 def _solve_freely(sources: Sources, b: FloatArray, mass: float) -> Optimum:

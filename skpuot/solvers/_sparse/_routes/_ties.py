@@ -45,7 +45,8 @@ class Found(NamedTuple):
 def share_tied(sources: Sources) -> float:
     """Return the share of copies among the rows, or that of ties among near columns."""
     cost, rows = sources.cost, sources.rows
-    gains = Scanner(cost).best_columns(rows[:32], np.zeros(cost.n_columns), 16)[0]
+    sample = rows[: np.clip(2**23 // (cost.n_columns * (1 + cost.n_features)), 32, 512)]
+    gains = Scanner(cost).best_columns(sample, np.zeros(cost.n_columns), 16)[0]
     is_tied = np.isclose(gains[:, 1:], gains[:, :-1], rtol=_TOLERANCE, atol=0)
     if is_tied.any():
         return float(is_tied.mean())
