@@ -7,7 +7,7 @@ from scipy.stats import zscore
 
 from experiments.paper.comparison import peers, problems
 from experiments.tasks import Draw, Floats
-from skpuot import PartialWPU, prior_path
+from skpuot import PartialWPU, UncertainPriorWarning, prior_path
 
 WRONG_SHARE = 0.1
 
@@ -49,7 +49,7 @@ def skpuot(name: str, size: str, seed: int) -> dict[str, float]:
         "prior error": abs(unaided.prior_ - draw.prior),
         "coverage": low <= draw.prior <= high,
         "width": high - low,
-        "warned": any("cannot pin" in str(warning.message) for warning in caught),
+        "warned": any(x.category is UncertainPriorWarning for x in caught),
         "guided calibration": _calibration_error(guided, draw),
         "plain calibration": _calibration_error(plain, draw),
         "unaided calibration": _calibration_error(unaided, draw),
