@@ -101,6 +101,16 @@ def test_a_clear_match_is_sure_and_quiet():
     assert chances[truth == 1].mean() > 0.9 > 0.05 > chances[truth == 0].mean()
 
 
+def test_an_isolated_group_of_the_right_size_warns_if_it_is_not_shaped_like_p():
+    rng = np.random.default_rng(0)
+    pool = rng.normal(size=(240, 20))
+    pool[:60] += 10
+    with pytest.warns(AmbiguousMatchWarning):
+        model = across(positives=rng.exponential(size=(60, 1))).fit(pool)
+    assert model.transduction_[:60].all()
+    assert model.predict_proba(pool[:60])[:, 1].mean() < 0.7
+
+
 def test_a_pool_with_no_groups_warns():
     pool = np.random.default_rng(0).normal(size=(200, 20))
     with pytest.warns(AmbiguousMatchWarning):

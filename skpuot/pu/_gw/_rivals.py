@@ -14,8 +14,9 @@ _COPY_MISFIT, _COPY_WIDTH = 1.15, 0.08
 # Factors of the criterion and of the log conductance in a start's log weight.
 _IF_COPY, _IF_NO_COPY = np.array([10, 0.35]), np.array([2, 4.2])
 _CONDUCTANCE_FLOOR = 0.005
-# With no copy of P, a group is believed by half if its conductance is this high.
-_HALF_BELIEF_CONDUCTANCE = 0.12
+# With no copy of P, even an isolated group may be another class of the same size. It is
+# believed this far, which always warns, and by half as much at this conductance.
+_MAX_BELIEF, _HALF_BELIEF_CONDUCTANCE = 0.4, 0.12
 # A group's core is surer than its rim, and no row is certain.
 _SOFTENING_STEPS, _PURITY = 8, 0.85
 # Shared among all starts, so that a few answers can revive any of them.
@@ -73,7 +74,7 @@ def _weigh_by_evidence(search: MultiStart, outcomes: list[Start]) -> FloatArray:
     n_alike = (_overlaps(outcomes) ** 4).sum(axis=1)
     weights = softmax(-factors @ [criteria, cuts] - np.log(n_alike))
     stands_apart = 1 / (1 + (weights @ conductances / _HALF_BELIEF_CONDUCTANCE) ** 2)
-    return weights * (is_copy + (1 - is_copy) * stands_apart)
+    return weights * (is_copy + (1 - is_copy) * _MAX_BELIEF * stands_apart)
 
 
 def _overlaps(outcomes: list[Start]) -> FloatArray:
