@@ -8,6 +8,7 @@
         print(task.name, task.set_aside, draw.average_precision(scores))
 """
 
+from experiments.field.report import set_aside_figures
 from experiments.field.suites import SUITES, Draw, Task, list_tasks
 
-__all__ = ["SUITES", "Draw", "Task", "list_tasks"]
+__all__ = ["SUITES", "Draw", "Task", "list_tasks", "set_aside_figures"]

@@ -4,13 +4,20 @@ import warnings
 from functools import partial
 
 import numpy as np
-from sklearn.metrics import average_precision_score, brier_score_loss, roc_auc_score
+import pandas as pd
+from sklearn.metrics import (
+    average_precision_score,
+    brier_score_loss,
+    f1_score,
+    roc_auc_score,
+)
 
 from experiments.field.peers import PEERS, peer_scores
 from experiments.field.suites import SUITES, Draw
-from skpuot import make_pu_pipeline
+from skpuot import PartialWPU, make_pu_pipeline
 
 TOP = 200
+REPEATS, NOISE, MAX_TIED = 10, 0.01, 0.01
 Figures = dict[str, float | str]
 
 
@@ -40,6 +47,7 @@ def measure_skpuot(suite: str, draw: Draw, seed: int) -> Figures:
     }
     if suite != "species":
         figures["true_prior"] = draw.prior
+        figures |= without_transport(draw, model["pu"])
     ways = {"": model.decision_function}
     if seed == 0:  # The two differ by ties alone, which one draw shows.
         ways["_by_probability"] = lambda X: model.predict_proba(X)[:, 1]
@@ -50,6 +58,18 @@ def measure_skpuot(suite: str, draw: Draw, seed: int) -> Figures:
             fresh = average_precision_score(draw.y_test, score(draw.X_test))
             figures[f"fresh{suffix}"] = fresh
     return figures
+
+
+def without_transport(draw: Draw, fitted: PartialWPU) -> Figures:
+    """The ranking by the guide's score alone, and its top k against transport's k."""
+    in_pool = draw.y == 0
+    truth, labels = draw.y_true[in_pool], fitted.transduction_[in_pool]
+    ranks = np.argsort(-fitted.reward_[in_pool], kind="stable").argsort()
+    return {
+        "score_by_guide": draw.average_precision(fitted.reward_),
+        "f1": f1_score(truth, labels),
+        "f1_by_guide": f1_score(truth, ranks < labels.sum()),
+    }
 
 
 def measure_probabilities(suite: str, draw: Draw, seed: int) -> Figures:
@@ -70,15 +90,37 @@ def measure_probabilities(suite: str, draw: Draw, seed: int) -> Figures:
     }
 
 
+def repeat_positives(draw: Draw, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """X and y with each row of P ten times, and small noise on its measurements."""
+    rows = np.repeat(np.arange(len(draw.y)), np.where(draw.y, REPEATS, 1))
+    X, y = draw.X.iloc[rows].reset_index(drop=True), draw.y[rows]
+    rng = np.random.default_rng(seed)
+    for name, column in draw.X.select_dtypes("number").items():
+        # Noise on a code or a count would give P values that U never has.
+        if column.value_counts(normalize=True).max() < MAX_TIED:
+            X[name] = X[name] + y * rng.normal(0, NOISE * column.std(), len(y))
+    return X, y
+
+
+def measure_repeats(suite: str, draw: Draw, seed: int) -> Figures:
+    """The estimated prior when P is full of near copies, and no groups are given."""
+    with warnings.catch_warnings(action="ignore"):
+        model = make_pu_pipeline(random_state=seed).fit(*repeat_positives(draw, seed))
+    low, high = model["pu"].prior_interval_
+    return {"prior": model["pu"].prior_, "low": low, "high": high}
+
+
 METHODS = {name: partial(measure_peer, name) for name in PEERS} | {
     "skpuot": measure_skpuot,
     "probabilities": measure_probabilities,
+    "repeats": measure_repeats,
 }
+ONLY_ON = {"maxent": ["species"], "probabilities": ["tables"], "repeats": ["tables"]}
 
 
 def seeds(method: str, suite: str, n_draws: int) -> range:
     """The draws that a method gets on each task of a suite."""
-    only = {"maxent": ["species"], "probabilities": ["tables"]}.get(method, SUITES)
+    only = ONLY_ON.get(method, SUITES)
     # A species' draws differ in the seed alone, so only the closest rivals repeat.
     is_repeat = suite == "species" and method not in ("skpuot", "forest")
     return range(0 if suite not in only else 1 if is_repeat else n_draws)

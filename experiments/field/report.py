@@ -28,9 +28,7 @@ def tables(folder: Path, tasks: list[Task]) -> dict[str, str]:
     """Markdown by title, for these tasks or else for all that are stored."""
     fits = {method: _select(store.read(folder, method), tasks) for method in METHODS}
     own = fits["skpuot"]
-    rivals = {name: same_draws(fits[name], own) for name in NAMES}
-    scores = task_means({name: rows for name, rows in rivals.items() if len(rows)})
-    found = {}
+    scores, found = _scores(fits), {}
     if len(scores):
         found["ranking"] = by_part(scores, means)
         found["tasks"] = by_task(scores)
@@ -39,16 +37,35 @@ def tables(folder: Path, tasks: list[Task]) -> dict[str, str]:
         many = scores["task"].str.endswith(f" {TABLE_POSITIVES[-1]}")
         found["worst task"] = by_part(scores[many], worst_task)
         found["ways to sort"] = by_part(own, ways_to_sort)
-        found["prior"] = by_part(own[own["suite"] != "species"], priors)
+        with_truth = own[own["suite"] != "species"]
+        found["transport"] = by_part(with_truth, transport)
+        found["prior"] = by_part(with_truth, priors)
         found["warnings"] = by_part(own, warned)
     if len(fits["probabilities"]):
         found["probabilities"] = by_part(fits["probabilities"], probabilities)
+    if len(own) and len(fits["repeats"]):
+        both = fits["repeats"].merge(own, on=store.FIELDS, suffixes=("", "_once"))
+        found["repeats"] = by_part(both, repeats)
     if len(speed := store.read(folder, "speed")):
         suites = speed.groupby("suite", sort=False)
         found["time"] = _table([{"Suite": name} | times(rows) for name, rows in suites])
     if len(scale := store.read(folder, "scale")):
         found["scale"] = _table([sizes(row) for row in scale.to_dict("records")])
     return {title: table for title, table in found.items() if table}
+
+
+def set_aside_figures(folder: Path, suite: str) -> Cells:
+    """A suite's mean scores and figures on the prior, as the tables print them."""
+    fits = {name: store.read(folder, name) for name in NAMES}
+    wanted = "set_aside and suite == @suite"
+    figures = means(_scores(fits).query(wanted))
+    own = fits["skpuot"].query(wanted)
+    return figures if suite == "species" else figures | priors(own)
+
+
+def _scores(fits: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    rivals = {name: same_draws(fits[name], fits["skpuot"]) for name in NAMES}
+    return task_means({name: rows for name, rows in rivals.items() if len(rows)})
 
 
 def _select(fits: pd.DataFrame, tasks: list[Task]) -> pd.DataFrame:
@@ -135,15 +152,24 @@ def worst_task(scores: pd.DataFrame) -> Cells:
     }
 
 
-def ways_to_sort(fits: pd.DataFrame) -> Cells:
-    def gap(first: str, second: str) -> str:
-        both = fits.reindex(columns=[first, second])
-        return paired(both[first] - both[second], fits["source"])
+def _gap(fits: pd.DataFrame, first: str, second: str) -> str:
+    both = fits.reindex(columns=[first, second])
+    return paired(both[first] - both[second], fits["source"])
 
+
+def ways_to_sort(fits: pd.DataFrame) -> Cells:
     return {
-        "Probability less margin": gap("score_by_probability", "score"),
-        "Fresh less fitted": gap("fresh", "score"),
-        "Fresh, probability less margin": gap("fresh_by_probability", "fresh"),
+        "Probability less margin": _gap(fits, "score_by_probability", "score"),
+        "Fresh less fitted": _gap(fits, "fresh", "score"),
+        "Fresh, probability less margin": _gap(fits, "fresh_by_probability", "fresh"),
+    }
+
+
+def transport(fits: pd.DataFrame) -> Cells:
+    """What transport adds to the guide's score."""
+    return {
+        "Ranking": _gap(fits, "score", "score_by_guide"),
+        "F1 of the labels": _gap(fits, "f1", "f1_by_guide"),
     }
 
 
@@ -169,6 +195,14 @@ def priors(fits: pd.DataFrame) -> Cells:
         "Interval holds": f"{truth.between(fits['low'], fits['high']).mean():.0%}",
         "Upper end / truth": f"{np.exp(np.log(fits['high'] / truth).mean()):.2f}",
     }
+
+
+def repeats(fits: pd.DataFrame) -> Cells:
+    moves = (fits["prior"] - fits["prior_once"]).abs()
+    return {
+        "Mean move": f"{moves.mean():.3f}",
+        "Largest move": f"{moves.max():.3f}",
+    } | priors(fits)
 
 
 def _count(flags: pd.Series) -> str:

@@ -1,10 +1,21 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import approx_fprime
 
-from experiments.field import command, list_tasks, measures, nnpu, report, scale, store
+from experiments.field import (
+    Draw,
+    command,
+    list_tasks,
+    measures,
+    nnpu,
+    report,
+    scale,
+    store,
+)
 
 PACKAGES = {"lightgbm": "lightgbm", "bagging": "pulearn", "maxent": "elapid"}
 
@@ -107,6 +118,33 @@ def test_the_figures_on_the_prior():
         "0 of 1",
         "1 of 2",
     ]
+
+
+def test_the_set_aside_figures_leave_out_the_tuned_tasks(tmp_path):
+    fits = pd.DataFrame(
+        {"suite": "tables", "task": list("abc"), "stamp": 1, "seed": 0}
+        | {"source": list("abc"), "set_aside": [True, True, False]}
+        | {"score": [0.2, 0.4, 0.9], "true_prior": [0.1, 0.1, 0.9]}
+        | {"prior": 0.2, "low": 0.05, "high": 0.3}
+    )
+    store.write(tmp_path, "skpuot", fits.to_dict("records"))
+    figures = report.set_aside_figures(tmp_path, "tables")
+    assert list(figures.values()) == ["0.300", "2.00", "100%", "3.00"]
+
+
+def test_the_guide_alone_labels_as_many_rows_as_transport():
+    draw = Draw(None, y=np.array([1, 0, 0, 0, 0]), y_true=np.array([1, 1, 1, 0, 0]))
+    fitted = SimpleNamespace(transduction_=draw.y_true, reward_=np.r_[9, 4, 1, 3, 2])
+    figures = measures.without_transport(draw, fitted)
+    assert figures == {"score_by_guide": 0.75, "f1": 1, "f1_by_guide": 0.5}
+
+
+def test_repeats_blur_only_the_measurements_of_p():
+    X = pd.DataFrame({"size": np.arange(200.0), "code": np.arange(200) % 3})
+    repeated, y = measures.repeat_positives(Draw(X, 1 * (X.index < 5), None), 0)
+    assert repeated[y == 0].to_numpy().tolist() == X[5:].to_numpy().tolist()
+    noise = repeated[y == 1] - X[:5].to_numpy().repeat(10, axis=0)
+    assert_allclose(noise.std(), [0.01 * X["size"].std(), 0], rtol=0.3)
 
 
 def test_the_worst_task_is_held_against_the_better_peer():
