@@ -3,13 +3,17 @@
 from skpuot.plot._barycenter import BarycenterDisplay
 from skpuot.plot._components import ComponentsDisplay
 from skpuot.plot._plan import TransportPlanDisplay
+from skpuot.plot._prior_evidence import PriorEvidenceDisplay
 from skpuot.plot._prior_path import PriorPathDisplay
+from skpuot.plot._reliability import ReliabilityDisplay
 from skpuot.plot._review import ReviewDisplay
 
 __all__ = [
     "BarycenterDisplay",
     "ComponentsDisplay",
+    "PriorEvidenceDisplay",
     "PriorPathDisplay",
+    "ReliabilityDisplay",
     "ReviewDisplay",
     "TransportPlanDisplay",
 ]

@@ -7,12 +7,12 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
-from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
 from skpuot._utils import FloatArray, Matrix, check_integer, parse_labels
 from skpuot.plot._axes import Axes, axes_or_new
+from skpuot.plot._held_out import unwrap
 
 _PROJECTION_SAMPLE = 5_000
 
@@ -99,9 +99,7 @@ class TransportPlanDisplay:
         -------
         TransportPlanDisplay
         """
-        while isinstance(estimator, Pipeline):
-            X = estimator[:-1].transform(X) if len(estimator) > 1 else X
-            estimator = estimator[-1]
+        estimator, X = unwrap(estimator, X)
         check_is_fitted(estimator, "plan_")
         points, labels = _to_plane(X), estimator.transduction_
         if len(points) != len(labels):
