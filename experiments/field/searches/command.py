@@ -19,9 +19,9 @@ from experiments.field.suites import Task, list_tasks
 ALL_SUITES = ("tables", "biased", "screening")
 # Each part's measure, its suites (none if it makes its own data), and its draws.
 PARTS = {
-    "one_fit": (measures.one_fit, ALL_SUITES, 6),
-    "mixed": (measures.mixed, ALL_SUITES, 1),
-    "learning": (measures.learning, ("screening",), 3),
+    "one_fit": (measures.one_fit, ALL_SUITES, 5),
+    "mixed": (measures.mixed, ("tables",), 1),
+    "learning": (measures.learning, ("screening",), 1),
     "linear": (measures.linear, ("screening",), 3),
     "asreview": (measures.asreview, ("screening",), 3),
     "useless": (measures.useless, (), 400),
