@@ -55,12 +55,12 @@ def tables(folder: Path, tasks: list[Task]) -> dict[str, str]:
 
 
 def set_aside_figures(folder: Path, suite: str) -> Cells:
-    """A suite's mean scores and figures on the prior, as the tables print them."""
+    """A suite's cells of the tables on the ranking, the prior and transport."""
     fits = {name: store.read(folder, name) for name in NAMES}
     wanted = "set_aside and suite == @suite"
     figures = means(_scores(fits).query(wanted))
     own = fits["skpuot"].query(wanted)
-    return figures if suite == "species" else figures | priors(own)
+    return figures if suite == "species" else figures | priors(own) | transport(own)
 
 
 def _scores(fits: dict[str, pd.DataFrame]) -> pd.DataFrame:
@@ -168,8 +168,8 @@ def ways_to_sort(fits: pd.DataFrame) -> Cells:
 def transport(fits: pd.DataFrame) -> Cells:
     """What transport adds to the guide's score."""
     return {
-        "Ranking": _gap(fits, "score", "score_by_guide"),
-        "F1 of the labels": _gap(fits, "f1", "f1_by_guide"),
+        "Gain in average precision": _gap(fits, "score", "score_by_guide"),
+        "Gain in F1": _gap(fits, "f1", "f1_by_guide"),
     }
 
 

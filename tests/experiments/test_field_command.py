@@ -126,10 +126,14 @@ def test_the_set_aside_figures_leave_out_the_tuned_tasks(tmp_path):
         | {"source": list("abc"), "set_aside": [True, True, False]}
         | {"score": [0.2, 0.4, 0.9], "true_prior": [0.1, 0.1, 0.9]}
         | {"prior": 0.2, "low": 0.05, "high": 0.3}
+        | {"score_by_guide": [0.1, 0.1, 0.9], "f1": 0.5, "f1_by_guide": [0.6, 0.6, 0]}
     )
     store.write(tmp_path, "skpuot", fits.to_dict("records"))
     figures = report.set_aside_figures(tmp_path, "tables")
-    assert list(figures.values()) == ["0.300", "2.00", "100%", "3.00"]
+    assert list(figures.values()) == [
+        *("0.300", "2.00", "100%", "3.00"),
+        *("+0.200 ± 0.100", "-0.100 ± 0.000"),
+    ]
 
 
 def test_the_guide_alone_labels_as_many_rows_as_transport():
