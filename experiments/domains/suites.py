@@ -1,7 +1,7 @@
 """The tasks: one class of one collection is sought in the whole of another."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import permutations
 
@@ -26,6 +26,7 @@ class Task:
     source: Source
     target: Source
     positive: int
+    is_extra: bool = False
 
     @property
     def name(self) -> str:
@@ -34,8 +35,8 @@ class Task:
 
     @property
     def split(self) -> str:
-        """No setting was chosen on the classes 3, 6 and 9."""
-        return "tuned" if self.positive % 3 else "set aside"
+        """Settings were chosen without the classes 3, 6 and 9 and the extra tasks."""
+        return "tuned" if self.positive % 3 and not self.is_extra else "set aside"
 
     def draw(self) -> Draw:
         """Draw P and a shuffled U."""
@@ -46,6 +47,12 @@ class Task:
         y_true = (of_u[rows] == self.positive).astype(np.int64)
         P, U = (self._prepare(X.astype(np.float64)) for X in (P, U[rows]))
         return Draw(P, U, y_true, float(y_true.mean()))
+
+    def negatives(self) -> np.ndarray:
+        """Rows of the source's other classes, which a PU method does not get."""
+        X, classes = _load(self.source)
+        rows = np.random.default_rng(0).permutation(len(X))[:MAX_DIGITS]
+        return self._prepare(X[rows[classes[rows] != self.positive]].astype(np.float64))
 
     def _prepare(self, X: np.ndarray) -> np.ndarray:
         if self.target.domain:
@@ -78,9 +85,20 @@ def _digits(suite: str) -> Iterator[Task]:
             yield Task(suite, "USPS and MNIST", Source(source), Source(target), digit)
 
 
+def _extra(tasks: tuple[Task, ...]) -> Iterator[Task]:
+    """For each pair with different columns, two classes not yet sought in its pool."""
+    tasks = tuple(task for task in tasks if task.suite == "different")
+    sought = {(task.target, task.positive) for task in tasks}
+    for task in {(task.source, task.target): task for task in tasks}.values():
+        classes = range(10, 0, -1) if task.target.domain else [0]
+        for positive in [c for c in classes if (task.target, c) not in sought][:2]:
+            sought.add((task.target, positive))
+            yield replace(task, positive=positive, is_extra=True)
+
+
 # DeCAF features are at hand for webcam and DSLR only.
 _TO_DECAF = [pair for pair in OFFICE_PAIRS if pair[1] in ("webcam", "dslr")]
-TASKS = (
+_FIRST = (
     *_office("same", "surf", "surf", OFFICE_PAIRS),
     *_office("same", "resnet50", "resnet50", OFFICE_PAIRS),
     *_digits("same"),
@@ -89,3 +107,4 @@ TASKS = (
     *_office("different", "resnet50", "surf", OFFICE_PAIRS[::3]),
     *_digits("different"),
 )
+TASKS = (*_FIRST, *_extra(_FIRST))

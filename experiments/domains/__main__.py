@@ -1,0 +1,6 @@
+"""Run ``python -m experiments.domains``."""
+
+from experiments.domains.command import main
+
+if __name__ == "__main__":
+    main()
