@@ -1,5 +1,6 @@
 """What pip installs is what the package needs, on every platform."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -12,7 +13,8 @@ from packaging.utils import canonicalize_name
 
 from tests.test_layout import ROOT, imported_names
 
-PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+SETTINGS = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
+PROJECT = SETTINGS["project"]
 
 
 def test_every_import_is_a_declared_dependency():
@@ -51,3 +53,12 @@ def test_the_makefile_finds_the_scripts_on_windows():
     output = subprocess.check_output(command, cwd=ROOT, text=True)
     assert "env/Scripts/python examples/demo.py" in output
     assert "env/bin" not in output
+
+
+def test_the_description_has_no_link_that_a_package_index_cannot_follow():
+    hook = SETTINGS["tool"]["hatch"]["metadata"]["hooks"]["fancy-pypi-readme"]
+    text = (ROOT / "README.md").read_text("utf-8") + "[Site](https://example.org)"
+    for rule in hook["substitutions"]:
+        text = re.sub(rule["pattern"], rule["replacement"], text)
+    assert not re.findall(r"\]\((?!https?:)[^)]*\)", text)
+    assert "[Site](https://example.org)" in text
