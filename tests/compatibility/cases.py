@@ -123,6 +123,7 @@ def objects():
     path = skpuot.prior_path(skpuot.PartialWPU(), X, y, [0.2, 0.5])
     estimate = skpuot.estimate_prior(X, y)
     plan = skpuot.PartialWPU(0.3).fit(X, y).plan_
+    bounds = {"recalls": [0.2, 0.6, 1.0], "bounds": b[:3] + 0.1}
     for item in [
         path,
         estimate,
@@ -137,6 +138,10 @@ def objects():
         plot.BarycenterDisplay(mean=a, barycenter=b, support=grid),
         plot.ComponentsDisplay(rows[None], support=grid),
         plot.PriorPathDisplay(priors=path.priors, costs=path.costs, estimate=estimate),
+        plot.PriorEvidenceDisplay(
+            **bounds, low=b[:3], high=1 + b[:3], estimate=estimate
+        ),
+        plot.ReliabilityDisplay(predicted=a, observed=b, low=b / 2, high=b + 0.1),
         plot.TransportPlanDisplay(
             plan=plan, unlabeled=X[y != "positive"], positives=X[y == "positive"]
         ),
