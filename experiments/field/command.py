@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from tqdm.auto import tqdm
 
 from experiments.common import make_parser, results_path, rewrite_page
-from experiments.field import report, scale, speed, store
+from experiments.field import made_up, report, scale, speed, store
 from experiments.field.files import DataError
 from experiments.field.measures import METHODS, seeds
 from experiments.field.suites import SUITES, Task, list_tasks
@@ -56,6 +56,7 @@ def parser() -> argparse.ArgumentParser:
     add("--speed", action="store_true", help="time some fits beside the forest's")
     add("--release", type=Path, help="a checkout of skpuot 0.1, for --speed to time")
     add("--scale", action="store_true", help="measure time and memory on large tables")
+    add("--made-up", action="store_true", help="try noise and separated Gaussians")
     add(
         "--results",
         type=Path,
@@ -99,6 +100,8 @@ def main(arguments: list[str] | None = None) -> None:
             speed.run(options.results, tasks, options.release)
     if options.scale:
         scale.run(options.results, quick=options.quick)
+    if options.made_up:
+        made_up.run(options.results, quick=options.quick)
     tables = report.tables(options.results, tasks)
     for title, table in tables.items():
         print(f"\n{title}\n{table}")

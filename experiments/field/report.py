@@ -37,6 +37,8 @@ def tables(folder: Path, tasks: list[Task]) -> dict[str, str]:
         many = scores["task"].str.endswith(f" {TABLE_POSITIVES[-1]}")
         found["worst task"] = by_part(scores[many], worst_task)
         found["ways to sort"] = by_part(own, ways_to_sort)
+        if "fresh" in own:
+            found["fresh rows"] = by_part(own.dropna(subset="fresh"), fresh_rows)
         with_truth = own[own["suite"] != "species"]
         found["transport"] = by_part(with_truth, transport)
         found["prior"] = by_part(with_truth, priors)
@@ -46,6 +48,9 @@ def tables(folder: Path, tasks: list[Task]) -> dict[str, str]:
     if len(own) and len(fits["repeats"]):
         both = fits["repeats"].merge(own, on=store.FIELDS, suffixes=("", "_once"))
         found["repeats"] = by_part(both, repeats)
+    if len(made_up := store.read(folder, "made_up")):
+        cases = made_up.groupby(["case", "positives"], sort=False)["value"]
+        found["made up"] = _table([over_seeds(*key, values) for key, values in cases])
     if len(speed := store.read(folder, "speed")):
         suites = speed.groupby("suite", sort=False)
         found["time"] = _table([{"Suite": name} | times(rows) for name, rows in suites])
@@ -158,10 +163,21 @@ def _gap(fits: pd.DataFrame, first: str, second: str) -> str:
 
 
 def ways_to_sort(fits: pd.DataFrame) -> Cells:
+    """The most that sorting by probability loses or gains against the margin."""
+    gaps = pd.concat(
+        fits[f"{rows}_by_probability"] - fits[rows]
+        for rows in ("score", "fresh")
+        if f"{rows}_by_probability" in fits
+    )
+    return {"Largest difference": f"{gaps.abs().max():.4f}"}
+
+
+def fresh_rows(fits: pd.DataFrame) -> Cells:
+    gaps = (fits["fresh"] - fits["score"]).groupby(fits["task"]).mean()
     return {
-        "Probability less margin": _gap(fits, "score_by_probability", "score"),
         "Fresh less fitted": _gap(fits, "fresh", "score"),
-        "Fresh, probability less margin": _gap(fits, "fresh_by_probability", "fresh"),
+        "Worst": f"{gaps.min():+.3f}",
+        "On": gaps.idxmin(),
     }
 
 
@@ -232,6 +248,15 @@ def probabilities(fits: pd.DataFrame) -> Cells:
         "Tasks better": _count(wins),
         "Top 200 off by a factor of": _factor(top),
         "Whole table, mean / share": f"{shares.min():.2f} to {shares.max():.2f}",
+    }
+
+
+def over_seeds(case: str, n_positive: int, values: pd.Series) -> Cells:
+    return {
+        "Figure": case,
+        "Known positives": str(n_positive),
+        "Mean": f"{values.mean():.3f}",
+        "Largest": f"{values.max():.3f}",
     }
 
 

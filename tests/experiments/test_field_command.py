@@ -10,6 +10,7 @@ from experiments.field import (
     Draw,
     command,
     list_tasks,
+    made_up,
     measures,
     nnpu,
     report,
@@ -186,3 +187,18 @@ def test_a_checkout_is_timed_with_its_own_code(field_data, tmp_path):
 def test_the_large_frame_has_thirty_columns():
     X, y, y_true = scale.make_frame(2000)
     assert (X.shape, y.sum(), y_true[y].all()) == ((2000, 30), 300, True)
+
+
+def test_fresh_rows_are_compared_task_by_task():
+    fits = pd.DataFrame(
+        {"task": list("aabb"), "source": list("aabb"), "score": 0.5}
+        | {"fresh": [0.1, 0.9, 0.4, 0.4]}
+    )
+    assert list(report.fresh_rows(fits).values()) == ["-0.050 ± 0.050", "-0.100", "b"]
+
+
+def test_made_up_cases_are_stored_and_reported(tmp_path, monkeypatch, capsys):
+    cases = {"Sum": (lambda n_positive, seed: n_positive + seed, (100,))}
+    monkeypatch.setattr(made_up, "CASES", cases)
+    command.main(["--made-up", "--results", str(tmp_path)])
+    assert "| 104.500 | 109.000 |" in capsys.readouterr().out
