@@ -1,10 +1,14 @@
-"""The problems on which the partial-W solver is timed."""
+"""What the benchmarks of partial transport share: problems, a check and a mean."""
+
+from collections.abc import Callable
 
 import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.stats import gmean
 from sklearn.preprocessing import minmax_scale
 
 from experiments.tasks import Draw
-from skpuot import datasets
+from skpuot import PartialWPU, datasets
 
 SPEED_PRIORS = {"mnist": 0.3, "connect4": 0.6, "shuttle": 0.7}
 
@@ -22,3 +26,24 @@ def speed_problem(name: str, n_positive: int = 1000, n_unlabeled: int = 20_000) 
         random_state=0,
     )
     return Draw(X[y_pu == 1], X[y_pu == 0], y_true[y_pu == 0], SPEED_PRIORS[name])
+
+
+def duality_gap(
+    model: PartialWPU, P: np.ndarray, U: np.ndarray, distances: Callable = cdist
+) -> float:
+    """How far the cost is above a bound that holds whatever the potentials are.
+
+    The fit had `alpha=0`, and P before U.
+    """
+    rewards = np.zeros(len(U)) if model.reward_ is None else model.reward_[len(P) :]
+    blocks = np.array_split(U, 1 + len(U) * len(P) // 10**6)
+    gains = [(model.potentials_ - distances(block, P)).max(axis=1) for block in blocks]
+    earned = (np.concatenate(gains) + rewards).clip(0).sum()
+    bound = (model.capacities_ @ model.potentials_ - earned) / len(U)
+    return abs(model.relaxed_cost_ - bound) / (abs(model.relaxed_cost_) or 1)
+
+
+def with_mean(rows: list[dict]) -> list[dict]:
+    """The rows, and one more with the geometric mean of their speed-ups."""
+    mean = gmean([row["speedup"] for row in rows])
+    return [*rows, {"problem": "geometric mean", "speedup": mean}]

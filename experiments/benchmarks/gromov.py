@@ -1,7 +1,7 @@
 """Partial Gromov-Wasserstein against POT, and ``PartialGWPU`` on a large U.
 
-Both solvers start from the outer product with their default tolerances. POT's
-iteration cap is lifted, and it is timed with either side in the rows; the best counts.
+Both solvers start from the outer product and stop at POT's default tolerance.
+POT's iteration cap is lifted, and its faster way round counts.
 """
 
 import warnings
@@ -12,15 +12,13 @@ import ot
 import pandas as pd
 from scipy.spatial.distance import cdist
 
-from experiments.common import (
-    timed,
-    with_peak_memory,
-)
+from experiments.benchmarks._problems import with_mean
+from experiments.common import timed, with_peak_memory
 from experiments.tasks import UCI_AND_MNIST
 from skpuot import AmbiguousMatchWarning, PartialGWPU
 from skpuot.solvers import partial_gromov_wasserstein
 
-PRIOR = 0.2
+PRIOR, POT_TOLERANCE = 0.2, 1e-8
 
 
 def against_pot(
@@ -32,7 +30,9 @@ def against_pot(
     a, b = np.full(len(Ca), 1 / len(Ca)), np.full(len(Cb), (mass + 1e-12) / len(Cb))
     plan = np.outer(a, b) * (mass / b.sum())
     result, seconds = timed(
-        lambda: partial_gromov_wasserstein(a, b, Ca, Cb, mass=mass, init=plan)
+        lambda: partial_gromov_wasserstein(
+            a, b, Ca, Cb, mass=mass, init=plan, tol=POT_TOLERANCE
+        )
     )
 
     solve = partial(
@@ -51,6 +51,7 @@ def against_pot(
         "pot_seconds": pot_seconds,
         "speedup": pot_seconds / seconds,
         "loss_over_pots": result.cost / pot_loss,
+        "pots_other_loss": max(peers)[1] / pot_loss,
     }
 
 
@@ -78,14 +79,14 @@ def large_fit(n_positive: int, n_unlabeled: int) -> dict:
 def run(quick: bool = False) -> pd.DataFrame:
     memory = with_peak_memory(large_fit, *((50, 300) if quick else (500, 100_000)))
     rng = np.random.default_rng(0)
-    clouds = rng.normal(size=(400, 5)), rng.normal(size=(800, 5))
-    # This also loads the compiled code.
-    table = [against_pot("normal clouds", clouds[0][:100], clouds[1][:200], 0.5)]
+    clouds = rng.normal(size=(100, 5)), rng.normal(size=(200, 5))
+    table = [against_pot("normal clouds", *clouds, 0.5)]  # Loads the compiled code.
     if not quick:
-        table = [against_pot("normal clouds", *clouds, 0.5)]
-        for task in UCI_AND_MNIST:
-            draw = task.draw(0)
-            table.append(
-                against_pot(task.name, draw.positives, draw.unlabeled, draw.prior)
-            )
+        draws = {task.name: task.draw(0) for task in UCI_AND_MNIST}
+        table = with_mean(
+            [
+                against_pot(name, draw.positives, draw.unlabeled, draw.prior)
+                for name, draw in draws.items()
+            ]
+        )
     return pd.DataFrame([*table, memory])

@@ -1,7 +1,6 @@
 """A whole ``PartialWPU.fit`` beside POT's ``partial_wasserstein``.
 
-POT's time includes its cost matrix. It is timed both ways round, since it is far faster
-with U in the rows.
+POT's time includes its cost matrix. It has U in the rows, which is POT at its best.
 """
 
 from functools import partial
@@ -11,39 +10,36 @@ import ot
 import pandas as pd
 from sklearn.metrics import pairwise_distances_argmin
 
-from experiments.benchmarks._problems import SPEED_PRIORS, speed_problem
+from experiments.benchmarks._problems import SPEED_PRIORS, speed_problem, with_mean
 from experiments.common import timed
 from experiments.tasks import UCI_AND_MNIST, Draw
 from skpuot import PartialWPU
 
 
-def pot_objective(draw: Draw, *, transposed: bool) -> float:
+def pot_objective(draw: Draw) -> float:
     n_u, n_p = len(draw.unlabeled), len(draw.positives)
     mass = round(draw.prior * n_u) / n_u
-    sides = (draw.positives, np.full(n_p, mass / n_p)), (draw.unlabeled, ot.unif(n_u))
-    (source, a), (target, b) = sides[::-1] if transposed else sides
-    cost = ot.dist(source, target, metric="euclidean")
+    a, b = ot.unif(n_u), np.full(n_p, mass / n_p)
+    cost = ot.dist(draw.unlabeled, draw.positives, metric="euclidean")
     plan = ot.partial.partial_wasserstein(
         a, b, cost, m=min(mass, a.sum(), b.sum()), numItermax=0
     )
     return float(np.vdot(plan, cost))
 
 
-def compare(name: str, draw: Draw, pot_repeats: int) -> dict[str, object]:
+def compare(name: str, draw: Draw, repeats: int) -> dict[str, object]:
     X, y, P, U = draw.X, draw.y, draw.positives, draw.unlabeled
-    best_of = partial(timed, wall_clock=True)
-    model, seconds = best_of(lambda: PartialWPU(draw.prior).fit(X, y), repeats=5)
-    (objective, pot), (_, transposed) = (
-        best_of(partial(pot_objective, draw, transposed=way), repeats=pot_repeats)
-        for way in (False, True)
-    )
-    _, nearest = best_of(lambda: pairwise_distances_argmin(U, P), repeats=3)
+    best_of = partial(timed, wall_clock=True, repeats=repeats)
+    PartialWPU(draw.prior).fit(X, y)  # Loads the compiled code.
+    model, seconds = best_of(lambda: PartialWPU(draw.prior).fit(X, y))
+    objective, pot = best_of(lambda: pot_objective(draw))
+    _, nearest = best_of(lambda: pairwise_distances_argmin(U, P))
     return {
         "problem": name,
         "size": f"{len(P)} x {len(U)}",
         "seconds": seconds,
+        "pot_seconds": pot,
         "speedup": pot / seconds,
-        "speedup_pot_transposed": transposed / seconds,
         "nearest_neighbour_passes": seconds / nearest,
         "objective_error": abs(model.relaxed_cost_ - objective),
     }
@@ -52,6 +48,6 @@ def compare(name: str, draw: Draw, pot_repeats: int) -> dict[str, object]:
 def run(quick: bool = False) -> pd.DataFrame:
     if quick:
         return pd.DataFrame([compare("shuttle", speed_problem("shuttle", 50, 500), 1)])
-    rows = [compare(name, speed_problem(name), 1) for name in SPEED_PRIORS]
-    rows += [compare(task.name, task.draw(0), 5) for task in UCI_AND_MNIST]
-    return pd.DataFrame(rows)
+    large = [compare(name, speed_problem(name), 3) for name in SPEED_PRIORS]
+    small = [compare(task.name, task.draw(0), 15) for task in UCI_AND_MNIST]
+    return pd.DataFrame([*with_mean(large), *with_mean(small)])

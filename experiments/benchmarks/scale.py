@@ -9,8 +9,9 @@ from functools import partial
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from sklearn.metrics import pairwise_distances_argmin, pairwise_distances_chunked
+from sklearn.metrics import pairwise_distances, pairwise_distances_argmin
 
+from experiments.benchmarks._problems import duality_gap
 from experiments.common import image_path, timed, with_peak_memory
 from skpuot import PartialWPU
 
@@ -31,17 +32,6 @@ def mixture(n_positive: int, n_unlabeled: int) -> tuple[np.ndarray, np.ndarray]:
     return X, np.repeat([1, 0], [n_positive, n_unlabeled])
 
 
-def dual_bound(model: PartialWPU, P: np.ndarray, U: np.ndarray) -> float:
-    """No plan can cost less than this, whatever the potentials are."""
-    gains = pairwise_distances_chunked(
-        U,
-        P,
-        reduce_func=lambda block, _: (model.potentials_ - block).max(axis=1).clip(0),
-        working_memory=8,
-    )
-    return PRIOR * model.potentials_.mean() - np.concatenate(list(gains)).mean()
-
-
 def measure(n_positive: int, n_unlabeled: int) -> dict[str, float]:
     PartialWPU(PRIOR).fit(*mixture(20, 100))  # Loads the compiled code.
     X, y = mixture(n_positive, n_unlabeled)
@@ -55,7 +45,7 @@ def measure(n_positive: int, n_unlabeled: int) -> dict[str, float]:
         "seconds": seconds,
         "nearest_neighbour_passes": seconds / nearest,
         "pot_would_need_gb": POT_BYTES_PER_PAIR * n_positive * n_unlabeled / 1e9,
-        "duality_gap": abs(1 - dual_bound(model, P, U) / model.relaxed_cost_),
+        "duality_gap": duality_gap(model, P, U, pairwise_distances),
     }
 
 

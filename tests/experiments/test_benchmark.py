@@ -1,7 +1,7 @@
 import pytest
 
 from experiments.benchmarks import _command as benchmark
-from experiments.benchmarks import partial_w, scale
+from experiments.benchmarks import cliffs, overheads, partial_w, scale, wasserstein
 from experiments.paper import grid_search
 
 
@@ -11,6 +11,18 @@ def test_partial_w_reaches_pots_objective(data_home):
 
 def test_scale_closes_the_duality_gap():
     assert scale.measure(50, 2000)["duality_gap"] < 1e-9
+
+
+def test_every_cliff_closes_the_duality_gap():
+    assert cliffs.run(quick=True)["duality_gap"].max() < 1e-9
+
+
+def test_entropic_solvers_agree_with_pot_at_a_tight_tolerance(data_home):
+    assert wasserstein.run(quick=True)["Error"].max() < 1e-3
+
+
+def test_one_row_is_timed_beside_its_peer(data_home):
+    assert list(overheads.run(quick=True)["beside"]) == ["KNeighborsClassifier"]
 
 
 def test_quick_run_writes_nothing(data_home, tmp_path, monkeypatch, capsys):

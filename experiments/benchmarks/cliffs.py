@@ -1,0 +1,73 @@
+"""Fits on inputs that are hard for a simplex, beside a plain one of the same size.
+
+Each runs in a new process, whose peak memory includes Python and the data. The guided
+cases use a cheap guide, so that the transport shows, and are compared with the plain
+problem under that guide.
+"""
+
+import warnings
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import RidgeClassifier
+
+from experiments.benchmarks._problems import duality_gap
+from experiments.common import timed, with_peak_memory
+from experiments.tasks import Draw
+from skpuot import BiasedPositivesWarning, PartialWPU
+
+PRIOR, N_FEATURES = 0.3, 20
+
+
+def problems(n_positive: int, n_unlabeled: int) -> Iterator[tuple[str, Draw, bool]]:
+    """Each problem's name, its data, and whether it is guided; plain ones lead."""
+    rng = np.random.default_rng(0)
+    size = n_positive + n_unlabeled
+
+    def split(X: np.ndarray, prior: float = PRIOR, cut: int = n_positive) -> Draw:
+        return Draw(X[:cut], X[cut:], np.zeros(size - cut, int), prior)
+
+    plain = rng.normal(size=(size, N_FEATURES))
+    is_positive = (np.arange(size) < n_positive)[:, None]
+    line = plain[:, :1] + is_positive
+    centres = 1000 * rng.normal(size=(5, N_FEATURES))
+    # Columns of categories: alike in P and U, or with P leaning the other way.
+    alike = np.eye(3)[rng.integers(3, size=(size, 7))].reshape(size, -1)
+    apart = np.eye(2)[(plain[:, :10] > 2 * is_positive - 1) * 1].reshape(size, -1)
+
+    yield "plain", split(plain), False
+    yield "sides exchanged", split(plain, cut=n_unlabeled), False
+    yield "one column", split(line), False
+    yield "prior 0.001", split(plain, prior=0.001), False
+    yield "far clusters", split(plain + centres[rng.integers(5, size=size)]), False
+    yield "log-normal, sigma 2", split(np.exp(2 * plain)), False
+    yield "log-normal, sigma 3", split(np.exp(3 * plain)), False
+    yield "categories, 90% copies", split(alike), False
+    yield "categories, 95% copies, P apart", split(apart), False
+    yield "one column, one decimal", split(line.round(1)), False
+    yield "guided: plain", split(plain), True
+    yield "guided: categories, 95% copies, P apart", split(apart), True
+    yield "guided: one column, one decimal", split(line.round(1)), True
+
+
+def measure(name: str, draw: Draw, is_guided: bool) -> dict[str, object]:
+    X, y = draw.X, draw.y
+    model = PartialWPU(draw.prior, guide=RidgeClassifier() if is_guided else None)
+    with warnings.catch_warnings(action="ignore", category=BiasedPositivesWarning):
+        _, seconds = timed(lambda: model.fit(X, y), repeats=4)
+    gap = duality_gap(model, draw.positives, draw.unlabeled)
+    return {"problem": name, "seconds": seconds, "duality_gap": gap}
+
+
+def run(quick: bool = False) -> pd.DataFrame:
+    if quick:
+        return pd.DataFrame([measure(*case) for case in problems(30, 600)])
+    cases = list(problems(1000, 20_000))
+    for case in cases:  # Compiling would count as memory.
+        PartialWPU(case[1].prior).fit(case[1].X[::2], case[1].y[::2])
+    table = pd.DataFrame([with_peak_memory(measure, *case) for case in cases])
+    plain = table.groupby([is_guided for *_, is_guided in cases]).transform("first")
+    table.insert(2, "time_over_plain", table["seconds"] / plain["seconds"])
+    table["memory_over_plain"] = table["peak_gb"] / plain["peak_gb"]
+    return table

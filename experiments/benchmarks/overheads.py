@@ -1,0 +1,72 @@
+"""Fixed costs: the first fit, one row's prediction, and what a second thread leaves.
+
+Times are on the wall clock. The first fit runs in a new process with an empty cache of
+compiled code, and then again with that cache.
+"""
+
+import os
+import subprocess
+import sys
+from functools import partial
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+from sklearn.neighbors import KNeighborsClassifier
+
+from experiments.benchmarks._problems import SPEED_PRIORS, speed_problem
+from experiments.common import timed
+from experiments.tasks import Draw
+from skpuot import PartialWPU
+
+FIRST_FIT = """
+from time import perf_counter
+from skpuot import PartialWPU
+from skpuot.datasets import make_pu_blobs
+
+X, y, _ = make_pu_blobs(400, 800, prior=0.3, random_state=0)
+start = perf_counter()
+PartialWPU(0.3).fit(X, y)
+print(perf_counter() - start)
+"""
+best_of = partial(timed, wall_clock=True)
+
+
+def compare(case: str, seconds: float, beside: str, other: float) -> dict[str, object]:
+    ratio = seconds / other
+    return {"case": case, "seconds": seconds, "beside": beside, "ratio": ratio}
+
+
+def first_fit() -> dict[str, object]:
+    with TemporaryDirectory() as cache:
+        command = [sys.executable, "-c", FIRST_FIT]
+        environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+        cold, warm = (
+            float(subprocess.check_output(command, env=environment)) for _ in range(2)
+        )
+    return compare("first fit ever", cold, "first fit of a later process", warm)
+
+
+def one_row(name: str, draw: Draw) -> dict[str, object]:
+    X, y = draw.X, draw.y
+    models = PartialWPU(draw.prior), KNeighborsClassifier()
+    ours, peer = (
+        best_of(partial(model.fit(X, y).predict, X[-1:]), repeats=50)[1]
+        for model in models
+    )
+    return compare(f"predict one row, {name}", ours, "KNeighborsClassifier", peer)
+
+
+def two_threads(draw: Draw) -> dict[str, object]:
+    X, y = draw.X, draw.y
+    one, two = (
+        best_of(partial(PartialWPU(draw.prior, n_jobs=n).fit, X, y), repeats=7)[1]
+        for n in (1, 2)
+    )
+    return compare("fit on two threads, mnist", two, "one thread", one)
+
+
+def run(quick: bool = False) -> pd.DataFrame:
+    if quick:
+        return pd.DataFrame([one_row("shuttle", speed_problem("shuttle", 50, 500))])
+    rows = [one_row(name, speed_problem(name, 400, 800)) for name in SPEED_PRIORS]
+    return pd.DataFrame([first_fit(), *rows, two_threads(speed_problem("mnist"))])
