@@ -1,8 +1,6 @@
 """Fits on inputs that are hard for a simplex, beside a plain one of the same size.
 
-Each runs in a new process, whose peak memory includes Python and the data. The guided
-cases use a cheap guide, so that the transport shows, and are compared with the plain
-problem under that guide.
+Each runs in a new process, whose peak memory includes Python and the data.
 """
 
 import warnings
@@ -10,7 +8,6 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import RidgeClassifier
 
 from experiments.benchmarks._problems import duality_gap
 from experiments.common import timed, with_peak_memory
@@ -20,8 +17,8 @@ from skpuot import BiasedPositivesWarning, PartialWPU
 PRIOR, N_FEATURES = 0.3, 20
 
 
-def problems(n_positive: int, n_unlabeled: int) -> Iterator[tuple[str, Draw, bool]]:
-    """Each problem's name, its data, and whether it is guided; plain ones lead."""
+def problems(n_positive: int, n_unlabeled: int) -> Iterator[tuple[str, Draw]]:
+    """Each problem's name and data; the plain one leads."""
     rng = np.random.default_rng(0)
     size = n_positive + n_unlabeled
 
@@ -36,26 +33,23 @@ def problems(n_positive: int, n_unlabeled: int) -> Iterator[tuple[str, Draw, boo
     alike = np.eye(3)[rng.integers(3, size=(size, 7))].reshape(size, -1)
     apart = np.eye(2)[(plain[:, :10] > 2 * is_positive - 1) * 1].reshape(size, -1)
 
-    yield "plain", split(plain), False
-    yield "sides exchanged", split(plain, cut=n_unlabeled), False
-    yield "one column", split(line), False
-    yield "prior 0.001", split(plain, prior=0.001), False
-    yield "far clusters", split(plain + centres[rng.integers(5, size=size)]), False
-    yield "log-normal, sigma 2", split(np.exp(2 * plain)), False
-    yield "log-normal, sigma 3", split(np.exp(3 * plain)), False
-    yield "categories, 90% copies", split(alike), False
-    yield "categories, 95% copies, P apart", split(apart), False
-    yield "one column, one decimal", split(line.round(1)), False
-    yield "guided: plain", split(plain), True
-    yield "guided: categories, 95% copies, P apart", split(apart), True
-    yield "guided: one column, one decimal", split(line.round(1)), True
+    yield "plain", split(plain)
+    yield "sides exchanged", split(plain, cut=n_unlabeled)
+    yield "one column", split(line)
+    yield "prior 0.001", split(plain, prior=0.001)
+    yield "far clusters", split(plain + centres[rng.integers(5, size=size)])
+    yield "log-normal, sigma 2", split(np.exp(2 * plain))
+    yield "log-normal, sigma 3", split(np.exp(3 * plain))
+    yield "categories, 90% copies", split(alike)
+    yield "categories, 95% copies, P apart", split(apart)
+    yield "one column, one decimal", split(line.round(1))
 
 
-def measure(name: str, draw: Draw, is_guided: bool) -> dict[str, object]:
+def measure(name: str, draw: Draw, repeats: int = 5) -> dict[str, object]:
     X, y = draw.X, draw.y
-    model = PartialWPU(draw.prior, guide=RidgeClassifier() if is_guided else None)
+    model = PartialWPU(draw.prior)
     with warnings.catch_warnings(action="ignore", category=BiasedPositivesWarning):
-        _, seconds = timed(lambda: model.fit(X, y), repeats=4)
+        _, seconds = timed(lambda: model.fit(X, y), repeats=repeats)
     gap = duality_gap(model, draw.positives, draw.unlabeled)
     return {"problem": name, "seconds": seconds, "duality_gap": gap}
 
@@ -65,9 +59,9 @@ def run(quick: bool = False) -> pd.DataFrame:
         return pd.DataFrame([measure(*case) for case in problems(30, 600)])
     cases = list(problems(1000, 20_000))
     for case in cases:  # Compiling would count as memory.
-        PartialWPU(case[1].prior).fit(case[1].X[::2], case[1].y[::2])
+        measure(*case, repeats=1)
     table = pd.DataFrame([with_peak_memory(measure, *case) for case in cases])
-    plain = table.groupby([is_guided for *_, is_guided in cases]).transform("first")
+    plain = table.iloc[0]
     table.insert(2, "time_over_plain", table["seconds"] / plain["seconds"])
     table["memory_over_plain"] = table["peak_gb"] / plain["peak_gb"]
     return table

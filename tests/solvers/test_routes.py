@@ -77,7 +77,7 @@ def test_with_rewards_every_route_is_optimal(kind, seed):
     assert_allclose([whole.cost, (whole.plan * net).sum()], expected, atol=1e-7)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", KINDS[1:])
 @pytest.mark.parametrize("decimals", [None, 2, 1, 0])
 def test_without_rewards_every_route_picks_the_same_rows(kind, decimals, monkeypatch):
     n_shortcuts = 0
@@ -106,11 +106,36 @@ def test_other_costs_take_the_routes_too(kind, metric, container):
     assert_certified(found, a, b, cost - reward[:, None], mass)
 
 
+@pytest.mark.parametrize(
+    ("kind", "limit", "keeps_ties"),
+    [
+        ("line", 0, False),
+        ("copies", 0, False),
+        ("line", 10**6, True),
+        ("copies", 10**6, True),
+        ("far clusters", 0, True),
+    ],
+)
+@pytest.mark.parametrize("seed", range(6))
+def test_only_large_lines_and_copies_give_up_their_ties(
+    kind, limit, keeps_ties, seed, monkeypatch
+):
+    U, P, a, b, mass = problem = draw(kind, seed, decimals=2)
+    expected, _ = solve_in_order(monkeypatch, *problem)
+    monkeypatch.setattr(router, "_MAX_TIED_PAIRS", limit)
+    solver = SparsePartialSolver(make_cost(U, P), a)
+    found = solver.solve(b, mass)
+    assert solver._router._keeps_ties == keeps_ties
+    assert_certified(found, a, b, cdist(U, P), mass)
+    assert_allclose(found.potentials, expected.potentials, rtol=1e-9, atol=1e-9)
+
+
 def test_copies_are_merged_and_picked_whatever_their_order():
     U, P = np.repeat([[0.0, 0], [5, 5]], 500, axis=0), np.zeros((40, 2))
     solver = SparsePartialSolver(make_cost(U, P), np.ones(1000), reward=np.ones(1000))
     moved = solver.solve(np.full(40, 5.0), 200).plan.sum(axis=1)
-    assert solver._router._copies.of_row.max() == 1
+    copies, _ = solver._router._copies
+    assert copies.of_row.max() == 1
     assert_allclose(np.sort(moved[:500]), np.arange(500) >= 300, atol=1e-9)
     assert 75 < moved[:250].sum() < 125
 
@@ -118,10 +143,10 @@ def test_copies_are_merged_and_picked_whatever_their_order():
 @pytest.mark.parametrize("far", [-1e16, 1e16])
 def test_a_far_row_on_a_line_blurs_no_other(far):
     U, P, a, b, mass = draw("line", 3)
-    mass, b = 100, b * (100 / mass)
-    expected, *_ = solve(U[1:], P, a[1:], b, mass)
+    mass, b, reward = 100, b * (100 / mass), np.sin(U[:, 0])
+    expected, *_ = solve(U[1:], P, a[1:], b, mass, reward=reward[1:])
     U[0] = far
-    found, *_ = solve(U, P, a, b, mass)
+    found, *_ = solve(U, P, a, b, mass, reward=reward)
     assert_allclose(found.cost, expected.cost)
     assert_allclose(found.potentials, expected.potentials, atol=1e-9)
 

@@ -130,7 +130,11 @@ class _BetweenPoints(Cost):
     def equal_rows(self, rows: IndexArray) -> IndexArray:
         # A few features tell most rows apart, at a fraction of the cost of all.
         step = 1 if sparse.issparse(self.X) else 1 + self.X.shape[1] // 48
-        groups = group_equal_rows(self.X[:, ::step])[1][rows]
+        X = self.X[:, ::step]
+        if 2 * len(rows) < X.shape[0]:
+            groups = group_equal_rows(X[rows])[1]
+        else:
+            groups = group_equal_rows(X)[1][rows]
         alike = np.flatnonzero(np.bincount(groups)[groups] > 1)
         if step > 1 and len(alike):
             groups[alike] = groups.max() + 1 + group_equal_rows(self.X[rows[alike]])[1]

@@ -32,7 +32,7 @@ class SparsePartialSolver:
 
     `a[i]` and `reward[i]` belong to row ``rows[i]`` of the cost; the reward is
     subtracted from each cost of its row. `random_state` decides between tied plans.
-    Without rewards, it picks the rows that it picked in release 0.1.
+    Without rewards, it picks the rows that it picked in release 0.1; see `Router`.
     """
 
     def __init__(

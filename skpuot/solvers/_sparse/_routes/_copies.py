@@ -25,32 +25,30 @@ class Copies:
     def find(cls, sources: Sources) -> Self | None:
         """Return the groups, if there are enough copies to gain by them."""
         of_row = _renumber(sources.reward)
-        if _has_copies(of_row):
+        if share_of_copies(of_row) > _MIN_COPIES:
             equal = sources.cost.equal_rows(sources.rows)
             of_row = _renumber(of_row * (equal.max() + 1) + equal)
         else:
             of_row = np.arange(len(of_row))
         of_column = _renumber(sources.cost.equal_columns())
-        if _has_copies(of_row) or _has_copies(of_column):
+        if max(map(share_of_copies, (of_row, of_column))) > _MIN_COPIES:
             return cls(sources, of_row, of_column)
         return None
 
-    def solve(
-        self,
-        b: FloatArray,
-        mass: float,
-        solve: Callable[[Sources, FloatArray, float], Optimum],
-    ) -> Optimum:
-        """Solve between the groups, and fill the members of each one after another."""
-        sources = self.sources
+    def merged(self) -> Sources:
+        """Return the problem between the groups."""
         rows, columns = (
             np.unique(groups, return_index=True)[1]
             for groups in (self.of_row, self.of_column)
         )
-        merged = sources.take(rows, _totals(self.of_row, sources.a))
-        merged = merged.with_cost(sources.cost.restrict(columns))
-        found = solve(merged, _totals(self.of_column, b), mass)
+        merged = self.sources.take(rows, _totals(self.of_row, self.sources.a))
+        return merged.with_cost(self.sources.cost.restrict(columns))
 
+    def solve(
+        self, b: FloatArray, mass: float, solve: Callable[[FloatArray, float], Optimum]
+    ) -> Optimum:
+        """`solve` between the groups, and fill the members of each in turn."""
+        sources, found = self.sources, solve(_totals(self.of_column, b), mass)
         edges, columns, masses = _share_out(
             found.columns, found.masses, self.of_column, b
         )
@@ -61,12 +59,23 @@ class Copies:
         return Optimum(rows, columns[parts], masses, costs, potentials)
 
 
+def is_mostly_copies(sources: Sources) -> bool:
+    """Say whether at least half of the rows repeat another."""
+    cost, rows = sources.cost, sources.rows
+    # Such rows would leave some 30 copies or more in a sample of this size.
+    sample = rows[: int(8 * np.sqrt(len(rows)))]
+    if share_of_copies(cost.equal_rows(sample)) * len(sample) < 8:
+        return False
+    return share_of_copies(cost.equal_rows(rows)) >= 0.5
+
+
+def share_of_copies(groups: IndexArray) -> float:
+    """Return the share of rows that are not the first of their group."""
+    return 1 - np.count_nonzero(np.bincount(groups)) / len(groups)
+
+
 def _totals(groups: IndexArray, weights: FloatArray) -> FloatArray:
     return np.bincount(groups, weights).astype(np.float64)
-
-
-def _has_copies(groups: IndexArray) -> bool:
-    return bool(groups.max() + 1 < (1 - _MIN_COPIES) * len(groups))
 
 
 def _renumber(keys: FloatArray | IndexArray) -> IndexArray:

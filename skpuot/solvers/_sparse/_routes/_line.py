@@ -12,7 +12,6 @@ import numpy as np
 
 from skpuot._utils import BoolArray, FloatArray, IndexArray, compiled
 from skpuot.solvers._sparse._problem import Flows, Optimum, Sources, Weights
-from skpuot.solvers._sparse._routes._ties import Found, Ties, tie_tolerance
 
 _MAX_PRICES = 100
 _TOLERANCE = 1e-12
@@ -34,7 +33,7 @@ class _Line(NamedTuple):
         return float(self.gaps @ np.abs(self.crossing(taken)) + self.prices @ taken)
 
 
-def solve_on_line(sources: Sources, b: FloatArray, mass: float) -> Found | None:
+def solve_on_line(sources: Sources, b: FloatArray, mass: float) -> Optimum | None:
     """Return the optimum, if the points lie on a line and the duals prove it."""
     if (positions := sources.cost.positions(sources.rows)) is None:
         return None
@@ -59,17 +58,8 @@ def solve_on_line(sources: Sources, b: FloatArray, mass: float) -> Found | None:
     costs = np.abs(positions[rows] - positions[columns])
     level_of = np.empty(len(order))
     level_of[order] = levels
-    potentials = level_of[n:]
-
-    def ties() -> Ties:
-        tolerance = tie_tolerance(potentials)
-        tight = np.flatnonzero(np.abs(np.diff(levels)) >= line.gaps - tolerance)
-        has_room = (potentials >= potentials.max() - tolerance) & (weights.spare > 0)
-        is_indifferent = np.abs(level_of[:n] + sources.reward) <= tolerance
-        return Ties(order[tight], order[tight + 1], is_indifferent, has_room, False)
-
     masses = flows[kept] * np.float64(weights.step)
-    return Found(Optimum(rows, columns - n, masses, costs, potentials), ties)
+    return Optimum(rows, columns - n, masses, costs, level_of[n:])
 
 
 def _take(line: _Line, price: float) -> Flows:

@@ -14,7 +14,7 @@ from skpuot.solvers._sparse._rounding import (
     rank_rows,
     round_in_place,
 )
-from skpuot.solvers._sparse._routes._copies import Copies
+from skpuot.solvers._sparse._routes._copies import Copies, is_mostly_copies
 from skpuot.solvers._sparse._routes._line import solve_on_line
 from skpuot.solvers._sparse._routes._ties import (
     Found,
@@ -26,6 +26,8 @@ from skpuot.solvers._sparse._routes._transposed import solve_transposed
 
 # A smaller problem is over before a shortcut pays.
 _MIN_PAIRS = 100_000
+# Past this, keeping the ties of copies or of a line would cost too much.
+_MAX_TIED_PAIRS = 1_000_000
 _FAR_COLUMN = 12
 
 
@@ -33,14 +35,19 @@ class Router:
     """Solves by a shortcut where there is one, and by `ListedSolver` otherwise.
 
     Which of several optimal plans is found depends on the route. With `keeps_ties`, a
-    shortcut counts only if it proves that every route picks the same rows.
+    shortcut counts only if it proves that every route picks the same rows. Large
+    problems on a line, or mostly of copies, are exempt.
     """
 
     def __init__(self, sources: Sources, *, keeps_ties: bool) -> None:
+        n_pairs = len(sources.a) * sources.cost.n_columns
+        if keeps_ties and n_pairs > _MAX_TIED_PAIRS:
+            is_line = sources.cost.positions(sources.rows[:1]) is not None
+            keeps_ties = not (is_line or is_mostly_copies(sources))
         self._sources, self._keeps_ties = sources, keeps_ties
         # Exchanges in rounding depend on the route too.
         limit = MAX_EXCHANGE_PAIRS if keeps_ties else _MIN_PAIRS
-        self._tries_shortcuts = len(sources.a) * sources.cost.n_columns > limit
+        self._tries_shortcuts = n_pairs > limit
         self._last_solver: ListedSolver | None = None
 
     def solve(self, b: FloatArray, mass: float) -> Optimum:
@@ -75,10 +82,12 @@ class Router:
 
     def _take_shortcut(self, b: FloatArray, mass: float) -> Found | None:
         sources = self._sources
-        if not self._keeps_ties and self._copies is not None:
-            return Found(self._copies.solve(b, mass, _solve_freely))
-        if found := solve_on_line(sources, b, mass):
-            return found
+        if not self._keeps_ties:
+            if self._copies is not None:
+                copies, between_groups = self._copies
+                return Found(copies.solve(b, mass, between_groups.solve))
+            if (optimum := solve_on_line(sources, b, mass)) is not None:
+                return Found(optimum)
         if len(b) > 2 * len(sources.a):
             return solve_transposed(sources, b, mass)
         if not (self._keeps_ties and self._is_worth_a_try(b, mass)):
@@ -99,8 +108,9 @@ class Router:
         return share_tied(self._sources)
 
     @cached_property
-    def _copies(self) -> Copies | None:
-        return Copies.find(self._sources)
+    def _copies(self) -> tuple[Copies, "Router"] | None:
+        copies = Copies.find(self._sources)
+        return copies and (copies, Router(copies.merged(), keeps_ties=False))
 
     @cached_property
     def _in_order(self) -> ListedSolver:
@@ -116,7 +126,3 @@ def _has_far_columns(sources: Sources) -> bool:
     """Heavy tails make potentials jump, and then lists of fixed order grow long."""
     usual = np.median(sources.cost.evaluate(sources.rows[:15])[0], axis=0)
     return bool(usual.max() > _FAR_COLUMN * np.median(usual))
-
-
-def _solve_freely(sources: Sources, b: FloatArray, mass: float) -> Optimum:
-    return Router(sources, keeps_ties=False).solve(b, mass)

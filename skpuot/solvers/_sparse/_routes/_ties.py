@@ -16,6 +16,7 @@ from skpuot._utils import BoolArray, FloatArray, IndexArray
 from skpuot.solvers._sparse._listed import ListedSolver
 from skpuot.solvers._sparse._problem import Optimum, Sources
 from skpuot.solvers._sparse._rounding import rank_rows
+from skpuot.solvers._sparse._routes._copies import share_of_copies
 from skpuot.solvers._sparse._scan import Scanner
 
 # Ten times the simplex's own tolerance, which is relative to three such terms.
@@ -32,7 +33,6 @@ class Ties(NamedTuple):
     heads: IndexArray
     is_indifferent: BoolArray
     has_room: BoolArray
-    fixes_plan: bool = True
 
 
 class Found(NamedTuple):
@@ -50,18 +50,13 @@ def share_tied(sources: Sources) -> float:
     is_tied = np.isclose(gains[:, 1:], gains[:, :-1], rtol=_TOLERANCE, atol=0)
     if is_tied.any():
         return float(is_tied.mean())
-    return 1 - np.count_nonzero(np.bincount(cost.equal_rows(rows))) / len(rows)
-
-
-def tie_tolerance(potentials: FloatArray) -> float:
-    """Return the reduced cost below which an edge may be a tie."""
-    return _TOLERANCE * float(np.abs(potentials).max())
+    return share_of_copies(cost.equal_rows(rows))
 
 
 def find_ties(solver: ListedSolver, *, is_transposed: bool = False) -> Ties | None:
     """Return the ties at the solver's optimum, unless they outnumber its lists."""
     potentials, duals = solver.potentials, solver.row_duals
-    tolerance = max(tie_tolerance(potentials), tie_tolerance(duals))
+    tolerance = _TOLERANCE * max(np.abs(potentials).max(), np.abs(duals).max())
     if (edges := solver.tight_edges(tolerance)) is None:
         return None
     rows, columns = edges
@@ -85,7 +80,7 @@ def decides_rows(found: Found, a: FloatArray, mass: float) -> bool:
     counts = np.bincount(parts[: len(a)][ties.is_indifferent & (a > 0)])
     if counts.max(initial=0) > 1:
         return False
-    if ties.fixes_plan and len(tails) == dummy + 1 - n_parts:
+    if len(tails) == dummy + 1 - n_parts:
         return True  # A forest has one plan, down to its last bit.
 
     # Rounding errors differ from plan to plan, so they must not decide the last row.
