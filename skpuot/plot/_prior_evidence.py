@@ -176,5 +176,5 @@ class PriorEvidenceDisplay:
             if estimate.low < estimate.high:
                 ends = estimate.low, estimate.high
                 self.ax_.axhspan(*ends, color="C1", alpha=0.2, label="90% interval")
-        self.ax_.legend(loc="upper left")
+        self.ax_.legend(loc="best")
         return self
