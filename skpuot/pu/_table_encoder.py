@@ -154,7 +154,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         Parameters
         ----------
         X : {dataframe, array-like, sparse matrix} of shape (n_samples, n_features)
-            The columns seen in `fit`, in their order. Their dtypes may differ.
+            The columns seen in `fit`, in their order. Their dtypes may differ. In a
+            list of dicts, keys may come in any order, and one that is absent is a gap.
 
         Returns
         -------
@@ -221,6 +222,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def _check_table(self, X: ArrayLike, *, reset: bool) -> pd.DataFrame:
         table = as_table(X)
+        names = getattr(self, "feature_names_in_", None)
+        is_records = isinstance(X, list | tuple) and has_names(X)
+        if not reset and names is not None and is_records:
+            # A record's keys have no order, and it may leave out its gaps.
+            table = table.reindex(columns=list(dict.fromkeys([*names, *table])))
         header = table.head(0) if has_names(X) else np.empty((0, table.shape[1]))
         validate_data(self, header, reset=reset, skip_check_array=True)
         return table

@@ -7,7 +7,6 @@ nothing needs to be known about a Pipeline's steps.
 
 import re
 import warnings
-from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
@@ -16,8 +15,9 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from skpuot._utils import FloatArray, IndexArray, Matrix
-from skpuot.pu._columns import as_table, has_names
+from skpuot._utils import FloatArray, IndexArray
+from skpuot.pu._columns import as_table
+from skpuot.review._altering import alter, holds_rows, is_flat
 from skpuot.review._model import encode, fresh_margins, last_step, take_rows
 from skpuot.review._suspects import find_suspects
 
@@ -48,11 +48,12 @@ def explain(
         chosen = np.concatenate([pool, positives[:_N_POSITIVES], listed])
         # Fitting has said all there is to say about these cells.
         with warnings.catch_warnings(action="ignore"):
-            sample = _as_sample(take_rows(X, chosen))
+            own = take_rows(X, chosen)
+            sample = _as_sample(own)
             n_each = max(_MIN_SUSPECTS, n_reasons + 3)
             suspects = find_suspects(sample, len(pool), len(listed), n_each)
             suspects["row"] += len(chosen) - len(listed)
-            suspects["loss"] = _losses(model, X, sample, suspects)
+            suspects["loss"] = _losses(model, own, sample, suspects)
         found = _best(suspects, sample, _column_names(X, sample), n_reasons)
         reasons += [found.get(row, []) for row in range(len(chosen))[-len(listed) :]]
     return {
@@ -64,90 +65,28 @@ def explain(
 def _as_sample(rows: Any) -> Any:
     if sparse.issparse(rows):
         return sparse.csr_array(rows, dtype=float)
-    return as_table(pd.Series(list(rows)) if _is_flat(rows) else rows)
-
-
-def _is_flat(X: Any) -> bool:
-    """Whether X is a list of texts, or of anything else but rows of cells."""
-    if hasattr(X, "shape"):
-        return len(X.shape) == 1
-    return not isinstance(X[0], list | tuple | np.ndarray | Mapping)
-
-
-def _is_records(X: Any) -> bool:
-    return isinstance(X, list | tuple) and has_names(X)
+    if holds_rows(rows):
+        return as_table(list(rows))
+    return as_table(pd.Series(list(rows)) if is_flat(rows) else rows)
 
 
 def _losses(
-    model: BaseEstimator, X: Any, sample: Any, suspects: pd.DataFrame
+    model: BaseEstimator, own: Any, sample: Any, suspects: pd.DataFrame
 ) -> FloatArray:
     """Return how far each suspect's row falls without it."""
     if suspects.empty:
         return np.empty(0)
     whole, which = np.unique(suspects["row"], return_inverse=True)
     rows = np.append(suspects["row"], whole)
-    if sparse.issparse(sample):
-        altered = _alter_sparse(sample, rows, suspects)
-    else:
-        altered = _like(X, _alter_table(sample, rows, suspects))
-    margins = fresh_margins(model, altered)
+    margins = fresh_margins(model, alter(own, sample, rows, suspects))
     return margins[len(suspects) :][which] - margins[: len(suspects)]
 
 
-def _alter_sparse(sample: Matrix, rows: IndexArray, suspects: pd.DataFrame) -> Matrix:
-    row, column, neutral = suspects[["row", "column", "neutral"]].to_numpy().T
-    changes = sample[neutral, column] * (neutral >= 0) - sample[row, column]
-    places = np.array([np.arange(len(row)), column], dtype=sample.indices.dtype)
-    shape = len(rows), sample.shape[1]
-    return sample[rows] + sparse.csr_array((changes, tuple(places)), shape=shape)
-
-
-def _alter_table(
-    sample: pd.DataFrame, rows: IndexArray, suspects: pd.DataFrame
-) -> pd.DataFrame:
-    altered = sample.iloc[rows].reset_index(drop=True)
-    for column, own in suspects.groupby("column"):
-        cells = sample.iloc[:, column]
-        if own["word"].iloc[0]:
-            values = cells.to_numpy(object)[rows]
-            values[own.index] = list(map(_leave_out, values[own.index], own["word"]))
-        else:
-            sources = rows.copy()
-            sources[own.index] = own["neutral"]
-            values = cells.array.take(sources)
-        altered.isetitem(column, values)
-    return altered
-
-
-def _leave_out(text: object, word: str) -> str:
-    # Some scripts put nothing between their words.
-    for pattern in (r"(?i)(?<![^\W_]){}(?![^\W_])", "(?i){}"):
-        shorter, n_found = re.subn(pattern.format(re.escape(word)), " ", str(text))
-        if n_found:
-            break
-    return shorter
-
-
-def _like(X: Any, table: pd.DataFrame) -> Any:
-    """Return the table in a form that the model takes as it took X."""
-    if isinstance(X, pd.DataFrame):
-        return table.set_axis(X.columns, axis="columns")
-    if _is_flat(X):
-        cells = table.iloc[:, 0]
-        return cells.rename(X.name) if isinstance(X, pd.Series) else cells.tolist()
-    if _is_records(X):
-        return [row.dropna().to_dict() for _, row in table.astype(object).iterrows()]
-    if hasattr(X, "iter_columns"):
-        columns = table.astype(object).where(table.notna(), None).to_dict("list")
-        return type(X)(columns, schema=X.schema, strict=False)
-    return table if hasattr(X, "columns") else table.to_numpy()
-
-
 def _column_names(X: Any, sample: Any) -> list[str]:
-    if _is_flat(X):
+    if is_flat(X):
         return [str(getattr(X, "name", None) or "text")]
-    if _is_records(X):
-        return list(sample.columns)
+    if holds_rows(X):
+        return [f"x{name}" if name.isdecimal() else name for name in sample.columns]
     names = getattr(X, "column_names", getattr(X, "columns", range(sample.shape[1])))
     return [f"x{name}" if isinstance(name, Real) else str(name) for name in names]
 

@@ -1,3 +1,5 @@
+from collections import namedtuple
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -106,6 +108,61 @@ def test_a_step_gets_the_kind_of_table_that_it_was_fitted_on():
     for step, table in (DictVectorizer(), records), (fill, frame):
         reasons = first_reasons(make_pipeline(step, PartialWPU(0.1)), table)
         assert share(reasons, r"calls = 7 \(usually 1\)") == 1
+
+
+def records(edit=lambda number, row: row):
+    rows = with_calls(noise(1)).astype({"calls": int}).to_dict("records")
+    return [edit(number, row) for number, row in enumerate(rows)]
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda number, row: row | ({f"rare{number}": 1} if number % 99 == 98 else {}),
+        lambda number, row: dict(reversed(row.items())) if number else row,
+        lambda _, row: row | {"empty": None},
+    ],
+    ids=["rare keys", "keys in another order", "a key without values"],
+)
+def test_records_need_not_be_alike(edit):
+    X, model = records(edit), make_pu_pipeline(0.1, guide=None)
+    assert share(first_reasons(model, X), r"calls = 7 \(usually 1\)") == 1
+    scores = model.fit(X, Y).decision_function(X)
+    assert model.decision_function(X[5:7]) == pytest.approx(scores[5:7])
+    with pytest.raises(ValueError, match="cals"):
+        model.predict([{"cals": 7}])
+
+
+def strict(read):
+    """A step that reads each row just as it was given."""
+    return FunctionTransformer(lambda rows: np.array([read(r) for r in rows], float))
+
+
+Call = namedtuple("Call", ["c0", "calls"])
+PAIRS = [[row["calls"], None if row["c0"] > 0 else "a"] for row in records()]
+
+
+@pytest.mark.parametrize(
+    ("step", "X", "name"),
+    [
+        (DictVectorizer(), pd.Series(records()), "calls"),
+        (DictVectorizer(), np.array(records()), "calls"),
+        (DictVectorizer(), records(lambda _, r: dict(enumerate(r.values()))), "x1"),
+        (
+            strict(lambda row: [range(9)[row["calls"]], row["note"] is None]),
+            records(lambda number, row: row | {"note": None if number % 2 else 1}),
+            "calls",
+        ),
+        (strict(lambda r: [r.c0, r.calls]), records(lambda _, r: Call(**r)), "calls"),
+        (strict(lambda r: r[["calls"]]), records(lambda _, r: pd.Series(r)), "calls"),
+        (OneHotEncoder(), PAIRS, "x0"),
+        (OneHotEncoder(), np.array(PAIRS, object), "x0"),
+        (OneHotEncoder(), pd.DataFrame(PAIRS, dtype=object), "x0"),
+    ],
+)
+def test_an_altered_row_keeps_its_type_keys_and_gaps(step, X, name):
+    reasons = first_reasons(make_pipeline(step, PartialWPU(0.1)), X)
+    assert share(reasons, rf"{name} = 7 \(usually 1\)") == 1
 
 
 def test_each_row_has_its_own_reason():

@@ -1,0 +1,132 @@
+"""Copies of the user's rows with one part changed, in the very form that X has.
+
+A Pipeline's first step may rely on anything about its input: the keys of a dict, None
+rather than NaN, a whole number's type. So only the cell in question is touched.
+"""
+
+import re
+from collections.abc import Mapping
+from copy import copy
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from skpuot._utils import IndexArray, Matrix
+
+_RECORD = Mapping | pd.Series
+_ROW = _RECORD | list | tuple | np.ndarray
+
+
+def holds_rows(X: Any) -> bool:
+    """Whether X is a sequence of Python objects that are each a row of cells."""
+    is_array = isinstance(X, np.ndarray) and X.dtype == object
+    is_sequence = is_array or isinstance(X, list | tuple | pd.Series)
+    return is_sequence and isinstance(next(iter(X)), _ROW)
+
+
+def is_flat(X: Any) -> bool:
+    """Whether X is one column: texts, or anything else but rows of cells."""
+    return len(getattr(X, "shape", [0])) == 1 and not holds_rows(X)
+
+
+def alter(own: Any, sample: Any, rows: IndexArray, suspects: pd.DataFrame) -> Any:
+    """Return `rows` of `own`, the first of them each without its suspect.
+
+    `sample` is `own` as a table or a sparse array.
+    """
+    if sparse.issparse(sample):
+        return _alter_sparse(sample, rows, suspects)
+    if holds_rows(own):
+        return _alter_rows(own, rows, suspects)
+    return _like(own, _alter_table(sample, rows, suspects))
+
+
+def _alter_sparse(sample: Matrix, rows: IndexArray, suspects: pd.DataFrame) -> Matrix:
+    row, column, neutral = suspects[["row", "column", "neutral"]].to_numpy().T
+    changes = sample[neutral, column] * (neutral >= 0) - sample[row, column]
+    places = np.array([np.arange(len(row)), column], dtype=sample.indices.dtype)
+    shape = len(rows), sample.shape[1]
+    return sample[rows] + sparse.csr_array((changes, tuple(places)), shape=shape)
+
+
+def _alter_rows(own: Any, rows: IndexArray, suspects: pd.DataFrame) -> Any:
+    given = list(own)
+    keys = pd.DataFrame(given).columns if isinstance(given[0], _RECORD) else None
+    altered = [given[row] for row in rows]
+    for place, suspect in enumerate(suspects.itertuples()):
+        key = suspect.column if keys is None else keys[suspect.column]
+        cells = _cells(altered[place])
+        if suspect.word:
+            cells[key] = _leave_out(cells[key], suspect.word)
+        elif key in (neutral := _cells(given[suspect.neutral])):
+            cells[key] = neutral[key]
+        else:
+            cells.pop(key, None)
+        altered[place] = _row_like(altered[place], cells)
+    if isinstance(own, pd.Series):
+        return pd.Series(altered, name=own.name)
+    if isinstance(own, np.ndarray):
+        return np.array(altered) if own.ndim > 1 else np.fromiter(altered, object)
+    return altered
+
+
+def _cells(row: Any) -> dict[Any, Any]:
+    return dict(row.items() if isinstance(row, _RECORD) else enumerate(row))
+
+
+def _row_like(row: Any, cells: dict[Any, Any]) -> Any:
+    if isinstance(row, dict):  # A Counter or a defaultdict stays one.
+        row = copy(row)
+        row.clear()
+        row.update(cells)
+        return row
+    if isinstance(row, Mapping):
+        return cells
+    if isinstance(row, pd.Series):
+        return pd.Series(cells, dtype=row.dtype)
+    if isinstance(row, np.ndarray):
+        return np.array(list(cells.values()), object if row.dtype == object else None)
+    return getattr(row, "_make", type(row))(cells.values())
+
+
+def _alter_table(
+    sample: pd.DataFrame, rows: IndexArray, suspects: pd.DataFrame
+) -> pd.DataFrame:
+    altered = sample.iloc[rows].reset_index(drop=True)
+    for column, own in suspects.groupby("column"):
+        cells = sample.iloc[:, column]
+        if own["word"].iloc[0]:
+            values = cells.to_numpy(object)[rows]
+            values[own.index] = list(map(_leave_out, values[own.index], own["word"]))
+        else:
+            sources = rows.copy()
+            sources[own.index] = own["neutral"]
+            values = cells.array.take(sources)
+        # Left to itself, pandas makes text of objects, and NaN of their None.
+        dtype = object if cells.dtype == object else None
+        altered.isetitem(column, pd.Series(values, dtype=dtype))
+    return altered
+
+
+def _leave_out(text: object, word: str) -> str:
+    # Some scripts put nothing between their words.
+    for pattern in (r"(?i)(?<![^\W_]){}(?![^\W_])", "(?i){}"):
+        shorter, n_found = re.subn(pattern.format(re.escape(word)), " ", str(text))
+        if n_found:
+            break
+    return shorter
+
+
+def _like(X: Any, table: pd.DataFrame) -> Any:
+    """Return the table in a form that the model takes as it took X."""
+    if isinstance(X, pd.DataFrame):
+        return table.set_axis(X.columns, axis="columns")
+    if is_flat(X):
+        cells = table.iloc[:, 0]
+        return cells.rename(X.name) if isinstance(X, pd.Series) else cells.tolist()
+    if hasattr(X, "iter_columns"):
+        columns = table.astype(object).where(table.notna(), None).to_dict("list")
+        return type(X)(columns, schema=X.schema, strict=False)
+    return table if hasattr(X, "columns") else table.to_numpy()
