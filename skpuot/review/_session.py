@@ -46,6 +46,7 @@ from skpuot.review._ledger import (
     reading,
     skipped_draws,
 )
+from skpuot.review._linear import RidgeRanker, suits_ridge
 from skpuot.review._model import (
     first_impression,
     fit_encoder,
@@ -156,6 +157,8 @@ class Review:
         self._margins = np.empty(0)  # Empty while the model lags behind the answers.
         self._start: Bunch | None = None
         self._handed_out = self._names[:0]
+        # Whether a ridge kept up with the model, and after how many answers.
+        self._uses_ridge, self._n_at_trial = False, 0
 
     def __repr__(self) -> str:
         return (
@@ -242,7 +245,9 @@ class Review:
             How many rows. There are fewer only when fewer are left.
         aim : {"find", "count"}, default="find"
             "find" gives the best rows, to find the most positives. "count" draws rows
-            at random, the better ones more readily, to make `estimate` precise.
+            at random, the better ones more readily, to make `estimate` precise. With
+            ``guide="auto"`` and over 1,000 columns, as in text, "find" may go by a
+            linear model of the answers, and so differ from `shortlist`.
 
         Returns
         -------
@@ -250,7 +255,7 @@ class Review:
             The rows' names, in the order in which to check them.
         """
         n, aim = check_integer(n, "n"), check_choice(aim, "aim", ("find", "count"))
-        rows = ranking = self._ranking()
+        rows = ranking = self._ranking_to_find() if aim == "find" else self._ranking()
         estimator = last_step(self._model)
         if aim == "count":
             rows = next_draw(self._ledger, ranking, n, self._rng)
@@ -396,6 +401,27 @@ class Review:
     def _ranking(self) -> IndexArray:
         self._catch_up()
         return rank(np.flatnonzero(is_open(self._ledger)), self._margins, self._lots)
+
+    def _ranking_to_find(self) -> IndexArray:
+        """Return the model's ranking, or on wide rows a ridge's while that keeps up."""
+        ledger = self._ledger
+        n_answers, rows = len(self.labels_), np.flatnonzero(is_open(ledger))
+        is_due = n_answers >= max(2 * self._n_at_trial, 1)
+        if not (
+            len(rows)
+            and (is_due or self._uses_ridge)
+            and suits_ridge(last_step(self._model), self._encoded)
+        ):
+            return self._ranking()
+        if is_due:
+            self._catch_up()
+        ridge = RidgeRanker(last_step(self._model), self._encoded, ledger, self._lots)
+        if is_due:
+            self._uses_ridge = ridge.keeps_up(self._margins, self._groups)
+            self._n_at_trial = n_answers
+        if not self._uses_ridge:
+            return self._ranking()
+        return rank(rows, ridge.scores(), self._lots)
 
     def _rates(self, is_chosen: BoolArray, stacklevel: int) -> Rates:
         answers = self._ledger.answers
