@@ -21,7 +21,7 @@ ALL_SUITES = ("tables", "biased", "screening")
 PARTS = {
     "one_fit": (measures.one_fit, ALL_SUITES, 5),
     "mixed": (measures.mixed, ("tables",), 1),
-    "learning": (measures.learning, ("screening",), 1),
+    "learning": (measures.learning, ("screening",), 3),
     "linear": (measures.linear, ("screening",), 3),
     "asreview": (measures.asreview, ("screening",), 3),
     "useless": (measures.useless, (), 400),

@@ -114,7 +114,7 @@ def mixed(task: Task, seed: int) -> dict:
 
 
 def learning(task: Task, seed: int) -> dict:
-    """A whole search, with a new fit for every round."""
+    """A whole search, which learns from the answers of every round."""
     draw = draw_of(task, seed)
     review = start(draw, seed)
     return read_to_the_stop(review, draw, learns=True) | count_figures(

@@ -110,7 +110,9 @@ class Router:
     @cached_property
     def _copies(self) -> tuple[Copies, "Router"] | None:
         copies = Copies.find(self._sources)
-        return copies and (copies, Router(copies.merged(), keeps_ties=False))
+        if copies is None:
+            return None
+        return copies, Router(copies.merged(), keeps_ties=False)
 
     @cached_property
     def _in_order(self) -> ListedSolver:
