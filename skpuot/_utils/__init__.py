@@ -4,7 +4,12 @@ from skpuot._utils._blocks import check_memory, row_blocks, working_bytes
 from skpuot._utils._compile import compiled
 from skpuot._utils._convergence import warn_unconverged
 from skpuot._utils._distances import metric_distances
-from skpuot._utils._labels import check_reviewed, parse_labels, read_labels
+from skpuot._utils._labels import (
+    check_reviewed,
+    check_row_order,
+    parse_labels,
+    read_labels,
+)
 from skpuot._utils._memory import recall, remember
 from skpuot._utils._metric_params import fit_metric_params
 from skpuot._utils._parallel import Workers

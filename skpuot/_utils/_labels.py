@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from sklearn.exceptions import DataConversionWarning
 from sklearn.utils.validation import column_or_1d
 
 from skpuot._utils._validation import BoolArray, FloatArray
@@ -120,6 +121,27 @@ def check_reviewed(reviewed: ArrayLike | None, n_samples: int) -> BoolArray:
             f"got {values[~is_flag].unique()[:5].tolist()}."
         )
     return values.astype(bool).reindex(range(n_samples), fill_value=False).to_numpy()
+
+
+def check_row_order(X: object, **columns: object) -> None:
+    """Warn if a pandas column names the rows of X, but in another order."""
+    names = getattr(X, "index", None)
+    for argument, column in columns.items():
+        own = getattr(column, "index", None)
+        if (
+            isinstance(names, pd.Index)
+            and isinstance(own, pd.Index)
+            and (len(own), own.nlevels) == (len(names), names.nlevels)
+            and not own.equals(names)
+            and own.isin(names).all()
+        ):
+            warnings.warn(
+                f"{argument} has the index of X in another order, but rows are matched "
+                f"by position. Pass {argument}.loc[X.index], or {argument}.to_numpy() "
+                "if the positions are right.",
+                DataConversionWarning,
+                stacklevel=3,
+            )
 
 
 def _spelling(label: object) -> str:

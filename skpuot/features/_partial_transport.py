@@ -17,6 +17,7 @@ from skpuot._utils import (
     Seed,
     check_integer,
     check_real,
+    check_row_order,
     check_rows,
     fit_metric_params,
     parse_labels,
@@ -128,6 +129,7 @@ class PartialTransportFeatures(BaseFeatures):
                 "metric='precomputed' is not supported. Pass the rows themselves."
             )
         rows = check_rows(self, X, reset=True)
+        check_row_order(X, y=y)
         is_labeled = parse_labels(y, self.pos_label, n_samples=rows.shape[0])[2]
         folds = _draw_folds(is_labeled, n_folds, self.random_state)
         self.positives_ = rows[np.flatnonzero(is_labeled)]

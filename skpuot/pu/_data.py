@@ -14,6 +14,7 @@ from skpuot._utils import (
     IndexArray,
     Matrix,
     check_reviewed,
+    check_row_order,
     check_rows,
     check_sample_weight,
     parse_labels,
@@ -55,6 +56,9 @@ def read_data(
     """Check the input. As in scikit-learn, `estimator` is told of X's columns."""
     rows = check_rows(estimator, X, reset=True)
     n_rows = rows.shape[0]
+    check_row_order(
+        X, y=y, sample_weight=sample_weight, groups=groups, reviewed=reviewed
+    )
     weights = check_sample_weight(sample_weight, n_rows)
     classes, positive, is_positive = parse_labels(
         y, pos_label, n_samples=n_rows, sample_weight=weights

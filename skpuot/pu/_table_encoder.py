@@ -13,7 +13,7 @@ from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import Bunch, Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skpuot._utils import FloatArray, Matrix
+from skpuot._utils import FloatArray, Matrix, check_row_order
 from skpuot.pu._columns import (
     as_table,
     distinct_names,
@@ -100,6 +100,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             features = self._fit_table(self._check_table(X, reset=True))
         else:
             features = self._fit_array(self._check_array(X, reset=True))
+        if self.sparse_output_:
+            check_row_order(X, y=y)  # The next step gets no index.
         sources, kinds, terms = zip(*features, strict=True)
         self.sources_ = np.array(sources)
         self.kinds_, self.terms_ = np.array(kinds, object), np.array(terms, object)
@@ -108,6 +110,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def _fit_table(self, table: pd.DataFrame) -> list[tuple[int, str, str]]:
         kept = self._check_keep(table)
         _check_split(table)
+        _check_empty_rows(table)
         self.encodings_ = [fit_column(table[c], keep=c in kept) for c in table]
         self.column_kinds_ = {
             name: fitted.kind
@@ -259,6 +262,19 @@ def _check_split(table: pd.DataFrame) -> None:
         warnings.warn(
             f"X has one column, named {header[:60]!r}. If that is several, read the "
             f"file with sep={separator!r}.",
+            DataConversionWarning,
+            stacklevel=4,
+        )
+
+
+def _check_empty_rows(table: pd.DataFrame) -> None:
+    """Warn of a spreadsheet's blank lines. With few columns, they may be real rows."""
+    is_empty = table.isna().all(axis=1)
+    if table.shape[1] > 2 and is_empty.any():
+        warnings.warn(
+            f"{is_empty.sum()} of the rows of X have no value at all, and are ranked "
+            "and counted like any other. If they are blank lines, drop them first with "
+            "table.dropna(how='all').",
             DataConversionWarning,
             stacklevel=4,
         )

@@ -20,6 +20,7 @@ from skpuot._utils import (
     check_choice,
     check_integer,
     check_real,
+    check_row_order,
     parse_labels,
 )
 from skpuot.pu import BiasedPositivesWarning, PartialGWPU, UncertainPriorWarning
@@ -138,6 +139,7 @@ class Review:
             X = pd.DataFrame(X)  # Named columns, whose rows are easier to take so.
         self._names = row_names(X)
         n_rows = len(self._names)
+        check_row_order(X, y=y, groups=groups)
         if outside_positives(model) is None:
             labels = parse_labels(y, estimator.pos_label, n_samples=n_rows)
             self._classes, self._pos_label, is_known = labels

@@ -146,6 +146,13 @@ def test_a_point_that_may_mark_thousands_is_named():
         encode(["1.250", "900", "12.000"])
 
 
+def test_blank_lines_are_named():
+    X = make_pu_table(10, 50, random_state=0)[0].drop(columns="customer_id")
+    text = X.to_csv(index=False) + 2 * ("," * (X.shape[1] - 1) + "\n")
+    with pytest.warns(DataConversionWarning, match="^2 of the rows of X have no value"):
+        TableEncoder().fit(pd.read_csv(io.StringIO(text)))
+
+
 def test_a_wrong_separator_is_named():
     text = make_pu_table(10, 50, random_state=0)[0].to_csv(sep=";", index=False)
     with pytest.warns(DataConversionWarning, match="sep=';'"):
@@ -176,17 +183,27 @@ def test_embeddings_keep_their_geometry(make):
 @pytest.mark.parametrize(
     "convert",
     [
-        lambda X: X.to_dict("records"),
         lambda X: X.to_dict("list"),
         lambda X: X.to_records(index=False),
     ],
 )
-def test_records_keep_their_names(convert):
+def test_named_columns_keep_their_names(convert):
     X = pd.DataFrame(rng.random((30, 2)), columns=["a", "b"])
     encoder = TableEncoder().fit(convert(X))
     assert_frame_equal(encoder.transform(X), TableEncoder().fit_transform(X))
     with pytest.raises(ValueError, match="same order"):
         encoder.transform(convert(X[["b", "a"]]))
+
+
+def test_records_are_read_by_their_keys():
+    X = pd.DataFrame(rng.random((30, 2)), columns=["a", "b"])
+    encoder = TableEncoder().fit(X.to_dict("records"))
+    expected = TableEncoder().fit_transform(X)
+    assert_frame_equal(encoder.transform(X), expected)
+    assert_frame_equal(encoder.transform(X[["b", "a"]].to_dict("records")), expected)
+    assert encoder.transform([{"b": 0.5}])["a"].item() == 0
+    with pytest.raises(ValueError, match="unseen at fit time"):
+        encoder.transform([{"a": 0.5, "B": 0.5}])
 
 
 def test_sparse_input_stays_sparse_and_its_gaps_are_zeros():

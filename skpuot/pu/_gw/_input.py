@@ -12,6 +12,7 @@ from skpuot._utils import (
     IndexArray,
     Matrix,
     check_reviewed,
+    check_row_order,
     check_rows,
     check_sample_weight,
     fit_metric_params,
@@ -54,6 +55,7 @@ def read_rows(
 ) -> Rows:
     """Check the arguments of `fit`, and set the columns and classes of `model`."""
     rows = check_rows(model, X, reset=True)
+    check_row_order(X, y=y, sample_weight=sample_weight, reviewed=reviewed)
     weights = check_sample_weight(sample_weight, rows.shape[0])
     reviewed = check_reviewed(reviewed, rows.shape[0])
     if model.positives is not None:
