@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import sparse
+from sklearn import config_context
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
@@ -26,6 +27,8 @@ def logistic(source: np.ndarray, labels: np.ndarray, pool: np.ndarray) -> np.nda
     return model.fit(source, labels).decision_function(pool)
 
 
+# skada needs routing, and its import would leave that on for the whole process.
+@config_context(enable_metadata_routing=True)
 def adapted(draw: Draw, adapter: str, negatives: np.ndarray | None) -> np.ndarray:
     """Align the source to the pool with skada, and then classify.
 

@@ -1,8 +1,10 @@
 from dataclasses import replace
+from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import get_config
 
 from experiments.common import ROOT, results_path
 from experiments.domains import command, methods, peers, report, suites
@@ -39,9 +41,10 @@ def test_tasks_have_distinct_names_and_no_class_is_in_both_splits():
 
 @pytest.mark.parametrize("name", methods.METHODS["same"])
 def test_every_method_separates_two_blobs(name, draw):
-    if name.startswith(("coral", "subspace")):
-        pytest.importorskip("skada")
+    if name.startswith(("coral", "subspace")) and not find_spec("skada"):
+        pytest.skip("needs skada")
     assert methods.METHODS["same"][name](SAME, draw)["f1"] > 0.9
+    assert not get_config()["enable_metadata_routing"]
 
 
 @pytest.mark.parametrize("name", methods.METHODS["different"])
