@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 from scipy import ndimage
+from sklearn.metrics import f1_score
 from sklearn.preprocessing import normalize
 
 from experiments.common import (
@@ -45,14 +46,14 @@ MEASURES = {"f1": "F1", "by_loss": "By loss", "hindsight": "Hindsight"}
 
 
 def measure(model: PartialGWPU, y_true: np.ndarray, *data: np.ndarray) -> dict:
-    """Fit without `y_true`, and give the F1 of the chosen start and of two others."""
+    """Fit without `y_true`, and give the F1 of the fit and of two of its starts."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", AmbiguousMatchWarning)
         model.fit(*data)
     selections = model.starts_["selection"]
     f1 = 2 * (selections @ y_true) / (selections.sum(axis=1) + y_true.sum())
     return {
-        "f1": f1[model.best_start_],
+        "f1": f1_score(y_true, model.transduction_[-len(y_true) :]),
         "by_loss": f1[model.starts_["loss"].argmin()],
         "hindsight": f1.max(),
         "agreement": model.agreement_,
