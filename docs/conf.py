@@ -1,6 +1,7 @@
 """Settings of the manual. Building it needs no network."""
 
 import re
+import warnings
 
 from docutils import nodes
 
@@ -43,6 +44,9 @@ sphinx_gallery_conf = {
     "download_all_examples": False,
     "write_computation_times": False,
 }
+
+# The examples' warnings are shown without the paths of the machine that builds them.
+warnings.formatwarning = lambda text, category, *_: f"{category.__name__}: {text}\n"
 
 html_theme = "pydata_sphinx_theme"
 html_theme_options = {"header_links_before_dropdown": 7}

@@ -24,7 +24,7 @@ X, y, y_true = make_pu(
     prior=0.3,
     random_state=0,
 )
-priors = np.arange(1, 10) / 10
+priors = np.arange(1, 8) / 10
 search = GridSearchCV(
     PartialWPU(), {"prior": priors}, cv=StratifiedKFold(shuffle=True, random_state=0)
 ).fit(X, y)
@@ -40,7 +40,7 @@ print(f"Accuracy on the unlabeled digits: {(found == y_true)[y == 0].mean():.1%}
 fig, (left, right) = plt.subplots(1, 2, figsize=(9, 3.6), layout="constrained")
 left.plot(priors, search.cv_results_["mean_test_score"], ".-")
 left.set(xlabel="Prior", ylabel="Held-out score on PU labels")
-path = prior_path(PartialWPU(), X, y, np.arange(1, 19) / 20)
+path = prior_path(PartialWPU(), X, y, np.arange(1, 15) / 20)
 PriorPathDisplay.from_path(path, ax=right)
 for ax in left, right:
     ax.axvline(0.3, color="gray", linestyle="--", label="True prior")
