@@ -73,8 +73,11 @@ def _unlink(nodes: Records, index: int) -> None:
 
 
 @compiled
-def refresh(nodes: Records, queue: NDArray[np.uint32], first: int, end: int) -> None:
-    """Derive depths and potentials in the subtrees of siblings, `first` up to `end`."""
+def refresh(nodes: Records, queue: NDArray[np.uint32], first: int, end: int) -> int:
+    """Derive depths and potentials in the subtrees of siblings, `first` up to `end`.
+
+    Return how many nodes were visited after `first`; `queue` starts with them.
+    """
     done = size = 0
     index = first
     while True:
@@ -90,7 +93,7 @@ def refresh(nodes: Records, queue: NDArray[np.uint32], first: int, end: int) -> 
         queue[_index(size)] = node["next"]
         size += (node["next"] != NONE) & (node["next"] != end)
         if done == size:
-            return
+            return size
         index, done = queue[_index(done)], done + 1
 
 
@@ -102,8 +105,11 @@ def _pivot(
     tail: int,
     head: int,
     cost: float,
-) -> None:
-    """Bring an arc into the tree, and push flow round the cycle that it closes."""
+) -> int:
+    """Bring an arc into the tree, and push flow round the cycle that it closes.
+
+    Return how many nodes got a new potential; `queue` starts with them.
+    """
     node = nodes[tail]
     if tail > root and not node["is_linked"]:
         _link(nodes, tail)
@@ -156,11 +162,13 @@ def _pivot(
             break
         parent, index = index, old_parent
 
-    refresh(nodes, queue, top, nodes[top]["next"])
+    size = refresh(nodes, queue, top, nodes[top]["next"])
+    queue[size] = top
     # The leaving arc joined a row to a column, or a node to the root.
     row = leaving if leaving > old_parent else old_parent
     if row > root and nodes[row]["child"] == NONE:
         _unlink(nodes, row)
+    return size + 1
 
 
 @compiled
@@ -240,7 +248,7 @@ def solve_dense(
     # Masses are perturbed so that no flow in any basis is zero (Orden's rule).
     unit = 2 * n + 1
     total = 2**61 // unit
-    nodes, prices = np.zeros(n + m, NODE), np.empty(m)
+    nodes, prices = np.zeros(n + m, NODE), np.zeros(n + m)
     left, queue = np.empty(n + m, np.int64), np.empty(n + m + 2, np.uint32)
     for start, stop in ((0, n), (n, n + m)):
         largest, rest = start, total
@@ -257,12 +265,12 @@ def solve_dense(
         stride += 1
     root = _fill_greedily(nodes, left, cost, stride)
     refresh(nodes, queue, nodes[root]["child"], _index(NONE))
+    for index in range(n + m):  # A copy without gaps, for the vector instructions.
+        prices[index] = nodes[index]["potential"]
 
     block = min(n, 1 + int(4 * math.sqrt(n / m)))
     row = n_idle = n_pivots = 0
     while n_idle < n:
-        for j in range(m if n_idle == 0 else 0):
-            prices[j] = nodes[np.uint64(n + j)]["potential"]
         best, best_row = np.uint64(0), row
         for _ in range(block):
             row += stride if row + stride < n else stride - n
@@ -270,7 +278,8 @@ def solve_dense(
             # compiles to vector instructions, and an argmin of floats does not.
             key, threshold = np.uint64(0), -nodes[row]["potential"] - tolerance
             for j in range(m):
-                bits = np.float64(cost[row, j] - prices[j] - threshold).view(np.uint64)
+                reduced = cost[row, j] - prices[np.uint64(n + j)] - threshold
+                bits = np.float64(reduced).view(np.uint64)
                 key = max(key, bits & ~_INDEX_BITS | np.uint64(j))
             if key > best:
                 best, best_row = key, row
@@ -278,7 +287,10 @@ def solve_dense(
         if best >= _SIGN_BIT:
             column = np.int64(best & _INDEX_BITS)
             tail, head = _index(best_row), _index(n + column)
-            _pivot(nodes, queue, n + m, tail, head, cost[best_row, column])
+            size = _pivot(nodes, queue, n + m, tail, head, cost[best_row, column])
+            for place in range(size):
+                changed = queue[_index(place)]
+                prices[changed] = nodes[changed]["potential"]
             n_idle, n_pivots = 0, n_pivots + 1
             if n_pivots > 1000 * (n + m):
                 return np.nan
