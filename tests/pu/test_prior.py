@@ -3,9 +3,10 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_digits
 
 from skpuot import PartialWPU, UncertainPriorWarning, estimate_prior
-from skpuot.datasets import make_pu_blobs
+from skpuot.datasets import make_pu, make_pu_blobs
 from skpuot.pu._inference import gather_evidence, prior_posterior
 from skpuot.pu._prior import summarise
 
@@ -75,6 +76,36 @@ def test_near_copies_of_positives_do_not_fool_it(seed):
     estimate = estimate_prior(repeated, labels)
     assert abs(estimate.prior - estimate_prior(X, y).prior) < 0.1
     assert estimate.low < 0.25 < estimate.high
+
+
+@pytest.mark.filterwarnings("ignore:The data cannot pin")
+def test_jitter_does_not_give_p_away_through_a_column_in_two_units():
+    X, y, _ = make_pu_blobs(
+        30, 800, prior=0.25, n_features=4, separation=3, random_state=0
+    )
+    X, copies = np.hstack([X, 2.54 * X]), np.where(y, 10, 1)
+    repeated, labels = X.repeat(copies, axis=0), y.repeat(copies)
+    repeated[labels == 1] += np.random.default_rng(0).normal(0, 0.02, (300, 8))
+    estimate = estimate_prior(repeated, labels)
+    assert abs(estimate.prior - estimate_prior(X, y).prior) < 0.1
+    assert estimate.low < 0.25 < estimate.high
+
+
+@pytest.mark.filterwarnings("ignore:The data cannot pin", "ignore:P cannot be a random")
+@pytest.mark.parametrize("noise", [0.001, 0.1])
+def test_jitter_does_not_give_p_away_through_whole_numbers(noise):
+    X, y, _ = make_pu(
+        *load_digits(return_X_y=True),
+        positive=(0, 4),
+        n_positive=30,
+        n_unlabeled=600,
+        prior=0.25,
+        random_state=0,
+    )
+    copies = np.where(y, 10, 1)
+    repeated, labels = X.repeat(copies, axis=0), y.repeat(copies)
+    repeated[labels == 1] += np.random.default_rng(0).normal(0, noise, (300, 64))
+    assert abs(estimate_prior(repeated, labels).prior - 0.25) < 0.1
 
 
 @pytest.mark.filterwarnings("ignore:The data cannot pin")

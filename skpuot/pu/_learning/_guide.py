@@ -16,6 +16,7 @@ from skpuot._utils import FloatArray, IndexArray, Seed, remember
 from skpuot.pu._data import PUData
 from skpuot.pu._learning._classifier import fit_classifier
 from skpuot.pu._learning._folds import Folds, make_folds
+from skpuot.pu._learning._jitter import without_jitter
 from skpuot.pu._learning._kernel import KernelLearner
 from skpuot.pu._learning._sample import Sample, draw_sample
 from skpuot.pu._learning._scoring import guide_scores
@@ -67,7 +68,8 @@ class Learning:
     @cached_property
     def views(self) -> Views:
         """The sample as the built-in learners see it."""
-        return Views(fit_views(self.sample.X), self.sample.X)
+        X = without_jitter(self.sample)
+        return Views(fit_views(X), X)
 
     @cached_property
     def folds(self) -> Folds:

@@ -24,6 +24,7 @@ _N_TREES, _N_DRAWN = 10, 150
 # How many of the most telling columns a learner gets.
 _N_ROTATED, _N_FOCUSED, _N_BENT, _N_ADDED, _N_BOOSTED = 10, 30, 15, 50, 30
 _N_LANDMARKS, _GAMMA = 100, 0.7
+_FAINT, _JITTERED = 3e-3, 30
 _BENDS = 0, 0.03, 0.2, 0.5, 0.8, 0.97, 1
 
 # A member and, for each of its models, the rows that it has learned by heart.
@@ -71,9 +72,14 @@ def _fit_oblique(
     views: Views, bags: Bags, columns: IndexArray, rotated: IndexArray
 ) -> Fitted:
     """Trees with random cuts, also along the whitened axes of the telling columns."""
-    rows = views.scaled[bags.draw_deep().rows][:, columns[rotated]]
+    bag = bags.draw_deep()
+    rows = views.scaled[bag.rows][:, columns[rotated]]
     variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(rows.T, bias=True)))
     axes /= np.sqrt(variances.clip(0) + 1e-3 * variances.mean() + 1e-12)
+    # Where two columns agree in all of U, they agree in its positives. A faint
+    # disagreement in P was added to it, as by jitter, and must not be magnified.
+    of_u, of_p = ((rows[bag.target == side] @ axes).var(axis=0) for side in (0, 1))
+    axes[:, (variances < _FAINT * variances.mean()) & (of_p > _JITTERED * of_u)] = 0
     member = Bunch(learner="oblique", columns=columns, rotated=rotated, axes=axes)
     return _grow(member, views, bags, "random", 0.5)
 
