@@ -57,11 +57,12 @@ def test_a_word_that_only_p_has_is_named_by_position():
         PartialWPU(0.1).fit(X, y)
 
 
-def test_a_shift_that_no_single_column_shows():
+@pytest.mark.parametrize(("fit", "shift"), [("guided", 1.2), ("estimate", 1.8)])
+def test_a_shift_that_no_single_column_shows(fit, shift):
     X, y = table(20)
-    X.loc[y == 1, "x3":"x14"] += 1.2
+    X.loc[y == 1, "x3":"x14"] += shift
     with pytest.warns(BiasedPositivesWarning, match="too few rows of U resemble it"):
-        FITS["guided"](X, y)
+        FITS[fit](X, y)
 
 
 @pytest.mark.parametrize("seed", range(12))

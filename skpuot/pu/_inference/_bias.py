@@ -36,7 +36,7 @@ def warn_if_biased(
     prior: float,
     *,
     is_given: bool,
-    trust_ranks: bool = False,
+    trust_ranks: bool = True,
 ) -> None:
     """Warn and name the columns at fault; `positives` are independent rows of P."""
     pool = np.flatnonzero(~data.is_labeled & (data.weights > 0))
@@ -65,9 +65,10 @@ def warn_if_biased(
         finding = (
             f"much of P has values of {_names(data, suspects)} that U all but lacks"
         )
-    elif is_given and trust_ranks and _ranks_are_short(evidence, prior):
+    elif trust_ranks and _ranks_are_short(evidence, priors[1], deficit):
+        wanted = f" for prior={prior:.2g}" if is_given else ""
         finding = (
-            f"too few rows of U resemble it for prior={prior:.2g}. It differs most in "
+            f"too few rows of U resemble it{wanted}. It differs most in "
             f"{_names(data, columns[:3])}"
         )
     else:
@@ -129,10 +130,10 @@ def _count_intervals(
     return in_p, in_u
 
 
-def _ranks_are_short(evidence: Evidence, prior: float) -> bool:
+def _ranks_are_short(evidence: Evidence, prior: float, deficit: float) -> bool:
     in_p, in_u = evidence.labeled[::-1].cumsum(), evidence.unlabeled[::-1].cumsum()
     hidden = np.full(len(in_u), prior * in_u[-1])
-    return bool(_is_short(in_p, in_p[-1], in_u, hidden, _GIVEN_DEFICIT).any())
+    return bool(_is_short(in_p, in_p[-1], in_u, hidden, deficit).any())
 
 
 def _is_short(
