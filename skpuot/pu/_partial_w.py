@@ -259,6 +259,8 @@ class PartialWPU(BasePU):
         self.positive_counts_ = problem.positive_counts
         self.guide_ = solution.guide
         self.reward_ = None if solution.guide is None else solution.rewards
+        # For counting in `Review`, which needs them for every row or not at all.
+        self._fair_rewards = solution.fair_rewards if solution.is_all_fair else None
         selection = solution.selection
         self.plan_ = selection.plan
         self.cost_, self.relaxed_cost_ = selection.cost, selection.relaxed_cost

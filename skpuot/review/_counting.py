@@ -167,8 +167,8 @@ class _Evidence:
         return tally[:, is_used], _Strata(*(part[..., is_used] for part in rest))
 
     def _known_strata(self) -> tuple[IndexArray, _Strata]:
-        """Return how many of P fall into each stratum of the first ranking."""
-        ranking = self._start.ranking
+        """Return how many of P fall into each stratum of the first, fair ranking."""
+        ranking = self._start.fair_ranking
         groups = np.full(len(self._answers), -1)
         groups[ranking] = strata_by_rank(np.arange(len(ranking)))
         size = groups.max() + 1

@@ -107,12 +107,19 @@ def held_out_margins(model: BaseEstimator, n_rows: int) -> FloatArray:
 def first_impression(
     model: BaseEstimator, margins: FloatArray, is_known: BoolArray, lots: IndexArray
 ) -> Bunch:
-    """Return what counting needs of the model that has seen no review."""
+    """Return what counting needs of the model that has seen no review.
+
+    A guide scores U by more models than P, so hidden positives rank higher than known
+    ones. P is therefore placed in a `fair_ranking`, by models that saw neither.
+    """
     margins = np.where(is_known, held_out_margins(model, len(margins)), margins)
-    order = rank(np.flatnonzero(~np.isnan(margins)), margins, lots)
+    fair = getattr(last_step(model), "_fair_rewards", None)
+    scores = margins if fair is None else fair
+    order = rank(np.flatnonzero(~np.isnan(margins)), scores, lots)
     is_unlabeled = ~is_known[order]
     return Bunch(
-        ranking=order[is_unlabeled],
+        ranking=rank(order[is_unlabeled], margins, lots),
+        fair_ranking=order[is_unlabeled],
         held_out_ranks=is_unlabeled.cumsum()[~is_unlabeled],
         prior=last_step(model).prior_,
     )

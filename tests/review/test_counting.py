@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from skpuot import BiasedPositivesWarning
+from skpuot import BiasedPositivesWarning, Review
 from skpuot.review import _counting
 from skpuot.review._draws import draw, draw_chances
 from skpuot.review._sampler import sample_posterior
+from tests.review.conftest import FirstColumn
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -157,3 +158,24 @@ def test_too_few_known_positives_promise_no_recall(search):
     with pytest.warns(UserWarning, match="8 independent .* above 0.889"):
         assert len(review.shortlist(recall=0.9)) == 2000
     assert len(review.shortlist(recall=0.8)) < 1000
+
+
+def test_p_is_placed_by_the_scores_that_are_fair_to_it():
+    """Hidden positives get a lift that P's held-out margins lack, as from a guide."""
+
+    class Lifted(FirstColumn):
+        def fit(self, X, y, reviewed=None):
+            self._fair_rewards = X[:, 0]
+            return super().fit(X, y, reviewed)
+
+        def _margin(self, X):
+            return X.sum(axis=1)
+
+    truth, estimates = np.repeat([False, True], [1850, 450]), []
+    y = (np.arange(len(truth)) >= 2000).astype(int)
+    for seed in range(4):
+        X = np.c_[np.random.default_rng(seed).normal(3 * truth), truth & (y == 0)]
+        review = Review(Lifted(0.1), X, y)
+        review.record({row: truth[row] for row in review.suggest(100, aim="count")})
+        estimates.append(review.estimate())
+    assert_close(estimates, 150, 1.15)

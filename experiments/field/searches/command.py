@@ -20,7 +20,7 @@ ALL_SUITES = ("tables", "biased", "screening")
 # Each part's measure, its suites (none if it makes its own data), and its draws.
 PARTS = {
     "one_fit": (measures.one_fit, ALL_SUITES, 5),
-    "mixed": (measures.mixed, ("tables",), 1),
+    "mixed": (measures.mixed, ("tables",), 3),
     "learning": (measures.learning, ("screening",), 3),
     "linear": (measures.linear, ("screening",), 3),
     "asreview": (measures.asreview, ("screening",), 3),

@@ -35,6 +35,11 @@ class Solution:
     rewards: FloatArray
     fair_rewards: FloatArray
 
+    @property
+    def is_all_fair(self) -> bool:
+        """Whether every row has a fair reward, and those tell some rows apart."""
+        return bool(np.ptp(self.fair_rewards) > 0)
+
 
 class Problem:
     """What all priors share: the cost, the first round of learning, a warm solver."""
