@@ -1,11 +1,13 @@
 """Renew the README's figures from the stored results."""
 
 import argparse
+from collections.abc import Iterator
 
 import pandas as pd
 
 from experiments.common import ROOT, markdown, results_path, update_page
 from experiments.field import set_aside_figures
+from experiments.field.searches import factor_off
 
 README = ROOT / "README.md"
 SUITES = {
@@ -16,56 +18,92 @@ SUITES = {
 }
 PEERS = ["Forest", "Logistic", "LightGBM", "Bagging", "nnPU", "Maxent"]
 
+Lines = Iterator[list[str]]
+
 
 def tables() -> dict[str, str]:
     """The README's tables, by the titles of their markers."""
     field = {
         suite: set_aside_figures(results_path("").parent, suite) for suite in SUITES
     }
-    lines = [["", "skpuot", "Against"], *_counts(field), *_domains(), *_speed()]
-    return {"Ranking": _ranking(field), "The rest": markdown(lines)}
+    return {
+        "Ranking": markdown([*_ranking(field)]),
+        "Counts": markdown([*_counts(field["tables"])]),
+        "Searches": markdown([["", "skpuot", "Peers"], *_reading(), *_domains()]),
+        "Speed": markdown([*_speed()]),
+    }
 
 
-def _ranking(field: dict[str, dict[str, str]]) -> str:
-    lines = [["", "skpuot", *PEERS]]
+def _stored(name: str) -> pd.DataFrame:
+    return pd.read_csv(results_path(name))
+
+
+def _ranking(field: dict[str, dict[str, str]]) -> Lines:
+    yield ["", "skpuot", *PEERS]
     for suite, title in SUITES.items():
-        cells = [field[suite].get(name, "") for name in lines[0][1:]]
+        cells = [field[suite].get(name, "") for name in ["skpuot", *PEERS]]
         best = max(cells, key=lambda cell: float(cell or 0))
-        lines.append([title, *(f"**{x}**" if x == best else x for x in cells)])
-    return markdown(lines)
+        yield [title, *(f"**{x}**" if x == best else x for x in cells)]
 
 
-def _counts(field: dict[str, dict[str, str]]) -> list[list[str]]:
-    figures = field["tables"]
-    return [
-        [
-            "[Count](docs/field.md) on tables, with no review",
-            f"Off by a factor of {figures['Off by a factor of']}",
-            f"Its 90% interval holds in {figures['Interval holds']}",
-        ]
+def _counts(tables: dict[str, str]) -> Lines:
+    yield ["Hidden positives in a table", "Off by a factor of", "90% interval holds"]
+    yield ["With no review", tables["Off by a factor of"], tables["Interval holds"]]
+    runs = _stored("searches_one_fit").query("set_aside and suite == 'tables'")
+    covered = f"{runs['count_covered'].mean():.0%}"
+    yield ["After 100 reviews", factor_off(runs["count_ratio"]), covered]
+
+
+def _reading() -> Lines:
+    runs = {
+        part: _stored(f"searches_{part}")
+        .query("set_aside")
+        .set_index(["task", "seed"])["needed"]
+        for part in ("learning", "linear", "asreview")
+    }
+    own, linear, asreview = pd.concat(runs, axis=1, join="inner").mean()
+    yield [
+        "Abstracts read to find 95% of the relevant ones",
+        f"{own:.0%}",
+        f"ASReview {asreview:.0%}, refitted logistic regression {linear:.0%}",
     ]
 
 
-def _domains() -> list[list[str]]:
-    fits = pd.read_csv(results_path("domains")).query("split == 'set aside'")
-    f1 = fits.groupby("method")[["f1", "f1_10"]].mean()
-    return [
-        [
-            "[Another domain](docs/domains.md), same columns",
-            f"F1 {f1.f1.get('gw', 0):.2f}",
-            f"Logistic regression {f1.f1['logistic']:.2f}",
-        ]
+def _domains() -> Lines:
+    fits = _stored("domains").query("split == 'set aside'")
+    means = fits.groupby("method")[["f1", "f1_10"]].mean().map("{:.2f}".format)
+    f1, reviewed = means["f1"], means["f1_10"]
+    yield [
+        "F1 in another domain with the same columns",
+        f1["gw"],
+        f"Logistic regression {f1['logistic']}, CORAL with negatives "
+        + f1["coral_full"],
+    ]
+    yield [
+        "F1 with other columns, after 10 reviews",
+        reviewed["review"],
+        f"Reviews of cluster centres {reviewed['clusters']}, of random rows "
+        + reviewed["random"],
     ]
 
 
-def _speed() -> list[list[str]]:
-    return []
+def _speed() -> Lines:
+    yield ["Times as fast as POT", "Geometric mean", "Least", "Most"]
+    exact = _stored("benchmark_partial_w").dropna(subset="size")
+    gromov = _stored("benchmark_gromov").dropna(subset=["speedup", "positives"])
+    groups = {f"`PartialWPU.fit`, {n}": rows for n, rows in exact.groupby("size")}
+    groups["Partial Gromov-Wasserstein, 400 x 800"] = gromov
+    for title, rows in groups.items():
+        ratios = rows["speedup"]
+        figures = ratios.prod() ** (1 / len(ratios)), ratios.min(), ratios.max()
+        yield [title, *(f"{figure:.1f}" for figure in figures)]
 
 
 def main() -> None:
-    argparse.ArgumentParser(
-        "python -m experiments.readme", description=__doc__
-    ).parse_args()
+    """Run the command."""
+    parser = argparse.ArgumentParser("python -m experiments.readme")
+    parser.description = __doc__
+    parser.parse_args()
     README.write_text(update_page(README.read_text("utf-8"), tables()), "utf-8")
 
 

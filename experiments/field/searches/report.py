@@ -35,7 +35,8 @@ def _groups(results: Results, part: str) -> Iterator[tuple[str, str, pd.DataFram
             yield suite, "set aside" if set_aside else "tuned", group
 
 
-def _factor(ratios: pd.Series) -> str:
+def factor_off(ratios: pd.Series) -> str:
+    """The geometric mean of how far the ratios are from 1, either way."""
     return f"{np.exp(np.log(ratios).abs().mean()):.2f}"
 
 
@@ -54,7 +55,7 @@ def counts(results: Results) -> Lines:
                 if suite == wanted:
                     yield [
                         *(SUITES[suite], text.format(N_COUNTED[suite]), split),
-                        *(str(len(runs)), _factor(runs[f"{key}_ratio"])),
+                        *(str(len(runs)), factor_off(runs[f"{key}_ratio"])),
                         f"{runs[f'{key}_covered'].mean():.0%}",
                         f"{runs[f'{key}_biased'].mean():.0%}",
                     ]
