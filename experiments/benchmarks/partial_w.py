@@ -3,6 +3,7 @@
 POT's time includes its cost matrix. It has U in the rows, which is POT at its best.
 """
 
+import warnings
 from functools import partial
 
 import numpy as np
@@ -13,7 +14,7 @@ from sklearn.metrics import pairwise_distances_argmin
 from experiments.benchmarks._problems import SPEED_PRIORS, speed_problem, with_mean
 from experiments.common import timed
 from experiments.tasks import UCI_AND_MNIST, Draw
-from skpuot import PartialWPU
+from skpuot import BiasedPositivesWarning, PartialWPU
 
 
 def pot_objective(draw: Draw) -> float:
@@ -49,5 +50,7 @@ def run(quick: bool = False) -> pd.DataFrame:
     if quick:
         return pd.DataFrame([compare("shuttle", speed_problem("shuttle", 50, 500), 1)])
     large = [compare(name, speed_problem(name), 3) for name in SPEED_PRIORS]
-    small = [compare(task.name, task.draw(0), 15) for task in UCI_AND_MNIST]
+    # Colored MNIST's P is biased by design.
+    with warnings.catch_warnings(action="ignore", category=BiasedPositivesWarning):
+        small = [compare(task.name, task.draw(0), 15) for task in UCI_AND_MNIST]
     return pd.DataFrame([*with_mean(large), *with_mean(small)])
