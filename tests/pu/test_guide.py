@@ -20,7 +20,7 @@ from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skpuot import PartialWPU
-from skpuot.pu._learning import _sample
+from skpuot.pu._learning._rows import _sample
 from tests.pu.checks import expected_failures
 
 pytestmark = pytest.mark.filterwarnings(

@@ -9,8 +9,7 @@ from sklearn.utils import Bunch
 from tqdm.auto import tqdm
 
 from skpuot._utils import BoolArray, FloatArray, Matrix, Workers
-from skpuot.pu._learning._folds import Folds
-from skpuot.pu._learning._sample import Sample, draw_by_weight
+from skpuot.pu._learning._rows import Folds, Sample, draw_by_weight
 from skpuot.pu._learning._second_round import MAX_SHARE, combine, inverse_deviation
 
 # Some classifiers take quadratic time.

@@ -15,10 +15,16 @@ from sklearn.utils import Bunch, check_random_state
 from skpuot._utils import FloatArray, IndexArray, Seed, remember
 from skpuot.pu._data import PUData
 from skpuot.pu._learning._classifier import fit_classifier
-from skpuot.pu._learning._folds import Folds, make_folds
-from skpuot.pu._learning._jitter import without_jitter
 from skpuot.pu._learning._kernel import KernelLearner
-from skpuot.pu._learning._sample import Sample, draw_sample
+from skpuot.pu._learning._rows import (
+    Folds,
+    Sample,
+    Views,
+    draw_sample,
+    fit_views,
+    make_folds,
+    without_jitter,
+)
 from skpuot.pu._learning._scoring import guide_scores
 from skpuot.pu._learning._second_round import (
     combine,
@@ -27,7 +33,6 @@ from skpuot.pu._learning._second_round import (
     self_train,
 )
 from skpuot.pu._learning._stack import Stack, fit_stack
-from skpuot.pu._learning._views import Views, fit_views
 
 # The stack's scores get this deviation: distances add less to it than to a classifier.
 _STACK_DEVIATION = 3.0

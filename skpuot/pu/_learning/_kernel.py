@@ -6,9 +6,7 @@ from sklearn.metrics import euclidean_distances
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from skpuot._utils import BoolArray, FloatArray, IndexArray, Matrix, row_blocks
-from skpuot.pu._learning._folds import Folds
-from skpuot.pu._learning._sample import Sample
-from skpuot.pu._learning._views import Views
+from skpuot.pu._learning._rows import Folds, Sample, Views
 
 _GAMMA = 2.0
 _JITTER = 1e-5

@@ -17,8 +17,7 @@ from threadpoolctl import ThreadpoolController
 from skpuot._utils import FloatArray, IndexArray
 from skpuot.pu._learning._bags import Bag, Bags
 from skpuot.pu._learning._kernel import gaussian, kernel, nearness
-from skpuot.pu._learning._sample import draw_by_weight
-from skpuot.pu._learning._views import Views, typical_distance
+from skpuot.pu._learning._rows import Views, draw_by_weight, typical_distance
 
 _N_TREES, _N_DRAWN = 10, 150
 # How many of the most telling columns a learner gets.

@@ -17,8 +17,8 @@ from skpuot._utils import (
 )
 from skpuot.pu._learning._classifier import classifier_scores
 from skpuot.pu._learning._kernel import MAX_LANDMARKS, kernel
+from skpuot.pu._learning._rows import Views
 from skpuot.pu._learning._stack import stack_scores
-from skpuot.pu._learning._views import Views
 
 
 def guide_scores(

@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from skpuot._utils import FloatArray
 from skpuot.pu._learning._kernel import KernelLearner
-from skpuot.pu._learning._sample import Sample
+from skpuot.pu._learning._rows import Sample
 from skpuot.pu._learning._stack import Stack
 
 # The first round keeps the rest, which stops the guesses from drifting.

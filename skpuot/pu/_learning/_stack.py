@@ -17,11 +17,9 @@ from skpuot._utils import FloatArray, Workers
 from skpuot.pu._inference import share_below
 from skpuot.pu._learning._bags import Bags
 from skpuot.pu._learning._blend import apply_scale, fit_scale, fit_weights
-from skpuot.pu._learning._folds import Folds
 from skpuot.pu._learning._kernel import KernelLearner, nearness
 from skpuot.pu._learning._learners import fit_members, member_scores
-from skpuot.pu._learning._sample import Sample
-from skpuot.pu._learning._views import MAX_RANKED_COLUMNS, Views
+from skpuot.pu._learning._rows import MAX_RANKED_COLUMNS, Folds, Sample, Views
 
 # With fewer positives, boosting adds nothing to the trees.
 _MIN_BOOSTED = 50

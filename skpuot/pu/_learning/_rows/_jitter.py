@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.metrics import euclidean_distances
 
 from skpuot._utils import FloatArray, Matrix
-from skpuot.pu._learning._sample import Sample
+from skpuot.pu._learning._rows._sample import Sample
 
 _N_PROBED, _MAX_POOL = 100, 5_000
 # A copy lies within this share of the distance to the nearest row of U.
@@ -55,11 +55,11 @@ def _snap(values: FloatArray, pool: FloatArray, reach: float) -> FloatArray:
     """Round values to the pool's common ones, of which one within `reach` is kept."""
     levels, counts = np.unique(pool, return_counts=True)
     common = np.flatnonzero(counts > max(1, _COMMON * len(pool)))
-    snapped, taken = values.copy(), []
+    taken: list[float] = []
     for level in levels[common[np.argsort(-counts[common], kind="stable")]]:
         if all(abs(level - other) > reach for other in taken):
             taken.append(level)
-    distances = np.full(len(values), reach)
+    snapped, distances = values.copy(), np.full(len(values), reach)
     for level in taken:
         is_nearer = np.abs(values - level) < distances
         snapped[is_nearer], distances[is_nearer] = level, abs(values[is_nearer] - level)

@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.metrics import euclidean_distances, pairwise_distances_argmin_min
 
 from skpuot._utils import BoolArray, FloatArray, IndexArray
-from skpuot.pu._learning._sample import Sample
+from skpuot.pu._learning._rows._sample import Sample
 
 _N_FOLDS = 5
 # A near copy lies within these shares of the usual distance between positives, and of
