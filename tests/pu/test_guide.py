@@ -243,7 +243,7 @@ def test_precomputed_distances():
 
 
 def test_the_pickle_names_no_private_class_of_ours(reference):
-    words = {word for _, word, _ in pickletools.genops(pickle.dumps(reference[2]))}
+    words = [word for _, word, _ in pickletools.genops(pickle.dumps(reference[2]))]
     ours = {word for word in words if isinstance(word, str) and "skpuot" in word}
     assert ours == {PartialWPU.__module__}
 

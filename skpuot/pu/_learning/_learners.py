@@ -195,8 +195,9 @@ def _score_additive(member: Bunch, views: Views) -> list[FloatArray]:
 
 
 def _logistic(X: FloatArray, bag: Bag, C: float) -> tuple[FloatArray, float]:
-    model = LogisticRegression(C=C, solver="newton-cholesky", tol=1e-4)
-    model.fit(X, bag.target, bag.weights)
+    # The weights carry C, as scikit-learn 1.10 deprecates that parameter.
+    model = LogisticRegression(solver="newton-cholesky", tol=1e-4)
+    model.fit(X, bag.target, C * bag.weights)
     return model.coef_[0], model.intercept_[0]
 
 
