@@ -20,6 +20,7 @@ from skpuot.solvers._gromov import (
     matching_cost,
     quantile_plan,
 )
+from skpuot.solvers._sparse import MatrixCost, SparsePartialSolver
 
 START_KINDS = ("partial_w", "outer", "barycenter", "clusters")
 _STEPS_PER_START = 4
@@ -121,8 +122,10 @@ class MultiStart:
         """Return the distinct starts of some kinds."""
         starts = []
         if "partial_w" in kinds and self.direct is not None:
+            # Among tied plans, this solver's picks better rows than a bare simplex's.
             full = self.problem()
-            plan = LinearStep(full.a, full.b, full.mass)(self.direct)
+            solver = SparsePartialSolver(MatrixCost(self.direct), full.a)
+            plan = solver.solve(full.b, full.mass).plan
             starts.append(self.start_from("partial_w", plan))
         if "outer" in kinds:
             everywhere = np.full(len(self.unlabeled), self.size / len(self.unlabeled))
