@@ -4,10 +4,10 @@ import argparse
 from collections.abc import Iterator
 
 import pandas as pd
+from scipy.stats import gmean
 
 from experiments.common import ROOT, markdown, results_path, update_page
-from experiments.field import set_aside_figures
-from experiments.field.searches import factor_off
+from experiments.field import factor_off, set_aside_figures
 
 README = ROOT / "README.md"
 SUITES = {
@@ -95,14 +95,15 @@ def _speed() -> Lines:
     groups["Partial Gromov-Wasserstein, 400 x 800"] = gromov
     for title, rows in groups.items():
         ratios = rows["speedup"]
-        figures = ratios.prod() ** (1 / len(ratios)), ratios.min(), ratios.max()
+        figures = gmean(ratios), ratios.min(), ratios.max()
         yield [title, *(f"{figure:.1f}" for figure in figures)]
 
 
 def main() -> None:
     """Run the command."""
-    parser = argparse.ArgumentParser("python -m experiments.readme")
-    parser.description = __doc__
+    parser = argparse.ArgumentParser(
+        "python -m experiments.readme", description=__doc__
+    )
     parser.parse_args()
     README.write_text(update_page(README.read_text("utf-8"), tables()), "utf-8")
 

@@ -199,7 +199,7 @@ def times(seconds: pd.DataFrame) -> Cells:
     return cells
 
 
-def _factor(ratios: pd.Series) -> str:
+def factor_off(ratios: pd.Series) -> str:
     """How many times too high or too low, in geometric mean."""
     return f"{np.exp(np.log(ratios).abs().mean()):.2f}"
 
@@ -207,7 +207,7 @@ def _factor(ratios: pd.Series) -> str:
 def priors(fits: pd.DataFrame) -> Cells:
     truth = fits["true_prior"]
     return {
-        "Off by a factor of": _factor(fits["prior"] / truth),
+        "Off by a factor of": factor_off(fits["prior"] / truth),
         "Interval holds": f"{truth.between(fits['low'], fits['high']).mean():.0%}",
         "Upper end / truth": f"{np.exp(np.log(fits['high'] / truth).mean()):.2f}",
     }
@@ -246,7 +246,7 @@ def probabilities(fits: pd.DataFrame) -> Cells:
     return {
         "Brier / base rate's": f"{(tasks['brier'] / tasks['base_brier']).mean():.2f}",
         "Tasks better": _count(wins),
-        "Top 200 off by a factor of": _factor(top),
+        "Top 200 off by a factor of": factor_off(top),
         "Whole table, mean / share": f"{shares.min():.2f} to {shares.max():.2f}",
     }
 

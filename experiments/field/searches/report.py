@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from experiments.common import markdown
+from experiments.field.report import factor_off
 from experiments.field.searches.measures import N_COUNTED, RECALL
 
 Results = dict[str, pd.DataFrame]
@@ -33,11 +34,6 @@ def _groups(results: Results, part: str) -> Iterator[tuple[str, str, pd.DataFram
         runs = results[part][results[part]["suite"] == suite]
         for set_aside, group in runs.groupby("set_aside"):
             yield suite, "set aside" if set_aside else "tuned", group
-
-
-def factor_off(ratios: pd.Series) -> str:
-    """The geometric mean of how far the ratios are from 1, either way."""
-    return f"{np.exp(np.log(ratios).abs().mean()):.2f}"
 
 
 def counts(results: Results) -> Lines:

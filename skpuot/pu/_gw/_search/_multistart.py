@@ -122,7 +122,7 @@ class MultiStart:
         """Return the distinct starts of some kinds."""
         starts = []
         if "partial_w" in kinds and self.direct is not None:
-            # Among tied plans, this solver's picks better rows than a bare simplex's.
+            # Among tied plans, this solver picks better rows than `LinearStep` does.
             full = self.problem()
             solver = SparsePartialSolver(MatrixCost(self.direct), full.a)
             plan = solver.solve(full.b, full.mass).plan

@@ -14,7 +14,6 @@ _N_FOLDS = 5
 # A near copy lies within these shares of the usual distance between positives, and of
 # the distance to the nearest row of U.
 _NEAR_POSITIVES, _NEAR_POOL = 0.2, 0.5
-_MAX_NEIGHBORS = 5_000
 
 
 @dataclass(frozen=True)
@@ -83,9 +82,7 @@ def _near_copies(sample: Sample, points: FloatArray) -> IndexArray:
     A copy cannot be copied in turn, so that a dense cloud does not chain into one.
     """
     originals = np.arange(len(points))
-    # A row that U holds too has no distance to U, and so no near copy.
-    rows = np.flatnonzero((sample.positive > 0) & (sample.negative == 0))
-    others = np.flatnonzero(sample.negative)[:_MAX_NEIGHBORS]
+    rows, others = sample.sides_for_copies(sample.positive)
     if len(rows) < 2 or not len(others):
         return originals
     distances = euclidean_distances(points[rows])

@@ -11,7 +11,7 @@ from sklearn.metrics import euclidean_distances
 from skpuot._utils import FloatArray, Matrix
 from skpuot.pu._learning._rows._sample import Sample
 
-_N_PROBED, _MAX_POOL = 100, 5_000
+_N_PROBED = 100
 # A copy lies within this share of the distance to the nearest row of U.
 _NEAR = 0.4
 # How far noise reaches, in median differences between two copies.
@@ -22,8 +22,7 @@ _COMMON = 0.01
 
 def without_jitter(sample: Sample) -> Matrix:
     """Return the sample's rows, rounded to U's common values where P has noise."""
-    X, rows = sample.X, np.flatnonzero((sample.in_p > 0) & (sample.negative == 0))
-    others = np.flatnonzero(sample.negative)[:_MAX_POOL]
+    X, (rows, others) = sample.X, sample.sides_for_copies(sample.in_p)
     if sparse.issparse(X) or len(rows) < 2 or not len(others):
         return X
     reaches = _REACH * _copy_differences(X[rows], X[others])

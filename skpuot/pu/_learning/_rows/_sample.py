@@ -23,6 +23,7 @@ from skpuot.pu._data import PUData
 MAX_POSITIVES, MAX_UNLABELED = 2_000, 20_000
 # Wide rows get a smaller sample of U, down to a quarter of the limit.
 _MAX_BYTES = 2**26
+_MAX_NEIGHBORS = 5_000
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,14 @@ class Sample:
         if not self.totals[1]:
             return self.pool
         return self.pool * (np.count_nonzero(self.in_u) / self.totals[1])
+
+    def sides_for_copies(self, weights: FloatArray) -> tuple[IndexArray, IndexArray]:
+        """Return the weighted rows that may be near copies, and rows of U to compare.
+
+        A row that U holds too has no distance to U, and so no near copy.
+        """
+        rows = np.flatnonzero((weights > 0) & (self.negative == 0))
+        return rows, np.flatnonzero(self.negative)[:_MAX_NEIGHBORS]
 
     def spread(self, scores: FloatArray) -> FloatArray:
         """Give each row of X the mean score of its copies in the sample, or NaN."""
