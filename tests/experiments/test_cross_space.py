@@ -21,8 +21,7 @@ def test_the_halves_share_no_task():
 
 def test_a_rotated_class_is_found():
     result = cross_space.rotated("wine", 0, prior=0.3, seed=1, rescale=False)
-    assert result["f1"] > 0.9
-    assert result["hindsight"] >= result["by_loss"]
+    assert result["hindsight"] >= result["f1"] > 0.9
 
 
 def test_the_command_prints_the_same_with_two_processes(capsys):
