@@ -1,16 +1,30 @@
 """Imports point down the layers and go through doors; heavy libraries load late."""
 
 import ast
+import inspect
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+import skpuot
+from skpuot.pu import BasePU
+
 ROOT = Path(__file__).parents[1]
-LAYERS = {"solvers": 1, "pu": 3, "review": 4, "plot": 5} | dict.fromkeys(
-    ["features", "decomposition", "generative", "datasets", "metrics"], 2
-)
+FLOORS = [
+    ["_utils"],
+    ["_legacy"],
+    ["solvers"],
+    ["features", "decomposition", "generative", "datasets", "metrics"],
+    ["preprocessing", "ranking"],
+    ["pu"],
+    ["inspection"],
+    ["review"],
+    ["plot"],
+    ["__init__"],
+]
+LAYERS = {part: height for height, floor in enumerate(FLOORS) for part in floor}
 
 
 def imported_names(path):
@@ -22,11 +36,6 @@ def imported_names(path):
             yield from ([*node.module.split("."), alias.name] for alias in node.names)
 
 
-def layer(part):
-    """Private top-level modules lie at the bottom, and the package itself on top."""
-    return LAYERS.get(part, 0 if part.startswith("_") and part != "__init__" else 6)
-
-
 def test_imports_point_down():
     for path in (ROOT / "skpuot").rglob("*.py"):
         own = path.relative_to(ROOT / "skpuot").with_suffix("").parts[0]
@@ -34,7 +43,54 @@ def test_imports_point_down():
             assert name[0] != "experiments", path
             assert name[0] != "ot" or own == "solvers", (path, name)
             if name[0] == "skpuot" and name[1] != own:
-                assert layer(name[1]) < max(layer(own), 1), (path, name)
+                assert LAYERS[name[1]] < LAYERS[own], (path, name)
+
+
+def identifiers(tree):
+    """Every name and attribute in some code, but not the words of its docstrings."""
+    nodes = ast.walk(tree)
+    return {getattr(n, key, None) for n in nodes for key in ("id", "attr", "name")}
+
+
+def test_a_review_knows_a_model_by_its_base_class_alone():
+    def members(cls):
+        source = ast.parse(inspect.getsource(cls))
+        return {name for name in identifiers(source) if name and name[0] == "_"}
+
+    declared = {"_margin", "_read_labels", "_refit", "_training_scores"}
+    declared |= {"_informative_rows", "_partners", "_name_positives"}
+    assert declared <= vars(BasePU).keys()
+    private = members(BasePU) | members(skpuot.PartialWPU) | members(skpuot.PartialGWPU)
+    private = {name for name in private - declared if not name.endswith("__")}
+    for path in (ROOT / "skpuot/review").rglob("*.py"):
+        tree = ast.parse(path.read_text("utf-8"))
+        assert not {"PartialWPU", "PartialGWPU"} & identifiers(tree), path
+        of_others = {
+            node.attr
+            for node in ast.walk(tree)
+            if isinstance(node, ast.Attribute) and ast.unparse(node.value) != "self"
+        }
+        assert not of_others & private, path
+
+
+def test_only_setstate_reaches_the_legacy_code():
+    for path in (ROOT / "skpuot").rglob("*.py"):
+        if "_legacy" in path.parts:
+            continue
+        tree, names = ast.parse(path.read_text("utf-8")), {"_legacy"}
+        for node in ast.walk(tree):
+            if isinstance(node, ast.ImportFrom) and "_legacy" in node.module:
+                names |= {alias.asname or alias.name for alias in node.names}
+            elif isinstance(node, ast.FunctionDef) and node.name == "__setstate__":
+                node.body = []
+        used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+        assert not names & used, path
+
+
+def test_the_ranking_knows_nothing_of_transport():
+    for path in (ROOT / "skpuot/ranking").rglob("*.py"):
+        own = {name[1] for name in imported_names(path) if name[0] == "skpuot"}
+        assert own <= {"_utils", "ranking"}, path
 
 
 def test_one_module_imports_numba():
@@ -66,7 +122,11 @@ def passes_a_door(importer, name):
 def test_nothing_imports_past_a_door():
     for path in (ROOT / "skpuot").rglob("*.py"):
         for name in imported_names(path):
-            assert not passes_a_door(path, name), (path, name)
+            # Old pickles name the modules of the legacy code, which so has no door.
+            assert name[1:2] == ["_legacy"] or not passes_a_door(path, name), (
+                path,
+                name,
+            )
 
 
 @pytest.mark.parametrize(
@@ -99,7 +159,7 @@ def test_other_packages_are_used_through_their_public_api(folder):
 
 
 def test_import_loads_nothing_heavy():
-    modules = ", ".join(f"skpuot.{name}" for name in LAYERS if name != "pu")
+    modules = ", ".join(f"skpuot.{name}" for name in skpuot._SUBPACKAGES)
     code = f"import sys, skpuot; {modules}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "skpuot.plot" in loaded

@@ -2,17 +2,21 @@
 
 from skpuot._utils._blocks import check_memory, row_blocks, working_bytes
 from skpuot._utils._compile import compiled
+from skpuot._utils._containers import column_names, encode, last_step, take_rows
 from skpuot._utils._convergence import warn_unconverged
 from skpuot._utils._distances import metric_distances
 from skpuot._utils._labels import (
+    PULabels,
     check_reviewed,
     check_row_order,
     parse_labels,
     read_labels,
+    read_reviewed_labels,
 )
 from skpuot._utils._memory import recall, remember
 from skpuot._utils._metric_params import fit_metric_params
 from skpuot._utils._parallel import Workers
+from skpuot._utils._pu_data import PUData, as_counts, read_data
 from skpuot._utils._rows import column_quantiles, group_equal_rows, load_rows, row_bytes
 from skpuot._utils._validation import (
     BoolArray,

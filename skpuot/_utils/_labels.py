@@ -103,6 +103,26 @@ def read_labels(
     return labels, np.sort(seen)
 
 
+def read_reviewed_labels(y: ArrayLike | None, is_reviewed: BoolArray) -> PULabels:
+    """Read the labels of a pool whose P lies elsewhere: 1 or 0, where reviewed."""
+    is_positive = np.zeros(len(is_reviewed), dtype=bool)
+    if is_reviewed.any():
+        given = np.ravel(np.asarray(y, dtype=object))
+        if y is None or len(given) != len(is_reviewed):
+            raise ValueError(
+                f"With reviewed, y needs a value for each of X's {len(is_reviewed)} "
+                "rows: 1 or 0 where the row is reviewed, and anything elsewhere."
+            )
+        labels = pd.Series(given[is_reviewed])
+        if not (is_valid := labels.isin([1, 0, -1, True, False])).all():
+            raise ValueError(
+                "With positives, y must be 1 or 0 in every reviewed row; "
+                f"got {labels[~is_valid].unique()[:5].tolist()}."
+            )
+        is_positive[is_reviewed] = labels == 1
+    return PULabels(np.array([0, 1]), 1, is_positive)
+
+
 def check_reviewed(reviewed: ArrayLike | None, n_samples: int) -> BoolArray:
     """Return the mask of reviewed rows; a gap in it is a row not yet checked."""
     if reviewed is None:

@@ -1,6 +1,5 @@
 """Turn a fully labeled data set into a PU problem whose answer is known."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_random_state, column_or_1d, indexable
 
-from skpuot._utils import IndexArray, Seed, check_integer, check_real
+from skpuot._utils import Seed, check_integer, check_real, take_rows
 
 
 def make_pu(
@@ -85,15 +84,7 @@ def make_pu(
     order = rng.permutation(len(rows))
     y_pu = (order < n_positive).astype(np.int64)
     y_true = (order < n_positive + n_hidden).astype(np.int64)
-    return _take(X, rows[order]), y_pu, y_true
-
-
-def _take(X: Any, rows: IndexArray) -> Any:
-    if isinstance(X, Sequence):
-        return [X[row] for row in rows]
-    if hasattr(X, "iloc") or hasattr(X, "num_rows"):  # pandas, or an Arrow table.
-        return X.take(rows)
-    return X[rows]
+    return take_rows(X, rows[order]), y_pu, y_true
 
 
 def _positive_mask(y: ArrayLike, positive: Any) -> NDArray[np.bool_]:

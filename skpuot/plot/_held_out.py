@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from skpuot._utils import (
@@ -12,20 +11,14 @@ from skpuot._utils import (
     FloatArray,
     check_reviewed,
     check_rows,
+    encode,
+    last_step,
     load_rows,
     parse_labels,
     recall,
     remember,
 )
 from skpuot.pu import PartialWPU
-
-
-def unwrap(estimator: Any, X: Any) -> tuple[Any, Any]:
-    """Return the last step of a fitted model, and X as that step sees it."""
-    while isinstance(estimator, Pipeline):
-        X = estimator[:-1].transform(X) if len(estimator) > 1 else X
-        estimator = estimator[-1]
-    return estimator, X
 
 
 def read_scores(
@@ -46,7 +39,7 @@ def held_out_margins(
     A positive that the model was fitted on is its own nearest partner. It gets the
     margin that it had when held out, or is left out if it had none.
     """
-    model, X = unwrap(estimator, X)
+    model, X = last_step(estimator), encode(estimator, X)
     if not isinstance(model, PartialWPU):
         raise TypeError(
             "estimator must be a PartialWPU or a Pipeline that ends in one; got "

@@ -10,9 +10,15 @@ from sklearn.impute import SimpleImputer
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
-from skpuot._utils import FloatArray, Matrix, check_integer, parse_labels
+from skpuot._utils import (
+    FloatArray,
+    Matrix,
+    check_integer,
+    encode,
+    last_step,
+    parse_labels,
+)
 from skpuot.plot._axes import Axes, axes_or_new
-from skpuot.plot._held_out import unwrap
 
 _PROJECTION_SAMPLE = 5_000
 
@@ -99,7 +105,7 @@ class TransportPlanDisplay:
         -------
         TransportPlanDisplay
         """
-        estimator, X = unwrap(estimator, X)
+        estimator, X = last_step(estimator), encode(estimator, X)
         check_is_fitted(estimator, "plan_")
         points, labels = _to_plane(X), estimator.transduction_
         if len(points) != len(labels):

@@ -1,5 +1,6 @@
 """Positive-unlabeled estimators. Import them from :mod:`skpuot`."""
 
+from skpuot.pu._base import BasePU, TrainingScores
 from skpuot.pu._partial_gw import PartialGWPU
 from skpuot.pu._partial_w import PartialWPU
 from skpuot.pu._path import PriorPath, prior_path

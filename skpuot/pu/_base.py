@@ -1,15 +1,25 @@
 """What the PU estimators share: labels in, labels out, and the PU score."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skpuot._utils import BoolArray, FloatArray, check_sample_weight, read_labels
+from skpuot._utils import (
+    BoolArray,
+    FloatArray,
+    IndexArray,
+    Matrix,
+    PULabels,
+    check_sample_weight,
+    parse_labels,
+    read_labels,
+)
 from skpuot.pu._inference import positive_probability
 
 
@@ -18,16 +28,33 @@ def count_positives(prior: float, n_unlabeled: float) -> int:
     return max(1, round(prior * n_unlabeled))
 
 
+class TrainingScores(NamedTuple):
+    """One value for each row that a model was fitted on.
+
+    `margins` rank U, and are held out where the model can do that. One row of each
+    independent group of P has the margin that it would have had in U, and the rest of P
+    has NaN. `own_fold` ranks P and U alike, and is NaN where the margin is.
+    `probabilities` are those of a row of U.
+    """
+
+    margins: FloatArray
+    own_fold: FloatArray
+    probabilities: FloatArray
+
+
 class BasePU(ClassifierMixin, BaseEstimator, ABC):
     """Base of the PU estimators.
 
-    `fit` sets the attributes below, and `_margin` scores rows.
+    `fit` sets the attributes below, and `_margin` scores rows. That method and those
+    from `_read_labels` to `_name_positives` are all that `Review` may use.
     """
 
     classes_: NDArray[Any]
     pos_label_: Any
     transduction_: NDArray[Any]
     calibration_: FloatArray
+    plan_: Matrix
+    prior_: float
 
     @abstractmethod
     def fit(self, X: ArrayLike, y: Any, sample_weight: ArrayLike | None = None) -> Self:
@@ -157,6 +184,35 @@ class BasePU(ClassifierMixin, BaseEstimator, ABC):
         return float(
             hits / np.sqrt(weights[is_found].sum() * weights[is_positive].sum())
         )
+
+    def _read_labels(self, y: ArrayLike | None, n_rows: int) -> PULabels:
+        """Return the two labels and the mask of P, before any fit or review."""
+        return parse_labels(y, self.pos_label, n_samples=n_rows)
+
+    def _refit(self, X: ArrayLike, y: ArrayLike, **params: Any) -> Self:
+        """Return a new fitted model. If this one is fitted, it was on the same X."""
+        return clone(self).fit(X, y, **params)
+
+    def _training_scores(self, X: ArrayLike, is_labeled: BoolArray) -> TrainingScores:
+        """Score X, which is what the model was fitted on."""
+        margins = self._margin(X)
+        of_u = np.where(is_labeled, np.nan, margins)
+        return TrainingScores(of_u, of_u, self._probability(margins))
+
+    def _informative_rows(self, is_reviewed: BoolArray, n: int) -> IndexArray:
+        """Return up to `n` open training rows to check before the best ones."""
+        return np.empty(0, np.intp)
+
+    def _partners(
+        self, X: ArrayLike, rows: IndexArray, is_labeled: BoolArray
+    ) -> IndexArray:
+        """Return the place in P of the partner of some training rows of U, or -1."""
+        flows = self.plan_[(~is_labeled).cumsum()[rows] - 1]
+        return np.where(flows.sum(axis=1) > 0, flows.argmax(axis=1), -1)
+
+    def _name_positives(self, names: pd.Index, is_labeled: BoolArray) -> pd.Index:
+        """Return the names of the rows of P, given those of the training rows."""
+        return names[is_labeled]
 
     def _probability(self, margins: FloatArray) -> FloatArray:
         return positive_probability(margins, self.calibration_)

@@ -2,10 +2,11 @@
 
 import warnings
 from collections.abc import Callable
-from copy import deepcopy
+from copy import copy, deepcopy
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import expit
 from sklearn.utils import Tags, check_random_state
@@ -16,13 +17,18 @@ from skpuot._utils import (
     FloatArray,
     IndexArray,
     Matrix,
+    PUData,
+    PULabels,
     Seed,
+    as_counts,
     check_choice,
     check_flag,
     check_integer,
     check_real,
     check_rows,
     check_sample_weight,
+    read_data,
+    read_reviewed_labels,
 )
 from skpuot.pu._base import BasePU
 from skpuot.pu._gw import (
@@ -41,10 +47,8 @@ from skpuot.pu._gw import (
     form_belief,
     init_is,
     pose_problem,
-    read_rows,
     score_shape,
 )
-from skpuot.pu._learning import as_counts
 from skpuot.pu._warnings import AmbiguousMatchWarning
 from skpuot.solvers._gromov import warn_unconverged
 
@@ -245,8 +249,7 @@ class PartialGWPU(BasePU):
         self._check_parameters()
         rng = check_random_state(0 if self.random_state is None else self.random_state)
         self._first_rng = deepcopy(rng)
-        rows = read_rows(self, X, y, sample_weight, reviewed)
-        problem = pose_problem(self, rows, rng)
+        problem = pose_problem(self, self._read(X, y, sample_weight, reviewed), rng)
         outcomes, belief = form_belief(
             problem.search,
             problem.search.run(self._starts(problem), self.n_jobs, self.verbose),
@@ -267,28 +270,44 @@ class PartialGWPU(BasePU):
             )
         return self
 
-    def _refit(self, X: ArrayLike, y: ArrayLike, reviewed: BoolArray) -> Self:
-        """Take other reviews of the rows last fitted, without solving the starts."""
-        rows, rng = read_rows(self, X, y, None, reviewed), deepcopy(self._first_rng)
-        self._answer(pose_problem(self, rows, rng).within_reviews(), rng)
-        return self
+    def _read(
+        self,
+        X: ArrayLike,
+        y: ArrayLike | None,
+        sample_weight: ArrayLike | None = None,
+        reviewed: ArrayLike | None = None,
+    ) -> PUData:
+        given = X, y, sample_weight, self.pos_label, None, reviewed
+        data = read_data(self, *given, holds_p=self.positives is None)
+        self.classes_, self.pos_label_ = data.classes, data.pos_label
+        return data
 
-    def _suggest(
-        self, X: ArrayLike, y: ArrayLike, reviewed: BoolArray, n: int
-    ) -> IndexArray:
-        """Return the `n` rows of the last fit's X to check next."""
-        n_telling = min(n, _TELLING_REVIEWS - int(reviewed.sum()))
+    def _read_labels(self, y: ArrayLike | None, n_rows: int) -> PULabels:
+        if self.positives is None:
+            return super()._read_labels(y, n_rows)
+        return read_reviewed_labels(None, np.zeros(n_rows, dtype=bool))
+
+    def _refit(self, X: ArrayLike, y: ArrayLike, **params: Any) -> Self:
+        """Take other reviews of the rows last fitted, without solving the starts."""
+        if not hasattr(self, "transduction_"):
+            return super()._refit(X, y, **params)
+        model, rng = copy(self), deepcopy(self._first_rng)
+        problem = pose_problem(model, model._read(X, y, **params), rng)
+        model._answer(problem.within_reviews(), rng)
+        return model
+
+    def _informative_rows(self, is_reviewed: BoolArray, n: int) -> IndexArray:
+        n = min(n, _TELLING_REVIEWS - int(is_reviewed.sum()))
         posterior = Posterior(Belief(**self._belief), Answers(*self._answers))
         size = int(self._outcomes[0]["selection"].sum())
-        telling = posterior.most_telling(~reviewed[self._sample], size, n_telling)
-        rows = self._sample[telling]
-        if len(rows) == n:
-            return rows
-        is_open = ~reviewed & (np.asarray(y) != self.pos_label_)
-        is_open[rows] = False
-        rest = np.random.default_rng(0).permutation(np.flatnonzero(is_open))
-        rest = rest[np.argsort(-self._margin(X)[rest], kind="stable")]
-        return np.concatenate([rows, rest])[:n]
+        return self._sample[posterior.most_telling(~is_reviewed[self._sample], size, n)]
+
+    def _name_positives(self, names: pd.Index, is_labeled: BoolArray) -> pd.Index:
+        if self.positives is None:
+            return super()._name_positives(names, is_labeled)
+        if isinstance(self.positives, pd.DataFrame):
+            return self.positives.index
+        return pd.RangeIndex(self.plan_.shape[1])
 
     def score(
         self,

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
 from skpuot._utils import (
+    BoolArray,
     FloatArray,
     IndexArray,
     Matrix,
@@ -18,11 +19,12 @@ from skpuot._utils import (
     check_real,
     check_rows,
     load_rows,
+    read_data,
     recall,
     remember,
+    take_rows,
 )
-from skpuot.pu._base import BasePU
-from skpuot.pu._data import read_data
+from skpuot.pu._base import BasePU, TrainingScores
 from skpuot.pu._ground_cost import ground_cost
 from skpuot.pu._learning import check_guide, guide_scores
 from skpuot.pu._prior import check_given_prior, learn_prior
@@ -294,11 +296,29 @@ class PartialWPU(BasePU):
             margins = np.where(np.isnan(held_out), margins, held_out)
         return margins - self._cut
 
-    def _best_partners(self, X: ArrayLike) -> IndexArray:
-        """Return the training row of P to which transport would move each row."""
-        X = check_rows(self, X, reset=False)
-        columns = self._margins_of(X).best_partners(np.arange(X.shape[0]))
-        return self.positive_indices_[columns]
+    def _training_scores(self, X: ArrayLike, is_labeled: BoolArray) -> TrainingScores:
+        margins = self._margin(X)
+        chances = self._probability(margins)
+        if self.population == "all":
+            # These odds count the known positives too, which no row of U is.
+            n_hidden = self.prior_ * np.sum(~is_labeled)
+            hidden = chances * n_hidden / (n_hidden + is_labeled.sum())
+            chances = hidden / (hidden + 1 - chances)
+        margins = np.where(is_labeled, self._held_out_margins, margins)
+        own_fold = margins if self._fair_rewards is None else self._fair_rewards
+        own_fold = np.where(np.isnan(margins), np.nan, own_fold)
+        return TrainingScores(margins, own_fold, chances)
+
+    def _partners(
+        self, X: ArrayLike, rows: IndexArray, is_labeled: BoolArray
+    ) -> IndexArray:
+        partners = super()._partners(X, rows, is_labeled)
+        if len(unmoved := np.flatnonzero(partners < 0)):
+            # Name the positive to which transport would have moved the row.
+            X = check_rows(self, take_rows(X, rows[unmoved]), reset=False)
+            columns = self._margins_of(X).best_partners(np.arange(len(unmoved)))
+            partners[unmoved] = is_labeled.cumsum()[self.positive_indices_[columns]] - 1
+        return partners
 
     def _margins_of(self, X: Matrix) -> Margins:
         cost = ground_cost(

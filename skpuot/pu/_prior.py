@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
-from skpuot._utils import FloatArray, Seed
-from skpuot.pu._data import read_data
+from skpuot._utils import FloatArray, Seed, read_data
 from skpuot.pu._inference import (
     Evidence,
     gather_evidence,

@@ -25,9 +25,7 @@ from skpuot._utils import (
     row_blocks,
     row_bytes,
 )
-from skpuot.pu import PartialWPU
 from skpuot.review._ledger import POSITIVE, is_open
-from skpuot.review._model import held_out_margins
 
 _MIN_COLUMNS = 1_000
 _MAX_POSITIVES, _MAX_OTHERS, _MAX_BYTES = 2_000, 20_000, 2**27
@@ -38,7 +36,7 @@ _MAX_LAG = 2.0
 
 def suits_ridge(estimator: BaseEstimator, encoded: Any) -> bool:
     """Whether the rows are wide, and the user left the choice of learner open."""
-    if not isinstance(estimator, PartialWPU) or estimator.guide != "auto":
+    if getattr(estimator, "guide", None) != "auto":
         return False
     tags = get_tags(estimator).input_tags
     width = encoded.shape[1] if hasattr(encoded, "shape") else len(encoded[0])
@@ -67,8 +65,6 @@ class RidgeRanker:
 
     def keeps_up(self, margins: FloatArray, groups: Any) -> bool:
         """Whether held-out positives rank about as high as by the model's `margins`."""
-        held_out = held_out_margins(self._estimator, len(margins))
-        margins = np.where(self._ledger.is_known, held_out, margins)
         rows = np.append(self._positives, self._others)
         keys = rows if groups is None else np.ravel(np.asarray(groups, object))[rows]
         codes = pd.factorize(keys)[0]

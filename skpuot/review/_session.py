@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import Bunch, check_random_state
+from sklearn.utils.validation import has_fit_parameter
 
 from skpuot._utils import (
     BoolArray,
@@ -21,9 +22,10 @@ from skpuot._utils import (
     check_integer,
     check_real,
     check_row_order,
-    parse_labels,
+    last_step,
 )
-from skpuot.pu import BiasedPositivesWarning, PartialGWPU, UncertainPriorWarning
+from skpuot.inspection import find_reasons
+from skpuot.pu import BiasedPositivesWarning, UncertainPriorWarning
 from skpuot.pu._columns import has_names
 from skpuot.review._answers import (
     check_has_names,
@@ -49,18 +51,13 @@ from skpuot.review._ledger import (
 )
 from skpuot.review._linear import RidgeRanker, suits_ridge
 from skpuot.review._model import (
-    first_impression,
+    baseline_ranking,
+    check_model,
     fit_encoder,
     fit_last_step,
-    held_out_margins,
-    last_step,
     matched_positives,
-    outside_positives,
-    probabilities,
     rank,
-    training_margins,
 )
-from skpuot.review._reasons import explain
 from skpuot.review._stopping import has_recall
 
 
@@ -134,20 +131,17 @@ class Review:
         groups: ArrayLike | None = None,
         random_state: Seed = None,
     ) -> None:
-        estimator = last_step(model)
+        estimator = check_model(model)
         if has_names(X) and isinstance(X, Mapping | np.ndarray):
             X = pd.DataFrame(X)  # Named columns, whose rows are easier to take so.
         self._names = row_names(X)
         n_rows = len(self._names)
         check_row_order(X, y=y, groups=groups)
-        if outside_positives(model) is None:
-            labels = parse_labels(y, estimator.pos_label, n_samples=n_rows)
-            self._classes, self._pos_label, is_known = labels
-        else:
-            self._classes, self._pos_label = np.array([0, 1]), 1
-            is_known = np.zeros(n_rows, dtype=bool)
-        if groups is not None and isinstance(estimator, PartialGWPU):
-            raise ValueError("PartialGWPU holds no rows out, so it takes no groups.")
+        self._classes, self._pos_label, is_known = estimator._read_labels(y, n_rows)
+        if groups is not None and not has_fit_parameter(estimator, "groups"):
+            raise ValueError(
+                f"{type(estimator).__name__} holds no rows out, so it takes no groups."
+            )
         # People write their answers into the very frame that they search.
         self._X = X.copy() if isinstance(X, pd.DataFrame | pd.Series | list) else X
         self._groups, self._ledger = deepcopy(groups), new_ledger(is_known)
@@ -219,19 +213,21 @@ class Review:
             recall = check_real(recall, "recall", low=0, high=1, closed="right")
         ranking, ledger = self._ranking(), self._ledger
         rows = ranking[: n if recall is None else self._length(ranking, recall)]
+        estimator, encoded = last_step(self._model), self._encoded
+        scores = estimator._training_scores(encoded, ledger.is_known)
         columns = {
-            "probability": probabilities(
-                self._model, self._margins[rows], ledger.is_known
-            ),
+            "probability": scores.probabilities[rows],
             "matched_positive": matched_positives(
-                self._model, self._encoded, rows, ledger.is_known, self._names
+                estimator, encoded, rows, ledger.is_known, self._names
             ).array,
         }
         if reasons:
             is_known = ledger.is_known[self._lots]
             is_positive = is_known | (ledger.answers[self._lots] == POSITIVE)
             pool, positives = self._lots[~is_known], self._lots[is_positive]
-            columns |= explain(self._model, self._X, rows, pool, positives, reasons)
+            columns |= find_reasons(
+                self._model, self._X, rows, pool, positives, reasons
+            )
         offer(ledger, FIND, ranking, ranking)
         self._handed_out = self._names[rows]
         return pd.DataFrame(columns, index=self._handed_out.copy())
@@ -261,9 +257,9 @@ class Review:
         estimator = last_step(self._model)
         if aim == "count":
             rows = next_draw(self._ledger, ranking, n, self._rng)
-        elif isinstance(estimator, PartialGWPU) and len(ranking):
-            targets = self._targets(self._ledger.answers)
-            rows = estimator._suggest(self._encoded, *targets, n)
+        elif len(ranking):
+            first = estimator._informative_rows(self._ledger.answers != UNANSWERED, n)
+            rows = np.append(first, ranking[~np.isin(ranking, first)])
         offer(self._ledger, COUNT if aim == "count" else FIND, rows, ranking)
         self._handed_out = self._names[rows[:n]]
         return self._handed_out.copy()
@@ -390,11 +386,12 @@ class Review:
             if last_step(self._model).prior == "auto" and len(self.labels_):
                 warnings.simplefilter("ignore", UncertainPriorWarning)
             model = fit_last_step(self._model, self._encoded, y, reviewed, self._groups)
-        margins = training_margins(model, self._encoded)
+        estimator, is_known = last_step(model), self._ledger.is_known
+        scores = estimator._training_scores(self._encoded, is_known)
         if not reviewed.any():
-            is_known = self._ledger.is_known
-            self._start = first_impression(model, margins, is_known, self._lots)
-        return model, margins
+            prior = estimator.prior_
+            self._start = baseline_ranking(scores, prior, is_known, self._lots)
+        return model, scores.margins
 
     def _catch_up(self) -> None:
         if not len(self._margins):
@@ -447,7 +444,8 @@ class Review:
         """Return how many of the open rows it takes to reach `recall`."""
         if not len(ranking):
             return 0
-        known = held_out_margins(self._model, len(self._margins))
+        is_known, estimator = self._ledger.is_known, last_step(self._model)
+        known = estimator._training_scores(self._encoded, is_known).margins[is_known]
         known = np.sort(known[~np.isnan(known)])
         if self._n_found and len(known):
             rates = self._rates(~self._ledger.is_known, stacklevel=4)

@@ -2,7 +2,6 @@
 
 import pickle
 import warnings
-from copy import copy
 
 import numpy as np
 import pandas as pd
@@ -255,7 +254,7 @@ def test_refit_equals_fit_and_solves_no_start(max_samples, monkeypatch):
     expected = clone(model).fit(U, y, reviewed=reviewed)
     first = pickle.loads(pickle.dumps(model.fit(U)))
     monkeypatch.delattr(MultiStart, "run")
-    refitted = copy(first)._refit(U, y, reviewed)
+    refitted = first._refit(U, y, reviewed=reviewed)
     assert_allclose(refitted.predict_proba(U), expected.predict_proba(U))
     assert_allclose(refitted.plan_.toarray(), expected.plan_.toarray())
     assert_allclose(first.predict_proba(U), model.predict_proba(U))

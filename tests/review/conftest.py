@@ -13,7 +13,7 @@ class FirstColumn(PartialWPU):
         is_known = (y == 1) & (True if reviewed is None else ~reviewed)
         self._held_out_margins = np.where(is_known, X[:, 0], np.nan)
         self.plan_ = sparse.csr_array((np.sum(~is_known), np.sum(is_known)))
-        self.prior_, self._known = self.prior, np.flatnonzero(is_known)
+        self.prior_, self._fair_rewards = self.prior, None
         return self
 
     def _margin(self, X):
@@ -22,8 +22,8 @@ class FirstColumn(PartialWPU):
     def _probability(self, margins):
         return expit(margins)
 
-    def _best_partners(self, X):
-        return np.full(len(X), self._known[0])
+    def _partners(self, X, rows, is_labeled):
+        return np.zeros(len(rows), int)
 
 
 @pytest.fixture

@@ -165,8 +165,8 @@ def test_p_is_placed_by_the_scores_that_are_fair_to_it():
 
     class Lifted(FirstColumn):
         def fit(self, X, y, reviewed=None):
-            self._fair_rewards = X[:, 0]
-            return super().fit(X, y, reviewed)
+            super().fit(X, y, reviewed)._fair_rewards = X[:, 0]
+            return self
 
         def _margin(self, X):
             return X.sum(axis=1)

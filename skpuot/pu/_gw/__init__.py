@@ -2,7 +2,7 @@
 
 from skpuot.pu._gw._belief import Answers, Belief, Posterior
 from skpuot.pu._gw._decision import Decision, choose_anchors, decide
-from skpuot.pu._gw._input import init_is, pose_problem, read_rows
+from skpuot.pu._gw._input import init_is, pose_problem
 from skpuot.pu._gw._out_of_sample import Anchors, fit_reach
 from skpuot.pu._gw._problem import PUProblem
 from skpuot.pu._gw._rivals import form_belief

@@ -13,8 +13,7 @@ from scipy import sparse
 from scipy.stats import hypergeom
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
-from skpuot._utils import BoolArray, FloatArray, IndexArray, Matrix, load_rows
-from skpuot.pu._data import PUData
+from skpuot._utils import BoolArray, FloatArray, IndexArray, Matrix, PUData, load_rows
 from skpuot.pu._inference._evidence import Evidence
 from skpuot.pu._warnings import BiasedPositivesWarning
 

@@ -12,8 +12,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import Bunch, check_random_state
 
-from skpuot._utils import FloatArray, IndexArray, Seed, remember
-from skpuot.pu._data import PUData
+from skpuot._utils import FloatArray, IndexArray, PUData, Seed, remember
 from skpuot.pu._learning._classifier import fit_classifier
 from skpuot.pu._learning._kernel import KernelLearner
 from skpuot.pu._learning._rows import (

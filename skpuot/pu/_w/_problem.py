@@ -6,15 +6,14 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Bunch
 
-from skpuot._utils import BoolArray, FloatArray
-from skpuot.pu._data import PUData
+from skpuot._utils import BoolArray, FloatArray, PUData, as_counts
 from skpuot.pu._ground_cost import (
     check_metric,
     cost_deviation,
     fit_metric_params,
     ground_cost,
 )
-from skpuot.pu._learning import Learning, as_counts
+from skpuot.pu._learning import Learning
 from skpuot.pu._w._extension import Extension
 from skpuot.pu._w._margins import Margins
 from skpuot.pu._w._probes import Probes, learned_probes, random_probes

@@ -6,11 +6,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from skpuot._utils import BoolArray, FloatArray, IndexArray
+from skpuot._utils import BoolArray, FloatArray, IndexArray, PUData, as_counts
 from skpuot.pu._base import count_positives
-from skpuot.pu._data import PUData
 from skpuot.pu._ground_cost import largest_costs
-from skpuot.pu._learning import as_counts
 from skpuot.solvers._sparse import Cost, SparsePartialSolver, move_whole_rows
 
 

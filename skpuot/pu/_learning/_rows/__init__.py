@@ -4,7 +4,6 @@ from skpuot.pu._learning._rows._folds import Folds, make_folds
 from skpuot.pu._learning._rows._jitter import without_jitter
 from skpuot.pu._learning._rows._sample import (
     Sample,
-    as_counts,
     draw_by_weight,
     draw_sample,
     row_counts,

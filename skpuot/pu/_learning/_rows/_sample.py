@@ -14,11 +14,12 @@ from skpuot._utils import (
     FloatArray,
     IndexArray,
     Matrix,
+    PUData,
+    as_counts,
     group_equal_rows,
     load_rows,
     row_bytes,
 )
-from skpuot.pu._data import PUData
 
 MAX_POSITIVES, MAX_UNLABELED = 2_000, 20_000
 # Wide rows get a smaller sample of U, down to a quarter of the limit.
@@ -85,13 +86,6 @@ class Sample:
         counts = np.bincount(distinct, minlength=size)
         means = sum_by(distinct, scores, size) / np.where(counts, counts, np.nan)
         return means[self.distinct_of_row]
-
-
-def as_counts(weights: FloatArray) -> FloatArray:
-    """Keep whole numbers; scale other weights so that a row counts once on average."""
-    if np.all(weights == weights.round()):
-        return weights
-    return weights / weights[weights > 0].mean()
 
 
 def row_counts(data: PUData) -> FloatArray:

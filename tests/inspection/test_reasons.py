@@ -3,6 +3,7 @@ from collections import namedtuple
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import sparse
 from scipy.spatial.distance import cdist
@@ -63,6 +64,7 @@ def test_the_telling_column_is_quoted_as_the_user_gave_it(model):
         (lambda X: sparse.coo_matrix(X.to_numpy()), "x8"),
         (lambda X: X.set_axis(range(9), axis=1), "x8"),
         (lambda X: pl.DataFrame(X.to_dict("list")), "calls"),
+        (lambda X: pa.table(X.to_dict("list")), "calls"),
         (lambda X: X.to_dict("list"), "calls"),
         (lambda X: X.to_records(index=False), "calls"),
         (lambda X: X.rename(columns={"calls": "=1+1"}), r"'=1\+1'"),

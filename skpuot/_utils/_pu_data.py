@@ -8,16 +8,20 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 
-from skpuot._utils import (
+from skpuot._utils._containers import column_names
+from skpuot._utils._labels import (
+    check_reviewed,
+    check_row_order,
+    parse_labels,
+    read_reviewed_labels,
+)
+from skpuot._utils._validation import (
     BoolArray,
     FloatArray,
     IndexArray,
     Matrix,
-    check_reviewed,
-    check_row_order,
     check_rows,
     check_sample_weight,
-    parse_labels,
 )
 
 
@@ -36,7 +40,7 @@ class PUData:
     is_confirmed: BoolArray
     is_refuted: BoolArray
     groups: IndexArray | None
-    column_names: Any
+    column_names: list[Any]
 
     def to_labels(self, is_positive: BoolArray) -> NDArray[Any]:
         """Spell a mask in the user's labels."""
@@ -52,20 +56,27 @@ def read_data(
     pos_label: object,
     groups: ArrayLike | None = None,
     reviewed: ArrayLike | None = None,
+    *,
+    holds_p: bool = True,
 ) -> PUData:
-    """Check the input. As in scikit-learn, `estimator` is told of X's columns."""
+    """Check the input. As in scikit-learn, `estimator` is told of X's columns.
+
+    Unless X `holds_p`, it is U alone, and `y` is read only in the reviewed rows.
+    """
     rows = check_rows(estimator, X, reset=True)
     n_rows = rows.shape[0]
     check_row_order(
         X, y=y, sample_weight=sample_weight, groups=groups, reviewed=reviewed
     )
     weights = check_sample_weight(sample_weight, n_rows)
-    classes, positive, is_positive = parse_labels(
-        y, pos_label, n_samples=n_rows, sample_weight=weights
-    )
     is_reviewed = check_reviewed(reviewed, n_rows)
+    classes, positive, is_positive = (
+        parse_labels(y, pos_label, n_samples=n_rows, sample_weight=weights)
+        if holds_p
+        else read_reviewed_labels(y, is_reviewed)
+    )
     is_labeled = is_positive & ~is_reviewed
-    if not weights[is_labeled].any():
+    if holds_p and not weights[is_labeled].any():
         raise ValueError(
             "Every positive is marked as reviewed, which leaves no labeled positives. "
             "Set reviewed to True only for the rows of the pool that were checked."
@@ -79,8 +90,15 @@ def read_data(
         is_confirmed=is_reviewed & is_positive,
         is_refuted=is_reviewed & ~is_positive,
         groups=None if groups is None else _number_groups(groups, n_rows),
-        column_names=getattr(X, "columns", range(rows.shape[1])),
+        column_names=column_names(X, rows.shape[1]),
     )
+
+
+def as_counts(weights: FloatArray) -> FloatArray:
+    """Keep whole numbers; scale other weights so that a row counts once on average."""
+    if np.all(weights == weights.round()):
+        return weights
+    return weights / weights[weights > 0].mean()
 
 
 def _number_groups(groups: ArrayLike, n_rows: int) -> IndexArray:

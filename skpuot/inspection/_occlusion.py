@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from copy import copy
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -31,36 +32,38 @@ def is_flat(X: Any) -> bool:
     return len(getattr(X, "shape", [0])) == 1 and not holds_rows(X)
 
 
-def alter(own: Any, sample: Any, rows: IndexArray, suspects: pd.DataFrame) -> Any:
-    """Return `rows` of `own`, the first of them each without its suspect.
+def occlude(own: Any, sample: Any, rows: IndexArray, candidates: pd.DataFrame) -> Any:
+    """Return `rows` of `own`, the first of them each without its candidate.
 
     `sample` is `own` as a table or a sparse array.
     """
     if sparse.issparse(sample):
-        return _alter_sparse(sample, rows, suspects)
+        return _occlude_sparse(sample, rows, candidates)
     if holds_rows(own):
-        return _alter_rows(own, rows, suspects)
-    return _like(own, _alter_table(sample, rows, suspects))
+        return _occlude_rows(own, rows, candidates)
+    return _like(own, _occlude_table(sample, rows, candidates))
 
 
-def _alter_sparse(sample: Matrix, rows: IndexArray, suspects: pd.DataFrame) -> Matrix:
-    row, column, neutral = suspects[["row", "column", "neutral"]].to_numpy().T
+def _occlude_sparse(
+    sample: Matrix, rows: IndexArray, candidates: pd.DataFrame
+) -> Matrix:
+    row, column, neutral = candidates[["row", "column", "neutral"]].to_numpy().T
     changes = sample[neutral, column] * (neutral >= 0) - sample[row, column]
     places = np.array([np.arange(len(row)), column], dtype=sample.indices.dtype)
     shape = len(rows), sample.shape[1]
     return sample[rows] + sparse.csr_array((changes, tuple(places)), shape=shape)
 
 
-def _alter_rows(own: Any, rows: IndexArray, suspects: pd.DataFrame) -> Any:
+def _occlude_rows(own: Any, rows: IndexArray, candidates: pd.DataFrame) -> Any:
     given = list(own)
     keys = pd.DataFrame(given).columns if isinstance(given[0], _RECORD) else None
     altered = [given[row] for row in rows]
-    for place, suspect in enumerate(suspects.itertuples()):
-        key = suspect.column if keys is None else keys[suspect.column]
+    for place, candidate in enumerate(candidates.itertuples()):
+        key = candidate.column if keys is None else keys[candidate.column]
         cells = _cells(altered[place])
-        if suspect.word:
-            cells[key] = _leave_out(cells[key], suspect.word)
-        elif key in (neutral := _cells(given[suspect.neutral])):
+        if candidate.word:
+            cells[key] = _leave_out(cells[key], candidate.word)
+        elif key in (neutral := _cells(given[candidate.neutral])):
             cells[key] = neutral[key]
         else:
             cells.pop(key, None)
@@ -91,11 +94,11 @@ def _row_like(row: Any, cells: dict[Any, Any]) -> Any:
     return getattr(row, "_make", type(row))(cells.values())
 
 
-def _alter_table(
-    sample: pd.DataFrame, rows: IndexArray, suspects: pd.DataFrame
+def _occlude_table(
+    sample: pd.DataFrame, rows: IndexArray, candidates: pd.DataFrame
 ) -> pd.DataFrame:
     altered = sample.iloc[rows].reset_index(drop=True)
-    for column, own in suspects.groupby("column"):
+    for column, own in candidates.groupby("column"):
         cells = sample.iloc[:, column]
         if own["word"].iloc[0]:
             values = cells.to_numpy(object)[rows]
@@ -126,7 +129,13 @@ def _like(X: Any, table: pd.DataFrame) -> Any:
     if is_flat(X):
         cells = table.iloc[:, 0]
         return cells.rename(X.name) if isinstance(X, pd.Series) else cells.tolist()
-    if hasattr(X, "iter_columns"):
-        columns = table.astype(object).where(table.notna(), None).to_dict("list")
-        return type(X)(columns, schema=X.schema, strict=False)
-    return table if hasattr(X, "columns") else table.to_numpy()
+    if not nw.dependencies.is_into_dataframe(X):
+        return table.to_numpy()
+    frame = nw.from_native(X, eager_only=True)
+    cells = table.astype(object).where(table.notna(), None).to_dict("list")
+    altered = nw.from_dict(cells, backend=frame.implementation)
+    return altered.with_columns(
+        nw.col(name).cast(dtype)
+        for name, dtype in frame.schema.items()
+        if altered.schema[name] != dtype
+    ).to_native()

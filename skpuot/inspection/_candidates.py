@@ -35,7 +35,9 @@ class Parts(NamedTuple):
     neutral: int = 0
 
 
-def find_suspects(sample: Any, n_pool: int, n_listed: int, n_each: int) -> pd.DataFrame:
+def find_candidates(
+    sample: Any, n_pool: int, n_listed: int, n_each: int
+) -> pd.DataFrame:
     """Return the `n_each` likeliest parts of each of the sample's last rows.
 
     The columns are `row` (among those), `column`, `word` ("" for a whole cell), and
@@ -55,8 +57,8 @@ def find_suspects(sample: Any, n_pool: int, n_listed: int, n_each: int) -> pd.Da
         "usual": np.repeat([parts.usual for parts in found], sizes),
         "neutral": np.repeat([parts.neutral for parts in found], sizes),
     }
-    suspects = pd.DataFrame(described).iloc[part[is_kept]]
-    return suspects.assign(row=rows[is_kept]).reset_index(drop=True)
+    candidates = pd.DataFrame(described).iloc[part[is_kept]]
+    return candidates.assign(row=rows[is_kept]).reset_index(drop=True)
 
 
 def _sparse_parts(sample: Matrix, n_pool: int, n_listed: int) -> Iterator[Parts]:

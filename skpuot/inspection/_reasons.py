@@ -7,6 +7,7 @@ nothing needs to be known about a Pipeline's steps.
 
 import re
 import warnings
+from copy import copy
 from numbers import Real
 from typing import Any
 
@@ -14,20 +15,27 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator
+from sklearn.utils import Bunch
 
-from skpuot._utils import FloatArray, IndexArray
+from skpuot._utils import (
+    FloatArray,
+    IndexArray,
+    column_names,
+    encode,
+    last_step,
+    take_rows,
+)
+from skpuot.inspection._candidates import find_candidates
+from skpuot.inspection._occlusion import holds_rows, is_flat, occlude
 from skpuot.pu._columns import as_table
-from skpuot.review._altering import alter, holds_rows, is_flat
-from skpuot.review._model import encode, fresh_margins, last_step, take_rows
-from skpuot.review._suspects import find_suspects
 
 _N_POOL, _N_POSITIVES, _N_LISTED = 600, 200, 1000
-_MIN_SUSPECTS = 5
+_MIN_CANDIDATES = 5
 # A reason must matter at least this share as much as the row's first one.
 _MIN_SHARE = 0.15
 
 
-def explain(
+def find_reasons(
     model: BaseEstimator,
     X: Any,
     rows: IndexArray,
@@ -50,11 +58,11 @@ def explain(
         with warnings.catch_warnings(action="ignore"):
             own = take_rows(X, chosen)
             sample = _as_sample(own)
-            n_each = max(_MIN_SUSPECTS, n_reasons + 3)
-            suspects = find_suspects(sample, len(pool), len(listed), n_each)
-            suspects["row"] += len(chosen) - len(listed)
-            suspects["loss"] = _losses(model, own, sample, suspects)
-        found = _best(suspects, sample, _column_names(X, sample), n_reasons)
+            n_each = max(_MIN_CANDIDATES, n_reasons + 3)
+            candidates = find_candidates(sample, len(pool), len(listed), n_each)
+            candidates["row"] += len(chosen) - len(listed)
+            candidates["attribution"] = _attributions(model, own, sample, candidates)
+        found = _best(candidates, sample, _column_names(X, sample), n_reasons)
         reasons += [found.get(row, []) for row in range(len(chosen))[-len(listed) :]]
     return {
         f"reason_{k + 1}": [row[k] if k < len(row) else "" for row in reasons]
@@ -70,16 +78,19 @@ def _as_sample(rows: Any) -> Any:
     return as_table(pd.Series(list(rows)) if is_flat(rows) else rows)
 
 
-def _losses(
-    model: BaseEstimator, own: Any, sample: Any, suspects: pd.DataFrame
+def _attributions(
+    model: BaseEstimator, own: Any, sample: Any, candidates: pd.DataFrame
 ) -> FloatArray:
-    """Return how far each suspect's row falls without it."""
-    if suspects.empty:
+    """Return how far each candidate's row falls without it."""
+    if candidates.empty:
         return np.empty(0)
-    whole, which = np.unique(suspects["row"], return_inverse=True)
-    rows = np.append(suspects["row"], whole)
-    margins = fresh_margins(model, alter(own, sample, rows, suspects))
-    return margins[len(suspects) :][which] - margins[: len(suspects)]
+    whole, which = np.unique(candidates["row"], return_inverse=True)
+    rows = np.append(candidates["row"], whole)
+    estimator = copy(last_step(model))
+    if guide := getattr(estimator, "guide_", None):
+        estimator.guide_ = Bunch(**{k: v for k, v in guide.items() if k != "memory"})
+    margins = estimator._margin(encode(model, occlude(own, sample, rows, candidates)))
+    return margins[len(candidates) :][which] - margins[: len(candidates)]
 
 
 def _column_names(X: Any, sample: Any) -> list[str]:
@@ -87,20 +98,22 @@ def _column_names(X: Any, sample: Any) -> list[str]:
         return [str(getattr(X, "name", None) or "text")]
     if holds_rows(X):
         return [f"x{name}" if name.isdecimal() else name for name in sample.columns]
-    names = getattr(X, "column_names", getattr(X, "columns", range(sample.shape[1])))
+    names = column_names(X, sample.shape[1])
     return [f"x{name}" if isinstance(name, Real) else str(name) for name in names]
 
 
 def _best(
-    suspects: pd.DataFrame, sample: Any, names: list[str], n_reasons: int
+    candidates: pd.DataFrame, sample: Any, names: list[str], n_reasons: int
 ) -> dict[int, list[str]]:
-    """Put each row's weightiest suspects into words."""
-    largest = suspects.groupby("row")["loss"].transform("max")
-    guilty = suspects[suspects["loss"] > _MIN_SHARE * largest.clip(lower=0)]
-    guilty = guilty.sort_values("loss", ascending=False, kind="stable")
+    """Put each row's weightiest candidates into words."""
+    largest = candidates.groupby("row")["attribution"].transform("max")
+    attributed = candidates[
+        candidates["attribution"] > _MIN_SHARE * largest.clip(lower=0)
+    ]
+    attributed = attributed.sort_values("attribution", ascending=False, kind="stable")
     cells = sample if sparse.issparse(sample) else sample.iat
     reasons: dict[int, list[str]] = {}
-    for reason in guilty.groupby("row").head(n_reasons).itertuples():
+    for reason in attributed.groupby("row").head(n_reasons).itertuples():
         name = names[reason.column]
         # A spreadsheet would run a cell that starts like this as a formula.
         name = repr(name) if re.match(r"\s|[-=+@]", name) else name
