@@ -1,4 +1,4 @@
-"""Shortcuts reach the general solver's optimum, and keep its choice among ties."""
+"""Shortcuts reach the general solver's optimum."""
 
 import numpy as np
 import pytest
@@ -18,7 +18,6 @@ KINDS = ["line", "many columns", "few move", "far clusters", "faint features", "
 @pytest.fixture(autouse=True)
 def small_problems_count_as_large(monkeypatch):
     monkeypatch.setattr(router, "_MIN_PAIRS", 0)
-    monkeypatch.setattr(router, "MAX_EXCHANGE_PAIRS", 0)
     monkeypatch.setattr(rounding, "_TRIAL_BUDGET", 0)
 
 
@@ -48,15 +47,7 @@ def draw(kind, seed, decimals=None):
 def solve(U, P, a, b, mass, metric="euclidean", **settings):
     solver = SparsePartialSolver(make_cost(U, P, metric), a, **settings)
     relaxed = solver.solve(b, mass)
-    routes = solver._router
-    is_shortcut = routes._last_solver is None or "_in_order" not in vars(routes)
-    return relaxed, move_whole_rows(solver), is_shortcut
-
-
-def solve_in_order(monkeypatch, *problem):
-    with monkeypatch.context() as patch:
-        patch.setattr(router, "MAX_EXCHANGE_PAIRS", np.inf)
-        return solve(*problem)[:2]
+    return relaxed, move_whole_rows(solver), solver._router._took_shortcut
 
 
 @pytest.mark.parametrize("kind", [*KINDS, "copies"])
@@ -77,20 +68,21 @@ def test_with_rewards_every_route_is_optimal(kind, seed):
     assert_allclose([whole.cost, (whole.plan * net).sum()], expected, atol=1e-7)
 
 
-@pytest.mark.parametrize("kind", KINDS[1:])
-@pytest.mark.parametrize("decimals", [None, 2, 1, 0])
-def test_without_rewards_every_route_picks_the_same_rows(kind, decimals, monkeypatch):
-    n_shortcuts = 0
-    for seed in range(12):
-        problem = draw(kind, seed, decimals)
-        relaxed, whole, is_shortcut = solve(*problem)
-        expected, expected_whole = solve_in_order(monkeypatch, *problem)
-        n_shortcuts += is_shortcut
-        assert_allclose(relaxed.cost, expected.cost, rtol=1e-10, atol=1e-10)
-        assert_allclose(relaxed.potentials, expected.potentials, rtol=1e-9, atol=1e-9)
-        moved = (plan.plan.sum(axis=1) for plan in (whole, expected_whole))
-        assert_allclose(*moved, atol=1e-7)
-    assert n_shortcuts >= 8 or decimals is not None
+@pytest.mark.parametrize("kind", [*KINDS, "copies"])
+@pytest.mark.parametrize("decimals", [None, 1, 0])
+@pytest.mark.parametrize("seed", range(6))
+def test_without_rewards_every_route_is_optimal(kind, decimals, seed, monkeypatch):
+    U, P, a, b, mass = problem = draw(kind, seed, decimals)
+    relaxed, _, is_shortcut = solve(*problem)
+    assert is_shortcut or kind not in ("line", "many columns", "copies")
+    expected = partial_wasserstein(a, b, cdist(U, P), mass=mass).cost
+    assert_allclose(relaxed.cost, expected, rtol=1e-9, atol=1e-9)
+    assert_certified(relaxed, a, b, cdist(U, P), mass)
+
+    # The lowest optimal potentials are unique, whichever tied rows are picked.
+    monkeypatch.setattr(router, "_MIN_PAIRS", np.inf)
+    general, *_ = solve(*problem)
+    assert_allclose(relaxed.potentials, general.potentials, rtol=1e-9, atol=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -104,30 +96,6 @@ def test_other_costs_take_the_routes_too(kind, metric, container):
     found, *_ = solve(container(U), container(P), a, b, mass, metric, reward=reward)
     cost = cdist(U, P, metric.replace("l2", "euclidean"))
     assert_certified(found, a, b, cost - reward[:, None], mass)
-
-
-@pytest.mark.parametrize(
-    ("kind", "limit", "keeps_ties"),
-    [
-        ("line", 0, False),
-        ("copies", 0, False),
-        ("line", 10**6, True),
-        ("copies", 10**6, True),
-        ("far clusters", 0, True),
-    ],
-)
-@pytest.mark.parametrize("seed", range(6))
-def test_only_large_lines_and_copies_give_up_their_ties(
-    kind, limit, keeps_ties, seed, monkeypatch
-):
-    U, P, a, b, mass = problem = draw(kind, seed, decimals=2)
-    expected, _ = solve_in_order(monkeypatch, *problem)
-    monkeypatch.setattr(router, "_MAX_TIED_PAIRS", limit)
-    solver = SparsePartialSolver(make_cost(U, P), a)
-    found = solver.solve(b, mass)
-    assert solver._router._keeps_ties == keeps_ties
-    assert_certified(found, a, b, cdist(U, P), mass)
-    assert_allclose(found.potentials, expected.potentials, rtol=1e-9, atol=1e-9)
 
 
 def test_copies_are_merged_and_picked_whatever_their_order():

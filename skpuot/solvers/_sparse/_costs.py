@@ -25,7 +25,7 @@ ExactCosts = Callable[[IndexArray, IndexArray], FloatArray]
 # Past this, float32's error bound is too loose to rule columns out.
 _MAX_FLOAT32_FEATURES = 10_000
 # With fewer features, the matrix product is not where the time goes.
-MANY_FEATURES = 200
+_MANY_FEATURES = 200
 # On a line, these all are the difference.
 _LENGTHS = "chebyshev", "cityblock", "l1", "manhattan", "minkowski"
 
@@ -36,7 +36,6 @@ class Cost(ABC):
     n_columns: int
     n_features: int = 0
     unit: float = 1.0
-    is_sharpened: bool = False
     _per_column: tuple[str, ...] = ("points",)
 
     @abstractmethod
@@ -232,10 +231,9 @@ class _DenseEuclidean(_Euclidean):
         tuned, rows = copy(self), rows[:16]
         # Far from the centre, float32's error swamps the distances between neighbours.
         if np.mean(self._tightness(rows) < 0.95) > 0.25:
-            tuned.is_sharpened = True
             tuned._factorise(np.float64)
             return tuned
-        if len(self.varying) < MANY_FEATURES:
+        if len(self.varying) < _MANY_FEATURES:
             return self
         # The faintest features, like an image's margin, enter only by their norm.
         energies = row_norms(self.factors[:, :-2].T, squared=True)

@@ -32,31 +32,23 @@ _FEW_MOVED = 0.5
 class ListedSolver:
     """Moves mass from the sources to columns; each solve warms up the next.
 
-    With `keeps_ties`, the lists and pivots are those of release 0.1 to the last bit, as
-    they decide between tied plans. `column_reward` is earned by filling a column.
+    `column_reward` is earned by filling a column.
     """
 
     def __init__(
-        self,
-        sources: Sources,
-        *,
-        keeps_ties: bool = False,
-        column_reward: FloatArray | None = None,
+        self, sources: Sources, *, column_reward: FloatArray | None = None
     ) -> None:
         self.a, self.reward, self._rows = sources.a, sources.reward, sources.rows
-        self.scanner = sources.scanner.keeping_ties() if keeps_ties else sources.scanner
-        self._keeps_ties, self._verbose = keeps_ties, sources.verbose
+        self.scanner, self._verbose = sources.scanner, sources.verbose
         self._column_reward = column_reward
         self._shortlists = Shortlists(len(self.a))
         self._bar: tqdm | None = None
         self._n_listed = 0
         self._potentials: FloatArray | None = None
 
-    def moves_few(self, b: FloatArray, mass: float) -> bool:
+    def _moves_few(self, b: FloatArray, mass: float) -> bool:
         """Say whether the solve can start from each column's nearest row."""
-        is_plain = (
-            not (self._keeps_ties or self.reward.any()) and self._column_reward is None
-        )
+        is_plain = not self.reward.any() and self._column_reward is None
         return is_plain and mass < _FEW_MOVED * len(b) * self.a[self.a > 0].mean()
 
     def solve(
@@ -67,7 +59,7 @@ class ListedSolver:
         self._weights = weights or Weights.from_floats(self.a, b, mass)
         moved_per_column = mass / self.a.sum() / len(b)
         potentials = self._potentials
-        if potentials is None and self.moves_few(b, mass):
+        if potentials is None and self._moves_few(b, mass):
             start = start_at_nearest(self.scanner.cost, self._rows, self.a, b)
             potentials, self._reach = start or self._guess(b, mass)
         elif potentials is None:
@@ -150,11 +142,10 @@ class ListedSolver:
             return
         # In storage order, for the sake of memory-mapped data.
         rows = rows[np.argsort(self._rows[rows])]
-        wanted, reach = int(self._width * widening), self._reach * widening
-        if not self._keeps_ties:
-            # Far-reaching lists save later scans; a few suspects need only short ones.
-            share, reach = (1, 2 * reach) if columns is None else (0.25, reach / 2)
-            wanted = int(share * self._width * widening**0.4)
+        # Far-reaching lists save later scans; a few suspects need only short ones.
+        share, stretch = (1, 2) if columns is None else (0.25, 0.5)
+        wanted = int(share * self._width * widening**0.4)
+        reach = stretch * self._reach * widening
         affordable = _WIDE_SCAN_EDGES // len(rows)
         width = min(wanted, max(affordable, _WIDTH if self._width <= _WIDTH else 2))
         while True:
@@ -260,21 +251,6 @@ class ListedSolver:
     def row_duals(self) -> FloatArray:
         """What each row's present choice costs it, net of the potential."""
         return self._network.row_duals
-
-    @property
-    def has_spare(self) -> bool:
-        """Whether the columns have more room than there is mass to move."""
-        return self._weights.spare > 0
-
-    def tight_edges(self, tolerance: float) -> tuple[IndexArray, IndexArray] | None:
-        """Return every edge of reduced cost under `tolerance`, if lists hold them."""
-        potentials, limits = self.potentials, self.row_duals + tolerance
-        lists = self._shortlists
-        unsure = np.flatnonzero(lists.bounds(potentials) <= limits)
-        self._scan(unsure, self._network.reward, potentials)
-        if np.any(lists.bounds(potentials) <= limits):
-            return None
-        return lists.edges_within(potentials, limits)
 
     def _cost(self) -> float:
         return self.optimum().objective(self.reward)

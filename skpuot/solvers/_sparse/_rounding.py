@@ -12,7 +12,6 @@ _TOLERANCE = 1e-7
 _POOL_SIZE = 64
 # In a larger problem a trial costs more, and one exchange matters less.
 _TRIAL_BUDGET, _MAX_TRIALS = 2000, 200
-MAX_EXCHANGE_PAIRS = _TRIAL_BUDGET**2
 
 
 def is_whole(moved: FloatArray, a: FloatArray) -> bool:

@@ -1,8 +1,7 @@
 """A pass over the cost that finds each row's cheapest columns, net of potentials."""
 
 from concurrent.futures import ThreadPoolExecutor
-from copy import copy
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -39,21 +38,14 @@ class Scan(NamedTuple):
 class _Rule(NamedTuple):
     reach: float
     width: int
-    keeps_ties: bool
 
 
 class Scanner:
     """Scans a cost on threads, or on whichever other backend of joblib is active."""
 
     def __init__(self, cost: Cost, n_jobs: int | None = None) -> None:
-        self.cost, self.n_jobs, self._keeps_ties = cost, n_jobs, False
+        self.cost, self.n_jobs = cost, n_jobs
         self._workers = Workers(_scan_blocks, n_jobs, cost=cost)
-
-    def keeping_ties(self) -> Self:
-        """Return a scanner that lists edges in the slower order of release 0.1."""
-        scanner = copy(self)  # The workers, and what they were sent, are shared.
-        scanner._keeps_ties = True
-        return scanner
 
     def scan(
         self,
@@ -72,11 +64,7 @@ class Scanner:
         bytes_per_row = 8 * n_columns + 12 * self.cost.n_features
         blocks = row_blocks(len(rows), bytes_per_row, max_mib=_BLOCK_MIB)
         work = [(rows[block], reward[block]) for block in blocks]
-        settings = (
-            potentials,
-            _Rule(reach, min(width, n_columns), self._keeps_ties),
-            columns,
-        )
+        settings = potentials, _Rule(reach, min(width, n_columns)), columns
         n_workers = effective_n_jobs(self.n_jobs)
         if n_workers == 1 or len(work) == 1:
             return _scan_blocks(work, settings, self.cost)
@@ -203,8 +191,8 @@ def _select(
     block: Floats, potentials: Floats, reward: FloatArray, rule: _Rule
 ) -> tuple[IndexArray, IndexArray, FloatArray]:
     """Return the length of each row's list, the listed columns, and the bounds."""
-    (n_rows, n_columns), (reach, width, keeps_ties) = block.shape, rule
-    n_halvings = 0 if keeps_ties or width > 0.8 * LANES else 7
+    (n_rows, n_columns), (reach, width) = block.shape, rule
+    n_halvings = 0 if width > 0.8 * LANES else 7
     lanes, heap = np.empty(LANES, block.dtype), np.full(2 * width + 3, -np.inf)
     keys, counts = np.empty(width + 1, np.intp), np.empty(n_rows, np.intp)
     columns, bounds = np.empty(n_rows * width + n_columns, np.intp), np.empty(n_rows)

@@ -117,22 +117,6 @@ class Shortlists:
         """Return each row's largest ``potential - cost`` over its listed edges."""
         return -self.best_choices(rows, np.full(len(rows), np.inf), potentials)[0]
 
-    def bounds(self, potentials: FloatArray) -> FloatArray:
-        """Return a floor under each row's ``cost - potential`` on unlisted edges."""
-        return self._bounds - self._changes(potentials).max(axis=1)[self._scan_of_row]
-
-    def edges_within(
-        self, potentials: FloatArray, limits: FloatArray
-    ) -> tuple[IndexArray, IndexArray]:
-        """Return the rows and columns of the listed edges up to each row's limit."""
-        counts = self.spans[:, 1] - self.spans[:, 0]
-        rows = np.arange(len(counts)).repeat(counts)
-        slots = (self.spans[:, 1] - counts.cumsum())[rows] + np.arange(len(rows))
-        edges = self.edges.take(slots)
-        columns = edges["column"].astype(np.intp)
-        is_within = edges["cost"] - potentials[columns] <= limits[rows]
-        return rows[is_within], columns[is_within]
-
     def shortfalls(self, potentials: FloatArray, row_duals: FloatArray) -> FloatArray:
         """Return the most that an unlisted edge could save each of the first rows."""
         changes, rows = self._changes(potentials), slice(len(row_duals))

@@ -32,7 +32,6 @@ class SparsePartialSolver:
 
     `a[i]` and `reward[i]` belong to row ``rows[i]`` of the cost; the reward is
     subtracted from each cost of its row. `random_state` decides between tied plans.
-    Without rewards, it picks the rows that it picked in release 0.1; see `Router`.
     """
 
     def __init__(
@@ -64,7 +63,7 @@ class SparsePartialSolver:
             np.zeros(len(a)) if reward is None else reward[order].astype(np.float64),
             verbose,
         )
-        self._router = Router(sources, keeps_ties=not sources.reward.any())
+        self._router = Router(sources)
 
     def solve(self, b: FloatArray, mass: float) -> SparsePlan:
         """Move `mass` to columns of capacity `b`.

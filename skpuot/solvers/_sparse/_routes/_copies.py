@@ -25,13 +25,13 @@ class Copies:
     def find(cls, sources: Sources) -> Self | None:
         """Return the groups, if there are enough copies to gain by them."""
         of_row = _renumber(sources.reward)
-        if share_of_copies(of_row) > _MIN_COPIES:
+        if _share_of_copies(of_row) > _MIN_COPIES:
             equal = sources.cost.equal_rows(sources.rows)
             of_row = _renumber(of_row * (equal.max() + 1) + equal)
         else:
             of_row = np.arange(len(of_row))
         of_column = _renumber(sources.cost.equal_columns())
-        if max(map(share_of_copies, (of_row, of_column))) > _MIN_COPIES:
+        if max(map(_share_of_copies, (of_row, of_column))) > _MIN_COPIES:
             return cls(sources, of_row, of_column)
         return None
 
@@ -59,17 +59,7 @@ class Copies:
         return Optimum(rows, columns[parts], masses, costs, potentials)
 
 
-def is_mostly_copies(sources: Sources) -> bool:
-    """Say whether at least half of the rows repeat another."""
-    cost, rows = sources.cost, sources.rows
-    # Such rows would leave some 30 copies or more in a sample of this size.
-    sample = rows[: int(8 * np.sqrt(len(rows)))]
-    if share_of_copies(cost.equal_rows(sample)) * len(sample) < 8:
-        return False
-    return share_of_copies(cost.equal_rows(rows)) >= 0.5
-
-
-def share_of_copies(groups: IndexArray) -> float:
+def _share_of_copies(groups: IndexArray) -> float:
     """Return the share of rows that are not the first of their group."""
     return 1 - np.count_nonzero(np.bincount(groups)) / len(groups)
 

@@ -7,14 +7,12 @@ import numpy as np
 from skpuot._utils import FloatArray
 from skpuot.solvers._sparse._listed import ListedSolver
 from skpuot.solvers._sparse._problem import Optimum, Sources, Weights
-from skpuot.solvers._sparse._routes._ties import Found, Ties, find_ties
 
 
-def solve_transposed(sources: Sources, b: FloatArray, mass: float) -> Found:
+def solve_transposed(sources: Sources, b: FloatArray, mass: float) -> Optimum:
     """Solve the very same integer problem, with the columns as the scanned side."""
     order = np.random.default_rng(0).permutation(len(b))
-    weights = Weights.from_floats(sources.a, b, mass)
-    has_spare, weights = weights.spare > 0, weights.transposed()
+    weights = Weights.from_floats(sources.a, b, mass).transposed()
     weights = weights._replace(supplies=weights.supplies[order])
     cost = sources.cost.transposed(sources.rows).tuned(order)
     swapped = replace(sources.with_cost(cost), rows=order, a=b[order], reward=0 * b)
@@ -24,13 +22,4 @@ def solve_transposed(sources: Sources, b: FloatArray, mass: float) -> Found:
     # Potentials count from the dummy that takes the unmoved rows.
     potentials = np.empty(len(b))
     potentials[order] = solver.row_duals + (prices - sources.reward).max()
-    # The other solver adds up a split row's masses in this order.
-    by_column = order[columns].argsort(kind="stable")
-    edges = (part[by_column] for part in (rows, order[columns], masses, costs))
-
-    def ties() -> Ties | None:
-        if (found := find_ties(solver, is_transposed=True)) is None:
-            return None
-        return found._replace(has_room=found.has_room & has_spare)
-
-    return Found(Optimum._make([*edges, potentials]), ties)
+    return Optimum(rows, order[columns], masses, costs, potentials)
