@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from copy import copy, deepcopy
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from scipy.special import expit
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from skpuot._legacy.partial_gw import migrate
 from skpuot._utils import (
     BoolArray,
     FloatArray,
@@ -33,20 +35,21 @@ from skpuot._utils import (
 from skpuot.pu._base import BasePU
 from skpuot.pu._gw import (
     START_KINDS,
-    Anchors,
     Answers,
-    Belief,
     Decision,
+    Mixture,
     Posterior,
     PUProblem,
     Space,
     Start,
     choose_anchors,
     decide,
+    extend_margins,
     fit_reach,
-    form_belief,
+    form_mixture,
     init_is,
     pose_problem,
+    score_rows,
     score_shape,
 )
 from skpuot.pu._warnings import AmbiguousMatchWarning
@@ -55,7 +58,7 @@ from skpuot.solvers._gromov import warn_unconverged
 _MIN_AGREEMENT = 0.6
 _SCORE_POSITIVES = 400
 # So many reviews are chosen to settle the answer; later ones simply read down the list.
-_TELLING_REVIEWS = 30
+_INFORMATIVE_REVIEWS = 30
 
 
 class PartialGWPU(BasePU):
@@ -250,21 +253,21 @@ class PartialGWPU(BasePU):
         rng = check_random_state(0 if self.random_state is None else self.random_state)
         self._first_rng = deepcopy(rng)
         problem = pose_problem(self, self._read(X, y, sample_weight, reviewed), rng)
-        outcomes, belief = form_belief(
+        outcomes, mixture = form_mixture(
             problem.search,
             problem.search.run(self._starts(problem), self.n_jobs, self.verbose),
             by_evidence=self.selection == "auto",
             by_place=self.selection == "auto" and init_is(self, "auto"),
         )
         self._outcomes = [outcome._asdict() for outcome in outcomes]
-        self._belief = vars(belief)
+        self._mixture = vars(mixture)
         self._answer(problem.within_reviews(), rng)
         if self.agreement_ < _MIN_AGREEMENT:
             warnings.warn(
                 "The positives do not single out one group of rows (agreement_ is "
                 f"{self.agreement_:.2f}), so the rows found may be the wrong ones. "
                 "A few reviews will settle it: check the rows that Review(model, X, y)"
-                ".suggest(5) names, and record the answers. starts_ holds the rivals.",
+                ".suggest(5) names, and record the answers. starts_ lists the groups.",
                 AmbiguousMatchWarning,
                 stacklevel=2,
             )
@@ -297,10 +300,9 @@ class PartialGWPU(BasePU):
         return model
 
     def _informative_rows(self, is_reviewed: BoolArray, n: int) -> IndexArray:
-        n = min(n, _TELLING_REVIEWS - int(is_reviewed.sum()))
-        posterior = Posterior(Belief(**self._belief), Answers(*self._answers))
-        size = int(self._outcomes[0]["selection"].sum())
-        return self._sample[posterior.most_telling(~is_reviewed[self._sample], size, n)]
+        n = min(n, _INFORMATIVE_REVIEWS - int(is_reviewed.sum()))
+        posterior = Posterior(Mixture(**self._mixture), Answers(*self._answers))
+        return self._sample[posterior.most_informative(~is_reviewed[self._sample], n)]
 
     def _name_positives(self, names: pd.Index, is_labeled: BoolArray) -> pd.Index:
         if self.positives is None:
@@ -377,7 +379,7 @@ class PartialGWPU(BasePU):
         U, answers = problem.unlabeled, problem.answers()
         self._sample, self._answers = U.rows[U.sample], tuple(answers)
         outcomes = [Start(**fields) for fields in self._outcomes]
-        posterior = Posterior(Belief(**self._belief), answers)
+        posterior = Posterior(Mixture(**self._mixture), answers)
         decision = decide(
             problem,
             outcomes,
@@ -390,17 +392,16 @@ class PartialGWPU(BasePU):
         self.best_start_, self.agreement_ = decision.best_start, decision.agreement
         self.starts_ = problem.report(outcomes, posterior.weights[:-1])
         self.starts_["selection"][self.best_start_] = U.shares(decision.selection) > 0.5
-        self._fit_margin(problem, decision, rng)
+        self._fit_margin(problem, decision)
         self._extend(problem, decision, rng)
 
-    def _fit_margin(
-        self, problem: PUProblem, decision: Decision, rng: np.random.RandomState
-    ) -> None:
+    def _fit_margin(self, problem: PUProblem, decision: Decision) -> None:
         """Keep what `predict`, `predict_proba` and `score` need."""
         U, P = problem.unlabeled, problem.positives
-        rows, margins = choose_anchors(problem, decision, self.max_samples, rng)
+        rows, margins = choose_anchors(problem, decision)
         self.anchors_, self._anchor_margins = U.space.keep(rows), margins
         self.anchor_is_positive_ = margins > 0
+        self._rule = None  # Only an old pickle brings a rule of its own for new rows.
         self.reach_ = fit_reach(U.space, rows[margins > 0], U.unit)
         self.calibration_ = decision.curve
         self.threshold_ = float(expit(np.interp(0, *decision.curve)))
@@ -431,16 +432,13 @@ class PartialGWPU(BasePU):
         return self._score_rows(space, np.arange(space.X.shape[0]))
 
     def _score_rows(self, space: Space, rows: IndexArray) -> FloatArray:
-        kept = self.anchors_, self.anchor_is_positive_, self.reach_
-        anchors = Anchors(*kept, self._anchor_margins, getattr(self, "_cut", 0.0))
-        return anchors.score(space, rows, self.n_jobs)
+        rule = self._rule or partial(
+            extend_margins, margins=self._anchor_margins, reach=self.reach_
+        )
+        return score_rows(space, rows, self.anchors_, rule, self.n_jobs)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if "anchors_" in state and "_anchor_margins" not in state:
-            # In release 0.1, threshold_ was a cut on the scores.
-            cut = state["threshold_"]
-            state = state | {"_anchor_margins": None, "_cut": cut, "threshold_": 0.5}
-        super().__setstate__(state)
+        super().__setstate__(migrate(state))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -15,7 +15,7 @@ from sklearn.model_selection import cross_validate
 
 from skpuot import AmbiguousMatchWarning, PartialGWPU, Review
 from skpuot.datasets import make_pu_blobs, make_pu_two_spaces
-from skpuot.pu._gw import Answers, Belief, Posterior, _belief
+from skpuot.pu._gw import Answers, Mixture, Posterior, _posterior
 from skpuot.pu._gw._search import MultiStart, NeighborGraph
 
 pytestmark = [
@@ -282,19 +282,18 @@ def test_posterior_is_that_of_a_mixture_of_gaussian_processes():
     rng = np.random.default_rng(0)
     points = rng.normal(size=(40, 2))
     graph = NeighborGraph(cdist(points, points), 10)
-    belief = Belief.on(graph, rng.random((40, 2)), np.array([0.3, 0.7]))
+    mixture = Mixture.on(graph, rng.random((40, 2)), np.array([0.3, 0.7]))
     kernel = np.linalg.matrix_power(graph.walk.toarray(), 20) / graph.degrees
-    deviations = np.sqrt(np.diag(kernel))
-    kernel *= _belief._VARIANCE / np.outer(deviations, deviations)
+    kernel *= _posterior._VARIANCE / np.diag(kernel).mean()
 
     # Row 7 is answered twice.
     rows, labels = [2, 7, 7, 30], np.array([1.0, 0, 1, 0])
-    seen = kernel[np.ix_(rows, rows)] + _belief._NOISE * np.eye(4)
-    weights = belief.weights * [
-        multivariate_normal(mean[rows], seen).pdf(labels) for mean in belief.means.T
+    seen = kernel[np.ix_(rows, rows)] + _posterior._NOISE * np.eye(4)
+    weights = mixture.weights * [
+        multivariate_normal(mean[rows], seen).pdf(labels) for mean in mixture.means.T
     ]
-    errors = labels[:, None] - belief.means[rows]
-    means = belief.means + kernel[:, rows] @ np.linalg.solve(seen, errors)
+    errors = labels[:, None] - mixture.means[rows]
+    means = mixture.means + kernel[:, rows] @ np.linalg.solve(seen, errors)
     answers = Answers(np.bincount(rows, minlength=40), np.bincount(rows, labels, 40))
-    scores = Posterior(belief, answers).scores
+    scores = Posterior(mixture, answers).scores
     assert_allclose(scores, means @ weights / weights.sum(), atol=1e-4)

@@ -1,11 +1,11 @@
 """What only `PartialGWPU` needs."""
 
-from skpuot.pu._gw._belief import Answers, Belief, Posterior
+from skpuot.pu._gw._components import form_mixture
 from skpuot.pu._gw._decision import Decision, choose_anchors, decide
 from skpuot.pu._gw._input import init_is, pose_problem
-from skpuot.pu._gw._out_of_sample import Anchors, fit_reach
+from skpuot.pu._gw._out_of_sample import extend_margins, fit_reach, score_rows
+from skpuot.pu._gw._posterior import Answers, Mixture, Posterior
 from skpuot.pu._gw._problem import PUProblem
-from skpuot.pu._gw._rivals import form_belief
 from skpuot.pu._gw._score import score_shape
 from skpuot.pu._gw._search import START_KINDS, Start
 from skpuot.pu._gw._space import Space

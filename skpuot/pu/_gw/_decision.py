@@ -1,15 +1,15 @@
-"""From a belief to the sample's rows, their plan, and the anchors for new rows."""
+"""From the posterior to the sample's rows, their plan, and the anchors for new rows."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from skpuot._utils import FloatArray, IndexArray
-from skpuot.pu._gw._belief import Posterior
-from skpuot.pu._gw._chances import expected_agreement, fit_curve, place_margins
+from skpuot.pu._gw._calibration import expected_agreement, fit_curve, to_margins
+from skpuot.pu._gw._components import agreement_of_starts
 from skpuot.pu._gw._out_of_sample import blend
+from skpuot.pu._gw._posterior import Posterior
 from skpuot.pu._gw._problem import PUProblem
-from skpuot.pu._gw._rivals import agreement_of_starts
 from skpuot.pu._gw._search import Start, finish, match_rows, top_k
 from skpuot.solvers._gromov import GromovResult
 
@@ -17,7 +17,7 @@ _LEAST_MARGIN_OF_P = 0.1
 
 
 class Decision(NamedTuple):
-    """The answer on the sample. `margins` are those of its unreviewed rows."""
+    """The answer on the sample."""
 
     best_start: int
     selection: FloatArray
@@ -41,7 +41,7 @@ def decide(
     search, reviews = problem.search, problem.reviews[problem.unlabeled.sample]
     labels = scores = posterior.scores
     if keep_start:
-        best = int(search.verdicts(outcomes).argmin())
+        best = int(search.objectives(outcomes).argmin())
         selection, result = finish(search, outcomes[best], whole_rows, max_iter, tol)
         scores = scores + selection
     else:
@@ -52,9 +52,9 @@ def decide(
 
     is_open = reviews == 0
     prior, size = problem.left_to_find()
-    margins = place_margins(scores[is_open], size)
-    agreement = expected_agreement(labels[is_open], top_k(margins, size))
-    curve = fit_curve(margins, prior, agreement)
+    margins = to_margins(scores, is_open, size)
+    agreement = expected_agreement(labels[is_open], top_k(margins[is_open], size))
+    curve = fit_curve(margins[is_open], prior, agreement)
     if _is_apart(problem, selection):
         # Labeled rows, and a pool with none like them: as in any classifier, the
         # likelier class is predicted, even if that leaves the pool with fewer than k.
@@ -68,26 +68,20 @@ def decide(
 
 
 def choose_anchors(
-    problem: PUProblem, decision: Decision, max_samples: int, rng: np.random.RandomState
+    problem: PUProblem, decision: Decision
 ) -> tuple[IndexArray, FloatArray]:
-    """Return rows of X and their margins: U's sample, other reviews, a stacked P."""
-    U, P = problem.unlabeled, problem.positives
-    outside = problem.reviewed_elsewhere
-    if len(outside) > max_samples:
-        outside = rng.choice(outside, max_samples, replace=False)
-    rows = np.concatenate([U.sample, outside])
-    reviews, knots = problem.reviews[rows], decision.curve[0]
-    of_u = np.where(reviews > 0, knots[-1], knots[0])
-    of_u[reviews == 0] = decision.margins
+    """Return rows of X and their margins: U's sample, and that of a stacked P."""
+    U, P, of_u = problem.unlabeled, problem.positives, decision.margins
     if not problem.is_stacked or problem.search.direct is None:
-        return U.rows[rows], of_u
+        return U.rows[U.sample], of_u
     # Among U's rows, a higher margin for P would make too many of them positive.
-    least = knots[-1] if _is_apart(problem, decision.selection) else _LEAST_MARGIN_OF_P
-    of_p = blend(problem.search.direct.T, of_u[: len(U.sample)]).clip(min=least)
-    return np.append(U.rows[rows], P.rows[P.sample]), np.append(of_u, of_p)
+    is_apart = _is_apart(problem, decision.selection)
+    least = decision.curve[0, -1] if is_apart else _LEAST_MARGIN_OF_P
+    of_p = blend(problem.search.direct.T, of_u).clip(min=least)
+    return np.append(U.rows[U.sample], P.rows[P.sample]), np.append(of_u, of_p)
 
 
 def _is_apart(problem: PUProblem, selection: FloatArray) -> bool:
     """Tell whether P is among the rows of X, but far from the selected ones."""
-    place = problem.search.place
-    return problem.is_stacked and place is not None and place.trust(selection) < 0.5
+    space = problem.search.shared_space
+    return problem.is_stacked and space is not None and space.proximity(selection) < 0.5

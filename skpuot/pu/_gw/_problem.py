@@ -16,8 +16,8 @@ from skpuot._utils import (
     row_blocks,
     row_bytes,
 )
-from skpuot.pu._gw._belief import Answers
 from skpuot.pu._gw._landmarks import DIGITS, Landmarks
+from skpuot.pu._gw._posterior import Answers
 from skpuot.pu._gw._search import MultiStart, Start, plan_in_blocks
 from skpuot.solvers._gromov import GromovProblem, GromovResult, matching_cost
 
@@ -65,17 +65,11 @@ class PUProblem:
         # The prior can be too low, so a positive may remain when k are confirmed.
         return float(max(left, 0.5) / max(n_open, 1)), int(min(size, n_sampled))
 
-    @cached_property
-    def reviewed_elsewhere(self) -> IndexArray:
-        """The reviewed rows of U that count and are not in the sample."""
-        U = self.unlabeled
-        return np.setdiff1d(np.flatnonzero(self.reviews * U.counts), U.sample)
-
     def answers(self) -> Answers:
         """Return the sample's reviews; one outside it speaks for its nearest row."""
         U, reviews = self.unlabeled, self.reviews[self.unlabeled.sample]
         answers = Answers(*np.array([reviews != 0, reviews > 0], dtype=np.float64))
-        outside = self.reviewed_elsewhere
+        outside = np.setdiff1d(np.flatnonzero(self.reviews * U.counts), U.sample)
         for block in row_blocks(
             len(outside), 24 * len(U.sample) + row_bytes(U.space.X)
         ):
@@ -146,8 +140,8 @@ class PUProblem:
         """Move a weight of `k`: confirmed rows, selected ones, others by margin."""
         counts = self.unlabeled.counts * (self.reviews >= 0)
         shares = self.unlabeled.shares(selection)
-        lots = rng.permutation(len(counts))
-        order = np.lexsort((lots, -margins, -shares, -self.reviews))
+        tie_order = rng.permutation(len(counts))
+        order = np.lexsort((tie_order, -margins, -shares, -self.reviews))
         moved = np.zeros(len(counts))
         room = self.k - (counts[order].cumsum() - counts[order])
         moved[order] = np.where(room > 1e-9, np.minimum(room, counts[order]), 0)
@@ -180,7 +174,8 @@ class PUProblem:
         plan = sparse.csr_array(result.plan)
         if not moved.any():
             return sparse.csr_array((len(U.rows), len(P.rows)))
-        if U.is_complete and P.is_complete and not len(self.reviewed_elsewhere):
+        is_sampled = np.isin(np.flatnonzero(moved), U.sample).all()
+        if U.is_complete and P.is_complete and is_sampled:
             edges = plan.tocoo()
             return sparse.csr_array(
                 (edges.data * self.mass, (U.sample[edges.row], P.sample[edges.col])),

@@ -38,5 +38,5 @@ def score_shape(
     unit = float(np.median(positive_distances)) or group.unit
     distances = group.distances * (group.unit / unit), positive_distances / unit
     search = MultiStart(*distances, None, size, rescale=rescale)
-    criterion = search.judge(Start("found", selection)).criterion
+    criterion = search.evaluate(Start("found", selection)).criterion
     return float(expit(_USUAL_CRITERION - criterion))

@@ -10,8 +10,8 @@ from tqdm.auto import tqdm
 
 from skpuot._utils import FloatArray, Matrix, Workers
 from skpuot.pu._gw._search._graph import NeighborGraph, top_k
-from skpuot.pu._gw._search._place import Place
 from skpuot.pu._gw._search._shape import ShapeReference, describe_rows
+from skpuot.pu._gw._search._shared_space import SharedSpace
 from skpuot.solvers._gromov import (
     GromovProblem,
     LinearStep,
@@ -92,11 +92,11 @@ class MultiStart:
         return [ShapeReference(view, size, rescale=self.rescale) for view in views]
 
     @cached_property
-    def place(self) -> Place | None:
+    def shared_space(self) -> SharedSpace | None:
         """Where U's rows lie beside P's, if the two share a space."""
         if self.direct is None:
             return None
-        return Place(self.unlabeled, self.positives, self.direct, self.size)
+        return SharedSpace(self.unlabeled, self.positives, self.direct, self.size)
 
     def _misfit(self, selection: FloatArray) -> float:
         """Return how unlike P a selection is shaped, as a log ratio to P's noise."""
@@ -105,14 +105,17 @@ class MultiStart:
         mismatch = min(whole.mismatch(shape), trimmed.mismatch(shape) + _TRIM_PENALTY)
         return mismatch - whole.least_mismatch
 
-    def judge(self, start: Start) -> Start:
+    def log_conductance(self, selection: FloatArray) -> float:
+        """Return how far a selection is tied to the other rows; lower is more apart."""
+        return float(np.log(self.graph.conductance(selection) + _CONDUCTANCE_FLOOR))
+
+    def evaluate(self, start: Start) -> Start:
         """Fill in the misfit and the criterion of a start's rows."""
         rows, misfit = start.selection, self._misfit(start.selection)
-        cut = np.log(self.graph.conductance(rows) + _CONDUCTANCE_FLOOR)
         criterion = self._references[0].least_mismatch + misfit
-        criterion += _CONDUCTANCE_WEIGHT * cut
-        if self.place is not None:
-            energy, noise = self.place.energy(rows), self.place.energy_noise
+        criterion += _CONDUCTANCE_WEIGHT * self.log_conductance(rows)
+        if (space := self.shared_space) is not None:
+            energy, noise = space.energy(rows), space.energy_noise
             energies = np.minimum(energy, [np.inf, _MAX_ENERGY + noise])
             whole, capped = _ENERGY_WEIGHT * np.log(energies + noise)
             criterion = (1 - self.fuse) * (criterion + capped) + self.fuse * whole
@@ -156,7 +159,7 @@ class MultiStart:
         assert self.direct is not None
         full = self.problem()
         plan = LinearStep(selection * full.a, full.b, full.mass)(self.direct)
-        return self.judge(Start("place", selection, plan, full.objective(plan)))
+        return self.evaluate(Start("place", selection, plan, full.objective(plan)))
 
     def _distinct(self, kind: str, selections: list[FloatArray]) -> list[Start]:
         kept: list[FloatArray] = []
@@ -174,7 +177,7 @@ class MultiStart:
         outcomes = workers.map((start,) for start in starts)
         return list(tqdm(outcomes, "Starts", total=len(starts), disable=not verbose))
 
-    def verdicts(self, outcomes: list[Start]) -> FloatArray:
+    def objectives(self, outcomes: list[Start]) -> FloatArray:
         """Return what the starts are ranked by, on a log scale; lower is better."""
         if self.by_loss:
             return np.log([outcome.loss + 1e-300 for outcome in outcomes])
@@ -194,7 +197,7 @@ class MultiStart:
                 selections.append(start.selection)
         plan = sparse.csr_array(result.plan)
         outcomes = (
-            self.judge(Start(start.name, rows, plan, result.cost, result.scale))
+            self.evaluate(Start(start.name, rows, plan, result.cost, result.scale))
             for rows in selections
         )
         return min(outcomes, key=lambda outcome: outcome.criterion)

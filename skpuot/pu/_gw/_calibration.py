@@ -4,29 +4,27 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit, logit
 
-from skpuot._utils import FloatArray
+from skpuot._utils import BoolArray, FloatArray
 
 _TIE, _FLAT = 1e-6, 1e-3
-# A belief is smooth, so it understates how right its best rows are. This maps its mean
-# over them to their precision, both counted from chance.
-_BELIEVED, _FOUND = (0, 0.2, 0.36, 0.7), (0, 0.25, 0.6, 0.98)
+# The posterior is smooth, so it understates how right its best rows are. This maps its
+# mean over them to their precision, both counted from chance.
+_EXPECTED, _FOUND = (0, 0.26, 0.46, 0.9), (0, 0.25, 0.6, 0.98)
 # The threshold keeps this share of the way from the mean probability of either side.
 _CLEARANCE = 0.2
 # Log-odds.
-_MIN_RISE, _MAX_RISE, _KNOWN = 1e-2, 14.0, 4.0
+_MIN_RISE, _MAX_RISE, _END = 1e-2, 14.0, 4.0
 _SURE = 1e-4
 
 
-def place_margins(scores: FloatArray, size: int) -> FloatArray:
-    """Shift scores so that as nearly `size` lie above zero as their ties allow."""
-    if not len(scores):
-        return scores
-    ranked = -np.sort(-scores)
+def to_margins(scores: FloatArray, is_open: BoolArray, size: int) -> FloatArray:
+    """Shift scores so that as nearly `size` open ones lie above zero as ties allow."""
+    ranked = -np.sort(-scores[is_open] if is_open.any() else [-0.5])
     ranked = np.concatenate([[ranked[0] + 0.1], ranked, [ranked[-1] - 0.1]])
     cut = (ranked[size] + ranked[size + 1]) / 2
     if ranked[size] - ranked[size + 1] < _TIE:
         sides = cut + np.array([_TIE, -_TIE])
-        cut = min(sides, key=lambda side: abs((scores > side).sum() - size))
+        cut = min(sides, key=lambda side: abs((scores[is_open] > side).sum() - size))
     margins = scores - cut
     # With sides of unequal depth, a blend of neighbours would move the border.
     for side in margins > 0, margins < 0:
@@ -42,8 +40,8 @@ def expected_agreement(labels: FloatArray, selection: FloatArray) -> float:
     if selection.all() or not selection.any():
         return _FOUND[-1]
     chance = selection.mean()
-    believed = (labels @ selection / selection.sum() - chance) / (1 - chance)
-    return float(np.interp(believed, _BELIEVED, _FOUND))
+    expected = (labels @ selection / selection.sum() - chance) / (1 - chance)
+    return float(np.interp(expected, _EXPECTED, _FOUND))
 
 
 def fit_curve(margins: FloatArray, prior: float, agreement: float) -> FloatArray:
@@ -60,8 +58,8 @@ def fit_curve(margins: FloatArray, prior: float, agreement: float) -> FloatArray
     low, fall = _fit_side(-margins[margins < 0], -at_zero, 1 - below)
     high, rise = _fit_side(margins[margins > 0], at_zero, above)
     lowest, highest = at_zero - fall, at_zero + rise
-    # The outer knots are for rows whose label is known.
-    ends = min(lowest - 1, -_KNOWN), max(highest + 1, _KNOWN)
+    # The outer knots are for rows beyond all of U, as a stacked P can be.
+    ends = min(lowest - 1, -_END), max(highest + 1, _END)
     return np.array(
         [
             [-1.25 * low, -low, 0, high, 1.25 * high],
