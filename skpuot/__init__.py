@@ -17,6 +17,7 @@ from skpuot.pu import (
     make_pu_pipeline,
     prior_path,
 )
+from skpuot.ranking import StackedRanker
 from skpuot.review import CountEstimate, Review
 
 __version__ = "0.2.0"
@@ -31,6 +32,7 @@ __all__ = [
     "PriorEstimate",
     "PriorPath",
     "Review",
+    "StackedRanker",
     "TableEncoder",
     "UncertainPriorWarning",
     "estimate_prior",

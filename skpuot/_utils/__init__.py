@@ -13,11 +13,18 @@ from skpuot._utils._labels import (
     read_labels,
     read_reviewed_labels,
 )
-from skpuot._utils._memory import recall, remember
 from skpuot._utils._metric_params import fit_metric_params
 from skpuot._utils._parallel import Workers
 from skpuot._utils._pu_data import PUData, as_counts, read_data
-from skpuot._utils._rows import column_quantiles, group_equal_rows, load_rows, row_bytes
+from skpuot._utils._rows import (
+    column_quantiles,
+    group_equal_rows,
+    load_rows,
+    match_ranks,
+    row_bytes,
+    share_below,
+)
+from skpuot._utils._training_rows import digests, recognise, sketches
 from skpuot._utils._validation import (
     BoolArray,
     FloatArray,

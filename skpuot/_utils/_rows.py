@@ -1,4 +1,4 @@
-"""Rows of a dense or sparse table: reading some, and finding the equal ones."""
+"""Rows of a dense or sparse table: reading some, ranking, finding equal ones."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +26,25 @@ def column_quantiles(block: FloatArray, share: float) -> FloatArray:
     last = (~np.isnan(block)).sum(axis=0, keepdims=True).clip(min=1) - 1
     ranks = (share * last).astype(np.intp)
     return np.nan_to_num(np.take_along_axis(np.sort(block, axis=0), ranks, axis=0)[0])
+
+
+def share_below(
+    scores: FloatArray, reference: FloatArray, weights: FloatArray
+) -> FloatArray:
+    """Return the weighted share of `reference` below each score, with half of a tie."""
+    order = np.argsort(reference)
+    shares = np.append(0, weights[order].cumsum())
+    shares /= shares[-1]
+    below, up_to = (reference[order].searchsorted(scores, s) for s in ("left", "right"))
+    return (shares[below] + shares[up_to]) / 2
+
+
+def match_ranks(
+    scores: FloatArray, reference: FloatArray, values: FloatArray, weights: FloatArray
+) -> FloatArray:
+    """Return the `values` that rank among the others as `scores` do in `reference`."""
+    ranks = share_below(scores, reference, weights).clip(1e-12, 1)
+    return np.quantile(values, ranks, weights=weights, method="inverted_cdf")
 
 
 def row_bytes(X: Matrix) -> float:

@@ -2,13 +2,14 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import ClassifierTags, Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from skpuot._legacy.partial_transport import migrate
 from skpuot._utils import (
     BoolArray,
     FloatArray,
@@ -19,12 +20,16 @@ from skpuot._utils import (
     check_real,
     check_row_order,
     check_rows,
+    digests,
     fit_metric_params,
     parse_labels,
+    recognise,
+    sketches,
 )
 from skpuot.features._base import BaseFeatures
-from skpuot.features._training_rows import NO_FOLD, digests, recognise, sketches
 from skpuot.solvers._sparse import Cost, Scanner, SparsePartialSolver, make_cost
+
+NO_FOLD = -1
 
 
 class PartialTransportFeatures(BaseFeatures):
@@ -174,8 +179,7 @@ class PartialTransportFeatures(BaseFeatures):
         """
         check_is_fitted(self)
         rows = check_rows(self, X, reset=False)
-        known = getattr(self, "row_sketches_", None)  # Release 0.1 kept none.
-        nearest, likeness = recognise(rows, self.row_digests_, known)
+        nearest, likeness = recognise(rows, self.row_digests_, self.row_sketches_)
         folds = self.row_folds_[nearest]
         likeness[folds == NO_FOLD] = 0
 
@@ -206,12 +210,15 @@ class PartialTransportFeatures(BaseFeatures):
         )
 
     def _cost(self, rows: Matrix) -> Cost:
-        params = getattr(self, "effective_metric_params_", {})  # Release 0.1 had none.
+        params = self.effective_metric_params_
         return make_cost(rows, self.positives_, self.metric, **params)
 
     @property
     def _n_features_out(self) -> int:
         return self.potentials_.shape[1]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(migrate(state))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

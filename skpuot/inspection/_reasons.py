@@ -7,7 +7,6 @@ nothing needs to be known about a Pipeline's steps.
 
 import re
 import warnings
-from copy import copy
 from numbers import Real
 from typing import Any
 
@@ -15,7 +14,6 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.utils import Bunch
 
 from skpuot._utils import (
     FloatArray,
@@ -86,10 +84,8 @@ def _attributions(
         return np.empty(0)
     whole, which = np.unique(candidates["row"], return_inverse=True)
     rows = np.append(candidates["row"], whole)
-    estimator = copy(last_step(model))
-    if guide := getattr(estimator, "guide_", None):
-        estimator.guide_ = Bunch(**{k: v for k, v in guide.items() if k != "memory"})
-    margins = estimator._margin(encode(model, occlude(own, sample, rows, candidates)))
+    occluded = encode(model, occlude(own, sample, rows, candidates))
+    margins = last_step(model)._margin(occluded)
     return margins[len(candidates) :][which] - margins[: len(candidates)]
 
 

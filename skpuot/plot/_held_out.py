@@ -11,12 +11,12 @@ from skpuot._utils import (
     FloatArray,
     check_reviewed,
     check_rows,
+    digests,
     encode,
     last_step,
-    load_rows,
     parse_labels,
-    recall,
-    remember,
+    recognise,
+    sketches,
 )
 from skpuot.pu import PartialWPU
 
@@ -37,7 +37,7 @@ def held_out_margins(
     """Return the last step, and the mask of P and the margins of the usable rows.
 
     A positive that the model was fitted on is its own nearest partner. It gets the
-    margin that it had when held out, or is left out if it had none.
+    margin that it had when held out, and only one row of each group of P is used.
     """
     model, X = last_step(estimator), encode(estimator, X)
     if not isinstance(model, PartialWPU):
@@ -46,23 +46,21 @@ def held_out_margins(
             f"{model!r}. For another model, pass held-out scores to from_predictions."
         )
     check_is_fitted(model)
-    is_labeled, margins = read_scores(y, model._margin(X), model.pos_label_)
+    X = check_rows(model, X, reset=False)
+    is_own = model._was_fitted_on(X)
+    margins = model._held_out_margins(X) if is_own else model._rule(X, model.n_jobs)
+    is_labeled, margins = read_scores(y, margins.copy(), model.pos_label_)
     is_labeled &= ~check_reviewed(reviewed, len(margins))
 
-    labeled = np.flatnonzero(is_labeled)
-    rows = load_rows(check_rows(model, X, reset=False), labeled)
-    seen = load_rows(model.positives_, slice(None))
-    # Release 0.1 did not store them.
-    stored = getattr(model, "_held_out_margins", None)
-    if stored is None:
-        stored = np.full(len(model.transduction_), np.nan)
-    stored = stored[model.positive_indices_]
-    if len(labeled):
-        is_seen = ~np.isnan(recall(remember(seen, np.zeros(len(stored))), rows))
-        margins[labeled[is_seen]] = np.nan
-        if len(kept := np.flatnonzero(~np.isnan(stored))):
-            held_out = recall(remember(seen[kept], stored[kept]), rows)
-            margins[labeled[is_seen]] = held_out[is_seen]
+    labeled, seen = np.flatnonzero(is_labeled), model.positive_indices_
+    is_independent = np.isin(seen, model._independent_positives)
+    order = np.argsort(~is_independent, kind="stable")
+    known, first = np.unique(digests(model.positives_)[order], return_index=True)
+    stored = np.where(is_independent, model._held_out[seen], np.nan)[order[first]]
+    nearest, likeness = recognise(
+        X[labeled], known, sketches(model.positives_)[order[first]]
+    )
+    margins[labeled] = np.where(likeness == 1, stored[nearest], margins[labeled])
 
     is_usable = ~np.isnan(margins)
     if not is_labeled[is_usable].any():

@@ -7,29 +7,38 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
+from skpuot._legacy.partial_w import migrate
 from skpuot._utils import (
     BoolArray,
     FloatArray,
     IndexArray,
     Matrix,
+    PUData,
     Seed,
     check_choice,
     check_flag,
     check_real,
     check_rows,
-    load_rows,
     read_data,
-    recall,
-    remember,
+    sketches,
     take_rows,
 )
 from skpuot.pu._base import BasePU, TrainingScores
-from skpuot.pu._ground_cost import ground_cost
-from skpuot.pu._learning import check_guide, guide_scores
 from skpuot.pu._prior import check_given_prior, learn_prior
-from skpuot.pu._w import Extension, Margins, Problem, Solution
-from skpuot.solvers._sparse import Scanner
+from skpuot.pu._w import (
+    Extension,
+    Guide,
+    Problem,
+    Rule,
+    Solution,
+    check_guide,
+    learn_guide,
+)
+from skpuot.ranking import Effort, Stack, learn_stack
+
+_N_SKETCHED = 16
 
 
 class PartialWPU(BasePU):
@@ -56,16 +65,15 @@ class PartialWPU(BasePU):
         X holds the distances to all the training rows.
     metric_params : dict, default=None
         Keyword arguments of the metric.
-    guide : None, "auto" or classifier, default=None
+    guide : None, "auto", StackedRanker or classifier, default=None
         Learn the ground cost: a row's costs are lowered by a score of how positive it
-        looks, from models fitted without that row. "auto" is a stack of forests,
-        boosting, kernels and linear models, and the most accurate.
-        A scikit-learn classifier needs
-        `predict_proba` or `decision_function`, and gets rows of X as float64 arrays or
-        CSR arrays. None is the paper's method.
+        looks, from models fitted without that row. "auto" is the default
+        :class:`StackedRanker`, and the most accurate. Any other scikit-learn classifier
+        takes the ranker's place. It needs `predict_proba` or `decision_function`, and
+        gets rows of X as float64 arrays or CSR arrays. None is the paper's method.
     guide_weight : float, default=5.0
         How much a standard deviation of the guide's score counts against one of the
-        distances. That of "auto" counts three times as much.
+        distances. That of a ranker counts three times as much.
     population : {"unlabeled", "all"}, default="unlabeled"
         Which rows `predict` and `predict_proba` are meant for: rows drawn like U, or
         rows drawn like all of X. The latter suits one table with a column of known
@@ -86,6 +94,9 @@ class PartialWPU(BasePU):
     ----------
     transduction_ : ndarray of shape (n_samples,)
         A label for every training row: all of P and k rows of U are positive.
+    held_out_proba_ : ndarray of shape (n_samples,)
+        Each training row's chance of being positive, by models that did not see it.
+        Without a guide it is worked out from X when first read.
     prior_ : float
         The prior used, given or estimated.
     prior_interval_ : tuple of two floats
@@ -102,8 +113,8 @@ class PartialWPU(BasePU):
         The optimum without group constraints, a lower bound on any `cost_`.
     reward_ : ndarray of shape (n_samples,) or None
         What the guide takes off each training row's costs.
-    guide_ : Bunch or None
-        The fitted guide. Its contents are not part of the API.
+    guide_ : StackedRanker, classifier or None
+        The fitted ranker, or an unfitted copy of another guide.
     positives_ : {ndarray, sparse matrix} of shape (n_matched, n_features)
         The rows of P whose weight is not zero.
     positive_indices_ : ndarray of shape (n_matched,)
@@ -212,15 +223,34 @@ class PartialWPU(BasePU):
         """
         prior = self._check_prior()
         problem = self._pose_problem(X, y, sample_weight, groups, reviewed)
-        self._fit_prior(problem, prior)
-        solution = problem.solve(self.prior_, whole_rows=self.group_constraints)
-        self._store(problem, solution)
-        extension = problem.extend(solution)
-        self._fit_new_rows(problem, extension)
+        data = problem.data
+        guide = self._learn_guide(data)
+        training = guide.ranking.training if guide else None
+        if prior is None:
+            stack = self._learn_stack(data, guide)
+            estimate, training = learn_prior(data, stack), training or stack.training
+            self.prior_ = estimate.prior
+            self.prior_interval_ = estimate.low, estimate.high
+        else:
+            self.prior_, self.prior_interval_ = prior, (prior, prior)
+        solution = problem.solve(self.prior_, guide, whole_rows=self.group_constraints)
+        extension = problem.extend(solution, training)
         if prior is not None:
             check_given_prior(problem, extension, prior)
-        self.transduction_ = problem.data.to_labels(problem.transduce(solution))
+        self.transduction_ = data.to_labels(problem.transduce(solution, training))
+        self._store_transport(problem, solution)
+        cut = self._store_rule(problem, solution, extension)
+        self._store_held_out(data, guide, extension, cut)
         return self
+
+    @property
+    def held_out_proba_(self) -> FloatArray:
+        """Each training row's chance of being positive, had `fit` not seen it."""
+        check_is_fitted(self)
+        self._score_open_rows()
+        if np.isnan(self._held_out).any():
+            raise AttributeError("An earlier release fitted this model; fit it again.")
+        return self._probability(self._held_out)
 
     def _check_prior(self) -> float | None:
         if isinstance(self.prior, str) and self.prior == "auto":
@@ -245,68 +275,92 @@ class PartialWPU(BasePU):
         data = read_data(self, X, y, sample_weight, self.pos_label, groups, reviewed)
         return Problem(data, self.get_params(deep=False))
 
-    def _fit_prior(self, problem: Problem, prior: float | None) -> None:
-        if prior is None:
-            estimate = learn_prior(problem.learning)
-            self.prior_ = estimate.prior
-            self.prior_interval_ = estimate.low, estimate.high
-        else:
-            self.prior_, self.prior_interval_ = prior, (prior, prior)
+    def _learn_guide(self, data: PUData) -> Guide | None:
+        if self.guide is None:
+            return None
+        return learn_guide(data, self.guide, Effort.of(self))
 
-    def _store(self, problem: Problem, solution: Solution) -> None:
+    def _learn_stack(self, data: PUData, guide: Guide | None) -> Stack:
+        if guide is not None and isinstance(guide.ranking, Stack):
+            return guide.ranking
+        return learn_stack(data, Effort.of(self))
+
+    def _store_transport(self, problem: Problem, solution: Solution) -> None:
         self.classes_, self.pos_label_ = problem.data.classes, problem.data.pos_label
         self.effective_metric_params_ = problem.metric_params
         self.positives_ = problem.positives
         self.positive_indices_ = problem.positive_rows
         self.positive_counts_ = problem.positive_counts
-        self.guide_ = solution.guide
-        self.reward_ = None if solution.guide is None else solution.rewards
-        # For counting in `Review`, which needs them for every row or not at all.
-        self._fair_rewards = solution.fair_rewards if solution.is_all_fair else None
+        self.reward_ = None if self.guide is None else solution.rewards.of_rows
         selection = solution.selection
         self.plan_ = selection.plan
         self.cost_, self.relaxed_cost_ = selection.cost, selection.relaxed_cost
         self.potentials_, self.capacities_ = selection.potentials, selection.capacities
 
-    def _fit_new_rows(self, problem: Problem, extension: Extension) -> None:
-        data, is_for_all = problem.data, self.population == "all"
-        of_u, of_p = np.bincount(data.is_labeled, data.weights)
-        self.tie_threshold_ = extension.tie_threshold
-        self._cut, self.calibration_ = extension.calibrate(is_for_all * of_p / of_u)
+    def _store_rule(
+        self, problem: Problem, solution: Solution, extension: Extension
+    ) -> float:
+        """Keep what new rows need, and return the margin at which they turn."""
+        of_u, of_p = np.bincount(problem.data.is_labeled, problem.data.weights)
+        labeled_ratio = of_p / of_u if self.population == "all" else 0
+        cut, self.calibration_ = extension.calibrate(labeled_ratio)
         self.threshold_ = float(self._probability(np.zeros(1))[0])
+        self.tie_threshold_ = extension.tie_threshold
+        self._rule = Rule(
+            self.metric,
+            self.effective_metric_params_,
+            self.positives_,
+            self.positive_indices_,
+            self.potentials_,
+            self.capacities_,
+            self.positive_counts_,
+            self.tie_threshold_,
+            cut,
+            solution.rewards.blend,
+        )
+        return cut
 
-        rows, margins = extension.independent_positives()
-        self._held_out_margins = np.full(len(data.weights), np.nan)
-        self._held_out_margins[rows] = margins - self._cut
-        self._known_positives = None
-        if is_for_all:
-            # The table's own positives must not pass for sure cases.
-            margins = extension.held_out_margins(np.arange(len(problem.positive_rows)))
-            positives = load_rows(self.positives_, slice(None))
-            self._known_positives = remember(positives, margins)
+    def _store_held_out(
+        self, data: PUData, guide: Guide | None, extension: Extension, cut: float
+    ) -> None:
+        self.guide_ = guide.model if guide else None
+        self._held_out = extension.held_out_margins(of_all=guide is not None) - cut
+        # Without a guide the rest is a pass over X, which most fits never need.
+        self._unscored_X = data.X if np.isnan(self._held_out).any() else None
+        self._independent_positives = extension.independent_positives()
+        self._own_fold = guide.own_fold_scores() if guide else None
+        self._sketch = _sketch(data.X)
+
+    def _score_open_rows(self) -> None:
+        if (X := getattr(self, "_unscored_X", None)) is not None:
+            self._held_out, self._unscored_X = self._held_out_margins(X), None
+
+    def _held_out_margins(self, X: Matrix) -> FloatArray:
+        """Return the margins of the training rows X, which `fit` may have left open."""
+        if (is_open := np.isnan(self._held_out)).any():
+            return np.where(is_open, self._rule(X, self.n_jobs), self._held_out)
+        return self._held_out
+
+    def _was_fitted_on(self, X: Matrix) -> bool:
+        if self._sketch is None or X.shape[0] != len(self._held_out):
+            return False
+        return np.allclose(_sketch(X), self._sketch, atol=1e-4 * self._sketch.std())
 
     def _margin(self, X: ArrayLike) -> FloatArray:
-        X = check_rows(self, X, reset=False)
-        rows, rewards = np.arange(X.shape[0]), np.zeros(X.shape[0])
-        if self.guide_ is not None:
-            rewards = self.guide_.unit * guide_scores(self.guide_, X, rows, self.n_jobs)
-        margins = self._margins_of(X)(rows, rewards, self.tie_threshold_)
-        if self._known_positives is not None:
-            held_out = recall(self._known_positives, X)
-            margins = np.where(np.isnan(held_out), margins, held_out)
-        return margins - self._cut
+        return self._rule(check_rows(self, X, reset=False), self.n_jobs)
 
     def _training_scores(self, X: ArrayLike, is_labeled: BoolArray) -> TrainingScores:
-        margins = self._margin(X)
+        margins = self._held_out_margins(check_rows(self, X, reset=False))
         chances = self._probability(margins)
         if self.population == "all":
             # These odds count the known positives too, which no row of U is.
             n_hidden = self.prior_ * np.sum(~is_labeled)
             hidden = chances * n_hidden / (n_hidden + is_labeled.sum())
             chances = hidden / (hidden + 1 - chances)
-        margins = np.where(is_labeled, self._held_out_margins, margins)
-        own_fold = margins if self._fair_rewards is None else self._fair_rewards
-        own_fold = np.where(np.isnan(margins), np.nan, own_fold)
+        is_evidence = ~is_labeled
+        is_evidence[self._independent_positives] = True
+        own_fold = margins if self._own_fold is None else self._own_fold
+        margins, own_fold = np.where(is_evidence, [margins, own_fold], np.nan)
         return TrainingScores(margins, own_fold, chances)
 
     def _partners(
@@ -316,31 +370,16 @@ class PartialWPU(BasePU):
         if len(unmoved := np.flatnonzero(partners < 0)):
             # Name the positive to which transport would have moved the row.
             X = check_rows(self, take_rows(X, rows[unmoved]), reset=False)
-            columns = self._margins_of(X).best_partners(np.arange(len(unmoved)))
-            partners[unmoved] = is_labeled.cumsum()[self.positive_indices_[columns]] - 1
+            positives = self._rule.partners(X, self.n_jobs)
+            partners[unmoved] = is_labeled.cumsum()[positives] - 1
         return partners
 
-    def _margins_of(self, X: Matrix) -> Margins:
-        cost = ground_cost(
-            X,
-            self.positives_,
-            self.positive_indices_,
-            self.metric,
-            self.effective_metric_params_,
-        )
-        return Margins(
-            Scanner(cost, self.n_jobs),
-            self.potentials_,
-            self.capacities_,
-            self.positive_counts_,
-        )
+    def __getstate__(self) -> dict[str, Any]:
+        self._score_open_rows()  # A pickle must not carry the pool.
+        return super().__getstate__()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        # What release 0.1 did not store.
-        defaults: dict[str, Any] = {"population": "unlabeled"}
-        if "calibration_" in state:
-            defaults |= {"threshold_": 0.5, "_cut": 0.0, "_known_positives": None}
-        super().__setstate__(defaults | state)
+        super().__setstate__(migrate(state, Rule))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -349,3 +388,8 @@ class PartialWPU(BasePU):
         tags.input_tags.sparse = not is_precomputed
         tags.input_tags.allow_nan = self.metric == "nan_euclidean"
         return tags
+
+
+def _sketch(X: Matrix) -> FloatArray:
+    """Project a few rows, which tells the training data from other data."""
+    return sketches(X[:: 1 + X.shape[0] // _N_SKETCHED])

@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline
 from skpuot._utils import FloatArray, check_real
 from skpuot.pu._base import BasePU
 from skpuot.pu._partial_w import PartialWPU
-from skpuot.pu._w import Problem
+from skpuot.pu._w import Guide, Problem
 
 # In larger problems, rounding keeps the rows that move most and changes no label.
 _MAX_ROUNDED_PAIRS = 4_000_000
@@ -98,7 +98,10 @@ def prior_path(
         X = model[:-1].fit_transform(X, y) if len(model) > 1 else X
         model = model[-1]
     if isinstance(model, PartialWPU):
-        results = list(_warm_path(model._pose_problem(X, y, sample_weight), descending))
+        problem = model._pose_problem(X, y, sample_weight)
+        results = list(
+            _warm_path(problem, model._learn_guide(problem.data), descending)
+        )
     elif isinstance(model, BasePU):
         fits: Any = (
             model.set_params(prior=prior).fit(X, y, sample_weight=sample_weight)
@@ -114,11 +117,14 @@ def prior_path(
     return PriorPath(np.array(values), np.array(costs), np.array(labels))
 
 
-def _warm_path(problem: Problem, priors: list[float]) -> Iterator[tuple[float, Any]]:
+def _warm_path(
+    problem: Problem, guide: Guide | None, priors: list[float]
+) -> Iterator[tuple[float, Any]]:
     """Yield the relaxed cost and the labels for each prior."""
     n_pairs = (~problem.data.is_labeled).sum() * len(problem.positive_rows)
     whole_rows = problem.params.group_constraints and n_pairs <= _MAX_ROUNDED_PAIRS
+    training = guide.ranking.training if guide else None
     for prior in priors:
-        solution = problem.solve(prior, whole_rows=whole_rows)
-        labels = problem.data.to_labels(problem.transduce(solution))
+        solution = problem.solve(prior, guide, whole_rows=whole_rows)
+        labels = problem.data.to_labels(problem.transduce(solution, training))
         yield solution.selection.relaxed_cost, labels

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
 
-from skpuot._utils import FloatArray, Seed, read_data
+from skpuot._utils import FloatArray, PUData, Seed, read_data
 from skpuot.pu._inference import (
     Evidence,
     gather_evidence,
@@ -15,9 +14,9 @@ from skpuot.pu._inference import (
     prior_posterior,
     warn_if_biased,
 )
-from skpuot.pu._learning import Learning
 from skpuot.pu._w import Extension, Problem
 from skpuot.pu._warnings import UncertainPriorWarning
+from skpuot.ranking import Effort, Stack, StackedRanker, learn_stack
 
 _LEVEL = 0.9
 # An interval is vague if its ends differ by this factor, or by this much.
@@ -99,22 +98,17 @@ def estimate_prior(
     >>> round(estimate.prior, 1), estimate.low < 0.3 < estimate.high
     (0.3, True)
     """
-    data = read_data(
-        _PriorEstimator(), X, y, sample_weight, pos_label, groups, reviewed
-    )
-    return learn_prior(Learning(data, random_state))
+    ranker = StackedRanker(random_state=random_state)
+    data = read_data(ranker, X, y, sample_weight, pos_label, groups, reviewed)
+    return learn_prior(data, learn_stack(data, Effort.of(ranker)))
 
 
-class _PriorEstimator(BaseEstimator):
-    """Stands in for an estimator in scikit-learn's validation."""
-
-
-def learn_prior(learning: Learning) -> PriorEstimate:
-    """Estimate the prior from the built-in learners, and warn if it is in doubt."""
-    evidence = learn_evidence(learning)
+def learn_prior(data: PUData, stack: Stack) -> PriorEstimate:
+    """Estimate the prior from the stack's scores, and warn if it is in doubt."""
+    evidence = _gather_evidence(stack)
     estimate = summarise(*prior_posterior(evidence))
-    positives = learning.independent_positives()
-    warn_if_biased(learning.data, positives, evidence, estimate.prior, is_given=False)
+    positives = stack.training.independent_positives()
+    warn_if_biased(data, positives, evidence, estimate.prior, is_given=False)
     low, high = estimate.low, estimate.high
     if high > _VAGUE_RATIO * low or high > low + _VAGUE_WIDTH:
         warnings.warn(
@@ -123,15 +117,14 @@ def learn_prior(learning: Learning) -> PriorEstimate:
             "The ranking stands, but counts and probabilities may be far off. Pass a "
             "known prior, or check some rows and mark them as reviewed (see Review).",
             UncertainPriorWarning,
-            stacklevel=4,
+            stacklevel=3,
         )
     return estimate
 
 
-def learn_evidence(learning: Learning) -> Evidence:
-    """Bin the sample by the scores that are fair to P."""
-    sample, scores = learning.sample, learning.fair_scores
-    in_p = independent_weights(scores, sample.in_p, learning.folds.groups)
+def _gather_evidence(stack: Stack) -> Evidence:
+    sample, scores = stack.training.sample, stack.scores_for_counting()
+    in_p = independent_weights(scores, sample.in_p, stack.training.folds.groups)
     in_u = [sample.observed_pool, *sample.counts[2:]]
     return gather_evidence(scores, in_p, in_u, sample.pool.sum())
 
@@ -159,7 +152,7 @@ def check_given_prior(problem: Problem, extension: Extension, prior: float) -> N
     if problem.params.metric != "precomputed":
         warn_if_biased(
             problem.data,
-            extension.independent_positives()[0],
+            extension.independent_positives(),
             evidence,
             prior,
             is_given=True,

@@ -36,6 +36,7 @@ def cases():
     yield "PartialWPU", skpuot.PartialWPU(0.3), X, y
     yield "PartialWPU-sparse", skpuot.PartialWPU(0.3), sparse.csr_array(X), y
     yield "PartialWPU-guided", skpuot.PartialWPU(guide="auto", **seed), X, y
+    yield "StackedRanker", skpuot.StackedRanker([("own", LogisticRegression())]), X, y
     yield "PartialGWPU", skpuot.PartialGWPU(0.3, n_init=3, **seed), X, y
     P, U, _ = make_pu_two_spaces(12, 40, **seed)
     across = skpuot.PartialGWPU(0.3, positives=P, n_init=3, **seed)

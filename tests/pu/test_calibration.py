@@ -61,10 +61,13 @@ def test_probabilities_and_labels_add_up_to_the_population(guide, population):
     X, y, truth = make_pu_blobs(120, 1200, **settings, random_state=0)
     model = PartialWPU(0.1, guide=guide, population=population).fit(X, y)
     rows = slice(None) if population == "all" else y == 0
-    chance, found = model.predict_proba(X[rows])[:, 1], model.predict(X[rows])
+    chance = model.held_out_proba_[rows]
+    found = chance > model.threshold_
     assert_allclose([chance.mean(), found.mean()], truth[rows].mean(), rtol=0.1)
     assert np.mean((chance - truth[rows]) ** 2) < truth[rows].var()
-    assert_array_equal(chance > model.threshold_, found)
+    assert_array_equal(
+        model.predict_proba(X)[:, 1] > model.threshold_, model.predict(X)
+    )
     assert model.transduction_[y == 0].sum() == 120
 
     # Rows that the model has never seen, in the same mix.

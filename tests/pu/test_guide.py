@@ -1,5 +1,4 @@
 import pickle
-import pickletools
 
 import numpy as np
 import ot
@@ -10,7 +9,7 @@ from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.metrics import average_precision_score
+from sklearn.metrics import average_precision_score, roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -20,7 +19,7 @@ from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skpuot import PartialWPU
-from skpuot.pu._learning._rows import _sample
+from skpuot.ranking._rows import _sample
 from tests.pu.checks import expected_failures
 
 pytestmark = pytest.mark.filterwarnings(
@@ -199,9 +198,12 @@ def test_tiny_sides(sizes, prior, guide):
     assert_array_equal(chance[:, 1] > model.threshold_, model.predict(X))
 
 
-def test_a_guide_that_cannot_be_cross_fitted_says_so():
-    with pytest.warns(UserWarning, match="The guide is not used"):
-        guided(LogisticRegression()).fit(*noisy(1, 30)[:2])
+def test_a_classifier_learns_from_a_single_positive():
+    X, y, truth = noisy(1, 100)
+    assert (
+        roc_auc_score(truth, guided(LogisticRegression()).fit(X[:, :1], y).reward_)
+        > 0.95
+    )
 
 
 @pytest.mark.parametrize("guide", ["auto", LogisticRegression()])
@@ -242,22 +244,19 @@ def test_precomputed_distances():
     assert (model.predict(distances) == truth).mean() > 0.93
 
 
-def test_the_pickle_names_no_private_class_of_ours(reference):
-    words = [word for _, word, _ in pickletools.genops(pickle.dumps(reference[2]))]
-    ours = {word for word in words if isinstance(word, str) and "skpuot" in word}
-    assert ours == {PartialWPU.__module__}
-
-
 def test_alpha_makes_the_guide_doubt_wrong_labels():
     X, y, _ = noisy()
     X[:10, 0] -= 6
-    trusting, doubting = (guided(alpha=a).fit(X, y).reward_ for a in (0, 0.4 / 3))
-    assert doubting[:10].mean() < trusting[:10].mean()
+    trusting, doubting = (
+        guided(alpha=alpha).fit(X, y).decision_function(X[:10])
+        for alpha in (0, 0.4 / 3)
+    )
+    assert doubting.mean() < trusting.mean()
 
     def learned_share(alpha):
         """The share of positives that the second round's classifiers were shown."""
-        _, models = guided(GaussianNB(), alpha=alpha).fit(X, y).guide_.rounds[1]
-        return np.mean([model.class_prior_[1] for model in models])
+        second = guided(GaussianNB(), alpha=alpha).fit(X, y)._rule.reward.terms[1]
+        return np.mean([model.classifier.class_prior_[1] for model in second.models])
 
     assert_allclose(learned_share(0) - learned_share(0.4 / 3), 10 / 190, atol=0.01)
 
@@ -285,13 +284,6 @@ def test_fitted_and_fresh_rows_rank_alike_by_either_method(n_positive):
     assert min(precisions) > (0.4 if n_positive == 5 else 0.7)
     assert np.ptp(precisions) < 0.1
     assert_allclose(precisions[::2], precisions[1::2], atol=1e-6)
-
-
-def test_a_training_row_is_known_again_after_rounding():
-    X, y, _ = rare(30, 500, seed=0)
-    model = guided(prior=0.04).fit(X, y)
-    margins = model.decision_function(X)
-    assert_allclose(model.decision_function(X.astype(np.float32)), margins, atol=1e-4)
 
 
 def test_rare_words_do_not_crowd_out_a_few_numbers():

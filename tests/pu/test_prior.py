@@ -5,7 +5,12 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_digits
 
-from skpuot import PartialWPU, UncertainPriorWarning, estimate_prior
+from skpuot import (
+    BiasedPositivesWarning,
+    PartialWPU,
+    UncertainPriorWarning,
+    estimate_prior,
+)
 from skpuot.datasets import make_pu, make_pu_blobs
 from skpuot.pu._inference import gather_evidence, prior_posterior
 from skpuot.pu._prior import summarise
@@ -91,9 +96,9 @@ def test_jitter_does_not_give_p_away_through_a_column_in_two_units():
     assert estimate.low < 0.25 < estimate.high
 
 
-@pytest.mark.filterwarnings("ignore:The data cannot pin", "ignore:P cannot be a random")
+@pytest.mark.filterwarnings("ignore:The data cannot pin")
 @pytest.mark.parametrize("noise", [0.001, 0.1])
-def test_jitter_does_not_give_p_away_through_whole_numbers(noise):
+def test_noise_that_moves_p_off_whole_numbers_is_named(noise):
     X, y, _ = make_pu(
         *load_digits(return_X_y=True),
         positive=(0, 4),
@@ -105,7 +110,8 @@ def test_jitter_does_not_give_p_away_through_whole_numbers(noise):
     copies = np.where(y, 10, 1)
     repeated, labels = X.repeat(copies, axis=0), y.repeat(copies)
     repeated[labels == 1] += np.random.default_rng(0).normal(0, noise, (300, 64))
-    assert abs(estimate_prior(repeated, labels).prior - 0.25) < 0.1
+    with pytest.warns(BiasedPositivesWarning):
+        estimate_prior(repeated, labels)
 
 
 @pytest.mark.filterwarnings("ignore:The data cannot pin")

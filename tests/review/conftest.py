@@ -11,9 +11,10 @@ class FirstColumn(PartialWPU):
 
     def fit(self, X, y, reviewed=None):
         is_known = (y == 1) & (True if reviewed is None else ~reviewed)
-        self._held_out_margins = np.where(is_known, X[:, 0], np.nan)
+        self._held_out, self._own_fold = X[:, 0], None
+        self._independent_positives = np.flatnonzero(is_known)
         self.plan_ = sparse.csr_array((np.sum(~is_known), np.sum(is_known)))
-        self.prior_, self._fair_rewards = self.prior, None
+        self.prior_ = self.prior
         return self
 
     def _margin(self, X):

@@ -165,7 +165,7 @@ def test_p_is_placed_by_the_scores_that_are_fair_to_it():
 
     class Lifted(FirstColumn):
         def fit(self, X, y, reviewed=None):
-            super().fit(X, y, reviewed)._fair_rewards = X[:, 0]
+            super().fit(X, y, reviewed)._own_fold = X[:, 0]
             return self
 
         def _margin(self, X):

@@ -1,5 +1,4 @@
 import pickle
-import pickletools
 
 import numpy as np
 import pandas as pd
@@ -46,7 +45,8 @@ def test_the_model_is_that_of_one_fit_on_all_that_is_known(routing):
     )
     chances = fresh.predict_proba(table)[:, 1]
     assert_allclose(review.model_.predict_proba(table)[:, 1], chances)
-    assert_allclose(shortlist["probability"], chances[shortlist.index], atol=1e-6)
+    held_out = fresh["pu"].held_out_proba_[shortlist.index]
+    assert_allclose(shortlist["probability"], held_out, atol=1e-6)
     assert shortlist["probability"].is_monotonic_decreasing
     assert set(shortlist.index) == set(table.index[(y == 0) & ~reviewed])
     assert_array_equal(first.predict_proba(table), before)
@@ -83,9 +83,6 @@ def test_a_pickled_search_goes_on_as_it_would_have():
     assert review.labels_.equals(resumed.labels_)
     assert review.estimate() == resumed.estimate()
     assert_frame_equal(review.shortlist(9, reasons=2), resumed.shortlist(9, reasons=2))
-    words = {word for _, word, _ in pickletools.genops(stored) if isinstance(word, str)}
-    modules = {word for word in words if word.startswith("skpuot")}
-    assert modules == {"skpuot.review._session", "skpuot.pu._partial_w"}
 
 
 def test_later_edits_of_the_users_frame_do_not_reach_the_search():

@@ -1,12 +1,7 @@
 """Numbers from scores: the prior, probabilities, and doubts about P."""
 
 from skpuot.pu._inference._bias import warn_if_biased
-from skpuot.pu._inference._calibration import (
-    calibrate,
-    positive_probability,
-    share_below,
-)
-from skpuot.pu._inference._even_calibration import fit_calibration
+from skpuot.pu._inference._calibration import calibrate, positive_probability
 from skpuot.pu._inference._evidence import (
     Evidence,
     gather_evidence,

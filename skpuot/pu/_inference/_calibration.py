@@ -10,7 +10,7 @@ from scipy.special import expit, logit, softmax
 
 from skpuot._utils import FloatArray
 from skpuot.pu._inference._evidence import Evidence
-from skpuot.pu._inference._roc import IS_NOISE, PURITIES, explain, weigh_purity
+from skpuot.pu._inference._roc import IS_NOISE, PURITIES, weigh_curves, weigh_purity
 
 _ROOT = 0.2
 # Scores of pure noise are taken to be this much likelier than when counting, where they
@@ -24,7 +24,7 @@ def calibrate(evidence: Evidence, prior: float) -> FloatArray:
     prior = min(prior, 1 - _SURE)
     purities = PURITIES[prior < PURITIES]
     alike = prior / purities
-    log_weights, chances = explain(evidence, alike)
+    log_weights, chances = weigh_curves(evidence, alike)
     log_weights += weigh_purity(evidence, alike, chances, purities)
     log_weights += np.log(_NOISE_ODDS) * IS_NOISE
     # A mean of roots, or an unlikely steep curve would decide for the top few rows.
@@ -53,17 +53,6 @@ def positive_probability(margins: FloatArray, curve: FloatArray) -> FloatArray:
     at_zero = expit(np.interp(0, knots, log_odds))
     chance = np.where(margins > 0, chance.clip(min=at_zero * (1 + 2e-15)), chance)
     return np.where(margins < 0, chance.clip(max=at_zero * (1 - 2e-15)), chance)
-
-
-def share_below(
-    scores: FloatArray, reference: FloatArray, weights: FloatArray
-) -> FloatArray:
-    """Return the weighted share of `reference` below each score, with half of a tie."""
-    order = np.argsort(reference)
-    shares = np.append(0, weights[order].cumsum())
-    shares /= shares[-1]
-    below, up_to = (reference[order].searchsorted(scores, s) for s in ("left", "right"))
-    return (shares[below] + shares[up_to]) / 2
 
 
 def _around_zero(knots: FloatArray, log_odds: FloatArray) -> FloatArray:

@@ -7,7 +7,7 @@ from scipy.stats import beta
 
 from skpuot._utils import FloatArray
 from skpuot.pu._inference._evidence import Evidence
-from skpuot.pu._inference._roc import PURITIES, explain, weigh_purity
+from skpuot.pu._inference._roc import PURITIES, weigh_curves, weigh_purity
 
 _N_COARSE, _N_FINE, _STEP = 30, 90, 0.01
 # Shares whose log-likelihood trails the best by this much are ruled out.
@@ -24,7 +24,7 @@ def prior_posterior(evidence: Evidence) -> tuple[FloatArray, FloatArray]:
     reach = np.log(4 * n_u + 4)
     log_odds = _plausible_log_odds(evidence, np.linspace(-reach, 5, _N_COARSE))
     alike = expit(log_odds)
-    fit, chances = explain(evidence, alike)
+    fit, chances = weigh_curves(evidence, alike)
 
     reviewed = evidence.confirmed + evidence.refuted
     expected = chances @ reviewed / n_u
@@ -64,7 +64,7 @@ def _plausible_log_odds(evidence: Evidence, coarse: FloatArray) -> FloatArray:
     """Return a fine grid over the part of a coarse one that the evidence allows."""
     if (evidence.confirmed + evidence.refuted).any():  # They may overrule P.
         return np.linspace(coarse[0], coarse[-1], 2 * _N_FINE)
-    fit = explain(evidence, expit(coarse))[0].max(axis=0)
+    fit = weigh_curves(evidence, expit(coarse))[0].max(axis=0)
     allowed = np.flatnonzero(fit > fit.max() - _RULED_OUT)
     first, last = max(allowed[0] - 1, 0), min(allowed[-1] + 1, len(coarse) - 1)
     return np.linspace(coarse[first], coarse[last], _N_FINE)

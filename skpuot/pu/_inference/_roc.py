@@ -26,7 +26,7 @@ _LOOK_ALIKES = 0.025, 0.5
 # unlikely, however few look-alikes it takes.
 _CLEAN = 0.015
 # A row counts for less than one: no curve is exact, nor are the scores independent.
-_TRUST = 0.8
+_TEMPERING = 0.8
 
 PURITIES = np.array(list(_PURITIES))
 _SCALE = np.r_[-8, np.linspace(-3.5, 7, 64), 8, 9, 10, 16]
@@ -41,7 +41,9 @@ _MISRANKED = _hard / 2 + (1 - _hard) * ndtr(-_separation / np.sqrt(2))
 IS_NOISE = _separation == 0
 
 
-def explain(evidence: Evidence, alike: FloatArray) -> tuple[FloatArray, FloatArray]:
+def weigh_curves(
+    evidence: Evidence, alike: FloatArray
+) -> tuple[FloatArray, FloatArray]:
     """Weigh each curve under each share of U that is `alike`.
 
     Return the log-weights, of shape (n_curves, n_shares), and with one more axis the
@@ -65,7 +67,7 @@ def explain(evidence: Evidence, alike: FloatArray) -> tuple[FloatArray, FloatArr
     # The floor is for a few wrong labels, which no curve would explain.
     floor = 1e-3 * labeled.sum() / totals.sum()
     fit = np.log(is_labeled + floor) @ labeled + np.log1p(-is_labeled) @ unlabeled
-    log_weights = _TRUST * fit + np.log(_ODDS)[:, None]
+    log_weights = _TEMPERING * fit + np.log(_ODDS)[:, None]
     return log_weights, (is_alike - is_labeled) / (1 - is_labeled)
 
 
@@ -78,8 +80,8 @@ def weigh_purity(
 
     bins = np.flatnonzero(evidence.confirmed + evidence.refuted)
     is_positive = (purity[:, None] * chances[..., bins]).clip(1e-3, 1 - 1e-3)
-    log_weights += _TRUST * np.log(is_positive) @ evidence.confirmed[bins]
-    return log_weights + _TRUST * np.log1p(-is_positive) @ evidence.refuted[bins]
+    log_weights += _TEMPERING * np.log(is_positive) @ evidence.confirmed[bins]
+    return log_weights + _TEMPERING * np.log1p(-is_positive) @ evidence.refuted[bins]
 
 
 def _purity_odds(alike: FloatArray, purity: FloatArray) -> FloatArray:

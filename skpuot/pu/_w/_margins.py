@@ -64,21 +64,20 @@ class Margins:
         gains, columns = gains[:, :n_used], columns[:, :n_used]
         return self._middle(gains, columns), self._mean(gains, columns, 1, _SUPPORTERS)
 
-    def held_out_support(
-        self, rows: IndexArray, columns: IndexArray, groups: IndexArray
-    ) -> FloatArray:
-        """Return the support of positives, each without the group of its column.
+    def held_out_support(self, rows: IndexArray, groups: IndexArray) -> FloatArray:
+        """Return the support of the positives, each without the group of its column.
 
         A column with the group -1 only loses one count.
         """
         largest = np.bincount(groups[groups >= 0]).max(initial=1)
         n_best = min(largest, _MAX_GROUP) + 1 + _SUPPORTERS
         gains, partners = self._partners(rows, n_best)
-        own = groups[columns, None]
+        own = groups[:, None]
         is_in_group = (groups[partners] == own) & (own >= 0)
         is_in_group[:, _MAX_GROUP:] = False
         gains[is_in_group] = -np.inf
-        return self._mean(gains, partners, 1, _SUPPORTERS, partners == columns[:, None])
+        is_itself = partners == np.arange(len(rows))[:, None]
+        return self._mean(gains, partners, 1, _SUPPORTERS, is_itself)
 
     def best_partners(self, rows: IndexArray) -> IndexArray:
         """Return the column with which each row would gain most."""

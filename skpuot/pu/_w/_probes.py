@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from skpuot._utils import FloatArray, IndexArray
-from skpuot.pu._learning import Learning
 from skpuot.pu._w._selection import Selector
+from skpuot.ranking import TrainingSet
 
 TIE_SAMPLE = 1000
-_MAX_POSITIVES = 500
 # Enough rows of U are probed to hold about this many hidden positives.
 _HIDDEN_POSITIVES = 400
 
@@ -38,15 +37,18 @@ def random_probes(
     selector: Selector,
     positives: IndexArray,
     counts: FloatArray,
-    groups: IndexArray,
+    groups: IndexArray | None,
     share: float,
 ) -> Probes:
-    """Take some of the `positives` and of U, and all the reviewed rows."""
+    """Take the `positives`, some of U, and all the reviewed rows."""
     drawn = selector.shuffled[: max(TIE_SAMPLE, int(_HIDDEN_POSITIVES / share))]
     reviewed = np.flatnonzero(selector.confirmed + selector.refuted)
     rows = np.append(drawn, reviewed)
     is_drawn = np.arange(len(rows)) < len(drawn)
-    columns = np.arange(0, len(positives), 1 + len(positives) // _MAX_POSITIVES)
+    columns = np.arange(len(positives))
+    of_columns = np.full(len(positives), -1)
+    if groups is not None and np.ptp(groups[positives]):
+        of_columns = groups[positives]
     return Probes(
         selector.unlabeled[rows],
         selector.counts[rows] * is_drawn,
@@ -54,16 +56,16 @@ def random_probes(
         selector.refuted[rows] * ~is_drawn,
         selector.counts.sum(),
         columns,
-        counts[columns],
-        np.where(groups < 0, -1 - np.arange(len(groups)), groups)[columns],
+        counts,
+        np.where(of_columns < 0, columns, of_columns),
         positives,
-        groups,
+        of_columns,
     )
 
 
-def learned_probes(learning: Learning, positives: IndexArray) -> Probes:
-    """Take the guide's sample, since only its rows have fair scores."""
-    sample = learning.sample
+def learned_probes(training: TrainingSet, positives: IndexArray) -> Probes:
+    """Take the learners' sample, in which copies and near copies have been found."""
+    sample = training.sample
     of_u, of_p = np.flatnonzero(sample.pool), np.flatnonzero(sample.in_p)
     column_of = np.zeros(len(sample.distinct_of_row), np.intp)
     column_of[sample.distinct_of_row[positives]] = np.arange(len(positives))
@@ -75,7 +77,7 @@ def learned_probes(learning: Learning, positives: IndexArray) -> Probes:
         sample.pool.sum(),
         column_of[sample.distinct_of_row[sample.rows[of_p]]],
         sample.in_p[of_p],
-        learning.folds.groups[of_p],
+        training.folds.groups[of_p],
         positives,
-        learning.groups_of(positives),
+        sample.spread(training.folds.groups, fill=-1)[positives],
     )

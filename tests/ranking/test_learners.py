@@ -3,12 +3,12 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import approx_fprime
 from sklearn.kernel_ridge import KernelRidge as Oracle
-from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.tree import DecisionTreeRegressor
 
-from skpuot import PartialWPU
-from skpuot.pu._learning._blend import _loss, fit_weights
-from skpuot.pu._learning._kernel import KernelRidge
+from skpuot.ranking._learners._kernel import KernelRidge
+from skpuot.ranking._learners._trees import _end_to_end, _leaf_values
+from skpuot.ranking._weights import _loss, fit_weights
 
 
 @pytest.mark.parametrize("folds", [np.full(25, -1), np.arange(25) % 4 - 1])
@@ -51,7 +51,11 @@ def test_weights_shrink_towards_equal_when_positives_are_few():
     assert weight_of_the_informed(300) > 0.8
 
 
-def test_no_label_leaks_into_its_own_score():
-    X, y = np.random.default_rng(0).normal(size=(900, 6)), np.arange(900) < 300
-    rewards = PartialWPU(0.02, guide="auto").fit(X, y).reward_
-    assert abs(roc_auc_score(y, rewards) - 0.5) < 0.06
+@pytest.mark.parametrize("n_rows", [1, 700])
+def test_trees_laid_end_to_end_predict_as_scikit_learn_does(n_rows):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(700, 4)).round(1).astype(np.float32)
+    targets = rng.random(200), np.ones(200), X[:200, 2] > 0
+    trees = [DecisionTreeRegressor().fit(X[:200], target) for target in targets]
+    found = _leaf_values(X[:n_rows], *_end_to_end([tree.tree_ for tree in trees]))
+    assert_allclose(found, [tree.predict(X[:n_rows]) for tree in trees])

@@ -8,12 +8,13 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.metrics import euclidean_distances, pairwise_distances_argmin_min
 
 from skpuot._utils import BoolArray, FloatArray, IndexArray
-from skpuot.pu._learning._rows._sample import Sample
+from skpuot.ranking._rows._sample import Sample
 
 _N_FOLDS = 5
 # A near copy lies within these shares of the usual distance between positives, and of
 # the distance to the nearest row of U.
 _NEAR_POSITIVES, _NEAR_POOL = 0.2, 0.5
+_MAX_NEIGHBORS = 5_000
 
 
 @dataclass(frozen=True)
@@ -82,19 +83,21 @@ def _near_copies(sample: Sample, points: FloatArray) -> IndexArray:
     A copy cannot be copied in turn, so that a dense cloud does not chain into one.
     """
     originals = np.arange(len(points))
-    rows, others = sample.sides_for_copies(sample.positive)
+    # A row that U holds too has no distance to U, and so no near copy.
+    rows = np.flatnonzero((sample.positive > 0) & (sample.negative == 0))
+    others = np.flatnonzero(sample.negative)[:_MAX_NEIGHBORS]
     if len(rows) < 2 or not len(others):
         return originals
     distances = euclidean_distances(points[rows])
     is_near = distances < _NEAR_POSITIVES * np.quantile(distances, 0.75)
-    suspects = np.flatnonzero(is_near.sum(axis=1) > 1)
-    if not len(suspects):
+    candidates = np.flatnonzero(is_near.sum(axis=1) > 1)
+    if not len(candidates):
         return originals
-    to_pool = pairwise_distances_argmin_min(points[rows[suspects]], points[others])[1]
+    to_pool = pairwise_distances_argmin_min(points[rows[candidates]], points[others])[1]
     is_free = np.ones(len(rows), dtype=bool)
-    for suspect, reach in zip(suspects, _NEAR_POOL * to_pool, strict=True):
-        if is_free[suspect]:
-            copies = is_free & is_near[suspect] & (distances[suspect] < reach)
-            originals[rows[copies]] = rows[suspect]
-            is_free[copies] = is_free[suspect] = False
+    for candidate, reach in zip(candidates, _NEAR_POOL * to_pool, strict=True):
+        if is_free[candidate]:
+            copies = is_free & is_near[candidate] & (distances[candidate] < reach)
+            originals[rows[copies]] = rows[candidate]
+            is_free[copies] = is_free[candidate] = False
     return originals

@@ -6,8 +6,10 @@ that a held-out row has no twin left among the training rows.
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from skpuot._utils import (
     BoolArray,
@@ -24,7 +26,6 @@ from skpuot._utils import (
 MAX_POSITIVES, MAX_UNLABELED = 2_000, 20_000
 # Wide rows get a smaller sample of U, down to a quarter of the limit.
 _MAX_BYTES = 2**26
-_MAX_NEIGHBORS = 5_000
 
 
 @dataclass(frozen=True)
@@ -72,50 +73,33 @@ class Sample:
             return self.pool
         return self.pool * (np.count_nonzero(self.in_u) / self.totals[1])
 
-    def sides_for_copies(self, weights: FloatArray) -> tuple[IndexArray, IndexArray]:
-        """Return the weighted rows that may be near copies, and rows of U to compare.
+    def spread(self, values: NDArray[Any], fill: float = np.nan) -> NDArray[Any]:
+        """Give each row of X its value in the sample, or else `fill`.
 
-        A row that U holds too has no distance to U, and so no near copy.
+        A row that the sample holds several times gets `fill` too: it is never held out.
         """
-        rows = np.flatnonzero((weights > 0) & (self.negative == 0))
-        return rows, np.flatnonzero(self.negative)[:_MAX_NEIGHBORS]
-
-    def spread(self, scores: FloatArray) -> FloatArray:
-        """Give each row of X the mean score of its copies in the sample, or NaN."""
-        distinct, size = self.distinct_of_row[self.rows], self.distinct_of_row.max() + 1
-        counts = np.bincount(distinct, minlength=size)
-        means = sum_by(distinct, scores, size) / np.where(counts, counts, np.nan)
-        return means[self.distinct_of_row]
-
-
-def row_counts(data: PUData) -> FloatArray:
-    """Return how many rows each row of X counts for, within P or within U."""
-    counts = data.weights.copy()
-    for side in data.is_labeled, ~data.is_labeled:
-        counts[side] = as_counts(counts[side])
-    return counts
-
-
-def sum_by(groups: IndexArray, values: FloatArray, size: int = 0) -> FloatArray:
-    """Return the sum of the values in each group."""
-    return np.bincount(groups, values, minlength=size).astype(np.float64)
+        distinct, size = self.distinct_of_row[self.rows], len(self.distinct_of_row)
+        of_distinct = np.full(size, fill)
+        of_distinct[distinct] = values
+        of_distinct[np.bincount(distinct, minlength=size) > 1] = fill
+        return of_distinct[self.distinct_of_row]
 
 
 def draw_sample(data: PUData, rng: np.random.RandomState) -> Sample:
     """Merge equal rows, thin each part to its limit, and shuffle."""
     first, distinct_of_row = group_equal_rows(data.X)
     is_open = ~(data.is_labeled | data.is_confirmed | data.is_refuted)
-    counts = row_counts(data)
-    parts = [
-        sum_by(distinct_of_row[part], counts[part], len(first))
-        for part in (data.is_labeled, is_open, data.is_confirmed, data.is_refuted)
-    ]
+    counts = data.weights.copy()
+    for side in data.is_labeled, ~data.is_labeled:
+        counts[side] = as_counts(counts[side])
+    masks = data.is_labeled, is_open, data.is_confirmed, data.is_refuted
+    parts = np.array([np.bincount(distinct_of_row, counts * mask) for mask in masks])
     affordable = int(_MAX_BYTES / max(row_bytes(data.X), 1))
     max_unlabeled = min(max(affordable, MAX_UNLABELED // 4), MAX_UNLABELED)
     limits = MAX_POSITIVES, max_unlabeled, MAX_POSITIVES, max_unlabeled // 2
     offset = rng.uniform(0.1, 0.9)
 
-    totals, in_p, in_u = np.sum(parts, axis=1), parts[0], sum(parts[1:])
+    totals, in_p, in_u = parts.sum(axis=1), parts[0], parts[1:].sum(axis=0)
     if in_p[(in_p >= 2) & (in_u > 0)].sum() > in_p.sum() / 2:
         # Few distinct rows: repeats are chance, and are all there is to learn from.
         drawn = [
@@ -152,5 +136,5 @@ def _thin(weights: FloatArray, limit: int, offset: float) -> FloatArray:
     """Keep at most `limit` rows, with weights that average one."""
     if np.count_nonzero(weights) > limit:
         drawn = _draw_evenly(weights, limit, offset)
-        weights = sum_by(drawn, np.ones(limit), len(weights))
+        weights = np.bincount(drawn, minlength=len(weights)).astype(np.float64)
     return weights / weights[weights > 0].mean() if weights.any() else weights

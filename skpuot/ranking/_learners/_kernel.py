@@ -1,16 +1,18 @@
 """Learners on distances, whose held-out scores need no refit."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, cholesky, solve_triangular
 from sklearn.metrics import euclidean_distances
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from skpuot._utils import BoolArray, FloatArray, IndexArray, Matrix, row_blocks
-from skpuot.pu._learning._rows import Folds, Sample, Views
+from skpuot.ranking._rows import TrainingSet, Views
 
 _GAMMA = 2.0
-_JITTER = 1e-5
-_MAX_UNLABELED, MAX_LANDMARKS = 4_000, 1_200
+_NUGGET = 1e-5
+_MAX_UNLABELED, _MAX_LANDMARKS = 4_000, 1_200
 # Rows times landmarks squared, which is what a fit costs.
 _MAX_WORK = 1.2e9
 
@@ -25,7 +27,7 @@ def gaussian(rows: Matrix, landmarks: Matrix, gamma: float) -> FloatArray:
     return np.exp(exponent, out=exponent)
 
 
-def kernel(rows: Points, landmarks: Points) -> FloatArray:
+def _kernel(rows: Points, landmarks: Points) -> FloatArray:
     """Return the mean of the views' Gaussian kernels, plus one for an intercept."""
     given, ranked = map(gaussian, rows, landmarks, [_GAMMA] * 2)
     given += ranked
@@ -34,15 +36,33 @@ def kernel(rows: Points, landmarks: Points) -> FloatArray:
     return given
 
 
-def nearness(
-    rows: FloatArray, positives: FloatArray, is_left_out: BoolArray | bool = False
-) -> FloatArray:
-    """Return minus each row's mean distance to the nearest quarter of the positives."""
-    distances = euclidean_distances(rows.astype(np.float64), positives)
-    distances = np.where(is_left_out, distances.max(axis=1, keepdims=True), distances)
-    n_nearest = max(1, len(positives) // 4)
-    distances.partition(n_nearest - 1, axis=1)
-    return -distances[:, :n_nearest].mean(axis=1)
+@dataclass(frozen=True)
+class KernelModel:
+    """A weighted sum of kernels around the landmarks."""
+
+    landmarks: Points
+    coefficients: FloatArray
+
+    def __call__(self, views: Views) -> FloatArray:
+        return _kernel((views.given, views.ranked), self.landmarks) @ self.coefficients
+
+
+@dataclass(frozen=True)
+class OneClassModel:
+    """Minus a row's mean distance to the nearest quarter of the positives."""
+
+    positives: FloatArray
+
+    def __call__(
+        self, views: Views, is_left_out: BoolArray | None = None
+    ) -> FloatArray:
+        rows = views.scaled.astype(np.float64)
+        distances = euclidean_distances(rows, self.positives)
+        if is_left_out is not None:
+            distances = np.where(is_left_out, distances.max(axis=1)[:, None], distances)
+        n_nearest = max(1, len(self.positives) // 4)
+        distances.partition(n_nearest - 1, axis=1)
+        return -distances[:, :n_nearest].mean(axis=1)
 
 
 class KernelRidge:
@@ -60,7 +80,7 @@ class KernelRidge:
         folds: IndexArray,
     ) -> None:
         scaled = to_landmarks * np.sqrt(weights)[:, None]
-        normal = scaled.T @ scaled + between + _JITTER * np.eye(len(between))
+        normal = scaled.T @ scaled + between + _NUGGET * np.eye(len(between))
         self._factor = cholesky(normal, lower=True)
         self._basis = solve_triangular(self._factor, to_landmarks.T, lower=True).T
         self._weights = weights
@@ -100,7 +120,8 @@ class KernelRidge:
 class KernelLearner:
     """The kernel on one sample, ready to learn any target."""
 
-    def __init__(self, sample: Sample, views: Views, folds: Folds) -> None:
+    def __init__(self, training: TrainingSet) -> None:
+        sample, views, folds = training.sample, training.views, training.folds
         is_known = (sample.positive > 0) | (sample.refuted > 0)
         known, others = np.flatnonzero(is_known), np.flatnonzero(~is_known)
         self.rows = np.concatenate([known, others[:_MAX_UNLABELED]])
@@ -108,14 +129,14 @@ class KernelLearner:
         self._folds = np.where(folds.is_alone, -1, folds.of_row)[self.rows]
         self._reference = sample.negative[self.rows]
 
-        size = min(int(np.sqrt(_MAX_WORK / len(self.rows))), MAX_LANDMARKS)
+        size = min(int(np.sqrt(_MAX_WORK / len(self.rows))), _MAX_LANDMARKS)
         size = size // 2 if len(self._rest) else size
         # Up to half the landmarks go to the positives, however rare they are.
         is_first = sample.positive[self.rows] > 0
         is_first &= is_first.cumsum() <= size // 2
         chosen = np.lexsort([self.rows, ~is_first])[:size]
-        self.landmarks = self._points(self.rows[chosen])
-        self._kernel = kernel(self._points(self.rows), self.landmarks)
+        self._landmarks = self._points(self.rows[chosen])
+        self._kernel = _kernel(self._points(self.rows), self._landmarks)
         self._between = self._kernel[chosen]
 
     def ridge(self, weights: FloatArray) -> KernelRidge:
@@ -128,14 +149,14 @@ class KernelLearner:
 
     def fit(
         self, ridge: KernelRidge, target: FloatArray
-    ) -> tuple[FloatArray, FloatArray]:
-        """Return the landmarks' coefficients, and the sample's held-out scores."""
-        coefficients, scores = ridge.coefficients(target), np.empty(len(self._views))
+    ) -> tuple[KernelModel, FloatArray]:
+        """Return the model, and the sample's held-out scores."""
+        slopes, scores = ridge.coefficients(target), np.empty(len(self._views))
         scores[self.rows] = self.held_out(ridge, target)
-        for block in row_blocks(len(self._rest), 16 * len(coefficients), max_mib=4):
+        for block in row_blocks(len(self._rest), 16 * len(slopes), max_mib=4):
             rows = self._rest[block]
-            scores[rows] = kernel(self._points(rows), self.landmarks) @ coefficients
-        return coefficients, scores
+            scores[rows] = _kernel(self._points(rows), self._landmarks) @ slopes
+        return KernelModel(self._landmarks, slopes), scores
 
     def _points(self, rows: IndexArray) -> Points:
         return self._views.given[rows], self._views.ranked[rows]

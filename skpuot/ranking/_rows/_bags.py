@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from skpuot._utils import BoolArray, FloatArray, IndexArray
-from skpuot.pu._learning._rows import Sample
+from skpuot.ranking._rows._sample import Sample
 
 # A bag leaves out this much of U at least, so that several models can score each row.
 _MAX_SHARE = 0.6

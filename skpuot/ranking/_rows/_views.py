@@ -5,75 +5,109 @@ scaled view brings columns to one unit but keeps their tails, where rare positiv
 often lie. No view depends on X's unit or origin.
 """
 
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.utils import Bunch
 
-from skpuot._utils import FloatArray, Matrix, column_quantiles
+from skpuot._utils import FloatArray, IndexArray, Matrix, column_quantiles
 
-MAX_RANKED_COLUMNS = 1_000
+_MAX_COLUMNS = 1_000
 _N_KNOTS = 128
 _MAX_ROWS = 6_000
 # In typical distances. Further out, rounding would spoil the distances between rows.
 _FAR = 1e3
 
 
-class Views:
-    """The views of some float64 rows, each computed when it is first used."""
+@dataclass(frozen=True)
+class Scaling:
+    """What turns rows into views. Sparse rows have no `center`.
 
-    def __init__(self, fitted: Bunch, X: Matrix) -> None:
-        self.fitted, self._X = fitted, _fill_gaps(X, fitted.center)
+    The rest is for the busiest `columns`; `ranks` holds some values and their ranks.
+    """
+
+    center: FloatArray | None
+    unit: float
+    columns: IndexArray
+    medians: FloatArray
+    ranges: FloatArray
+    ranks: list[FloatArray]
+    rank_unit: float = 1.0
+
+
+class Views:
+    """The views of some float64 rows `X`, each computed when it is first used."""
+
+    def __init__(self, scaling: Scaling, X: Matrix) -> None:
+        self.scaling, self.X = scaling, X
+        self._filled = _fill_gaps(X, scaling.center)
 
     def __len__(self) -> int:
-        return self._X.shape[0]
+        return self.X.shape[0]
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether there are more columns than the ranked and scaled views take."""
+        return self.X.shape[1] > _MAX_COLUMNS
 
     @cached_property
     def given(self) -> Matrix:
         """All columns, with a typical distance of one."""
-        fitted = self.fitted
-        if fitted.center is not None:
-            return ((_dense(self._X) - fitted.center) / fitted.unit).clip(-_FAR, _FAR)
-        given = sparse.csr_array(self._X) / fitted.unit
+        center, unit = self.scaling.center, self.scaling.unit
+        if center is not None:
+            return ((_dense(self._filled) - center) / unit).clip(-_FAR, _FAR)
+        given = sparse.csr_array(self._filled) / unit
         given.data = given.data.clip(-_FAR, _FAR)
         return given
 
     @cached_property
     def ranked(self) -> FloatArray:
         """The busiest columns as ranks, with a typical distance of one."""
-        return _ranks(self.fitted, self._X) / self.fitted.rank_unit
+        columns = np.array(self._busiest().T, order="C")
+        for values, knots in zip(columns, self.scaling.ranks, strict=True):
+            values[:] = np.interp(values, *knots)
+        return np.divide(columns.T, self.scaling.rank_unit, order="C")
 
     @cached_property
     def scaled(self) -> NDArray[Any]:
         """The busiest columns, as float32, over their usual range, with soft tails."""
-        fitted = self.fitted
-        values = _dense(self._X[:, fitted.columns]) - fitted.knots[:, _N_KNOTS // 2]
-        values *= 2 / fitted.ranges
+        values = self._busiest() - self.scaling.medians
+        values *= 2 / self.scaling.ranges
         values = values.clip(-_FAR, _FAR, out=values).astype(np.float32, order="C")
         return np.arcsinh(values, out=values) / 2
 
+    def _busiest(self) -> FloatArray:
+        return _dense(self._filled[:, self.scaling.columns])
 
-def fit_views(X: Matrix) -> Bunch:
+
+def fit_scaling(X: Matrix) -> Scaling:
     """Learn the views from shuffled float64 rows."""
     X = X[:_MAX_ROWS]
     center = None if sparse.issparse(X) else column_quantiles(X, 0.5)
     X = _fill_gaps(X, center)
     is_unusual = X != 0 if center is None else center != X
     n_unusual = np.ravel(is_unusual.sum(axis=0))
-    busiest = np.argsort(-n_unusual, kind="stable")[:MAX_RANKED_COLUMNS]
+    busiest = np.argsort(-n_unusual, kind="stable")[:_MAX_COLUMNS]
     columns = np.sort(busiest[: max(1, np.count_nonzero(n_unusual))])
 
     values = np.sort(_dense(X[:, columns]), axis=0)
-    knots = values[np.linspace(0, len(values) - 1, _N_KNOTS).round().astype(int)].T
-    usual, whole = knots[:, -3] - knots[:, 2], knots[:, -1] - knots[:, 0]
+    knots = values[np.linspace(0, len(values) - 1, _N_KNOTS).round().astype(int)]
+    usual, whole = knots[-3] - knots[2], knots[-1] - knots[0]
     ranges = np.select([usual > 0, whole > 0], [usual, whole], np.inf)
-    fitted = Bunch(center=center, columns=columns, knots=knots.copy(), ranges=ranges)
-    fitted.unit = typical_distance(X[:1000])
-    fitted.rank_unit = typical_distance(_ranks(fitted, X[:1000]))
-    return fitted
+    unit, ranks = typical_distance(X[:1000]), [_mid_ranks(x) for x in values.T]
+    scaling = Scaling(center, unit, columns, knots[_N_KNOTS // 2].copy(), ranges, ranks)
+    return replace(scaling, rank_unit=typical_distance(Views(scaling, X[:1000]).ranked))
+
+
+def _mid_ranks(column: FloatArray) -> FloatArray:
+    """Return some values and their ranks from 0 to 1, so that rare ones count fully."""
+    values, counts = np.unique(column, return_counts=True)
+    ranks = counts.cumsum() - (counts + counts[0]) / 2
+    kept = np.unique(ranks.searchsorted(np.linspace(0, ranks[-1], _N_KNOTS)))
+    return np.array([values[kept], ranks[kept] / max(ranks[-1], 1)])
 
 
 def _fill_gaps(X: Matrix, center: FloatArray | None) -> Matrix:
@@ -89,16 +123,6 @@ def _fill_gaps(X: Matrix, center: FloatArray | None) -> Matrix:
 
 def _dense(X: Matrix) -> FloatArray:
     return X.toarray() if sparse.issparse(X) else X
-
-
-def _ranks(fitted: Bunch, X: Matrix) -> FloatArray:
-    """Return mid-ranks, stretched to [0, 1] so that rare values count fully."""
-    ranks = np.array(_dense(X[:, fitted.columns]).T, order="C")
-    for values, knots in zip(ranks, fitted.knots, strict=True):
-        within = np.append(values.clip(knots[0], knots[-1]), knots[[0, -1]])
-        counts = knots.searchsorted(within) + knots.searchsorted(within, "right")
-        values[:] = (counts[:-2] - counts[-2]) / max(counts[-1] - counts[-2], 1)
-    return np.ascontiguousarray(ranks.T)
 
 
 def typical_distance(X: Matrix) -> float:

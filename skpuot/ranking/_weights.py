@@ -1,5 +1,8 @@
 """Put the learners' scores on one scale, and weigh them by the PU likelihood."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit, logit, softmax
@@ -12,26 +15,34 @@ _SHRINKAGE = 4.0
 _N_TOP = 600
 
 
-def fit_scale(scores: FloatArray, weights: FloatArray) -> FloatArray:
-    """Return knots that turn a score into the log-odds of its rank in U.
+@dataclass(frozen=True)
+class RankScale:
+    """Turns a score into the log-odds of its rank in U.
 
     At the top, that is the log of the share of U above it, with its sign changed.
     """
-    # Rounding error must not order rows that a learner cannot tell apart.
-    values, groups = np.unique(scores[weights > 0].round(8), return_inverse=True)
-    counts = np.bincount(groups, weights[weights > 0] / weights[weights > 0].mean())
-    levels = logit((counts.cumsum() - counts / 2 + 0.5) / (counts.sum() + 1))
-    wanted = np.linspace(levels[0], levels[-1], _N_KNOTS)
-    kept = np.unique(levels.searchsorted(wanted - 1e-9))
-    return np.array([values[kept], levels[kept]])
 
+    scores: FloatArray
+    log_odds: FloatArray
 
-def apply_scale(scores: FloatArray, knots: FloatArray) -> FloatArray:
-    """Interpolate between the knots, and keep the order beyond them."""
-    values, levels = knots
-    width = max(values[-1] - values[0], 1e-3) / 10
-    beyond = scores - scores.clip(values[0], values[-1])
-    return np.interp(scores.round(8), values, levels) + np.arcsinh(beyond / width)
+    @classmethod
+    def fit(cls, scores: FloatArray, weights: FloatArray) -> Self:
+        """Place the knots, given each row's weight in U."""
+        scores, weights = scores[weights > 0], weights[weights > 0]
+        # Rounding error must not order rows that a learner cannot tell apart.
+        values, groups = np.unique(scores.round(8), return_inverse=True)
+        counts = np.bincount(groups, weights / weights.mean())
+        levels = logit((counts.cumsum() - counts / 2 + 0.5) / (counts.sum() + 1))
+        wanted = np.linspace(levels[0], levels[-1], _N_KNOTS)
+        kept = np.unique(levels.searchsorted(wanted - 1e-9))
+        return cls(values[kept], levels[kept])
+
+    def __call__(self, scores: FloatArray) -> FloatArray:
+        """Interpolate between the knots, and keep the order beyond them."""
+        low, high = self.scores[0], self.scores[-1]
+        beyond = (scores - scores.clip(low, high)) / (max(high - low, 1e-3) / 10)
+        inside = np.interp(scores.round(8), self.scores, self.log_odds)
+        return inside + np.arcsinh(beyond)
 
 
 def fit_weights(

@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from skpuot._utils import FloatArray, IndexArray, Matrix, row_blocks, row_bytes
+from skpuot._utils._blocks import row_blocks
+from skpuot._utils._rows import row_bytes
+from skpuot._utils._validation import FloatArray, IndexArray, Matrix
 
-NO_FOLD = -1
 _SKETCH_SIZE = 8
 # A copy lies within this share of the way to the next training row.
 _COPY = 0.05

@@ -1,0 +1,32 @@
+"""All that is settled about the rows before any learner sees them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from skpuot._utils import IndexArray, PUData
+from skpuot.ranking._rows._folds import Folds, make_folds
+from skpuot.ranking._rows._sample import Sample, draw_sample
+from skpuot.ranking._rows._views import Views, fit_scaling
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """A sample of X, as the learners see it and as it is held out."""
+
+    sample: Sample
+    views: Views
+    folds: Folds
+
+    def independent_positives(self) -> IndexArray:
+        """Return one row of X from each group of the sample's positives."""
+        rows = np.flatnonzero(self.sample.in_p)
+        first = np.unique(self.folds.groups[rows], return_index=True)[1]
+        return self.sample.rows[rows[first]]
+
+
+def draw_training_set(data: PUData, seed: int) -> TrainingSet:
+    """Draw the sample, fit its views and deal its folds."""
+    sample = draw_sample(data, np.random.RandomState(seed))
+    views = Views(fit_scaling(sample.X), sample.X)
+    return TrainingSet(sample, views, make_folds(sample, views.scaled, data.groups))
