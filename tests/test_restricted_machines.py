@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 import skpuot
@@ -49,6 +50,18 @@ def test_the_size_check_follows_the_quota(tmp_path, monkeypatch):
     monkeypatch.setattr(_blocks, "_QUOTA_FILES", files)
     with pytest.raises(MemoryError, match=r"0\.5 GB, and the limit is 0\.2 GB"):
         solve()
+
+
+@pytest.mark.skipif(not hasattr(psutil, "RLIMIT_AS"), reason="There is no ulimit -v.")
+def test_the_size_check_follows_ulimit():
+    process = psutil.Process()
+    before = process.rlimit(psutil.RLIMIT_AS)
+    process.rlimit(psutil.RLIMIT_AS, (process.memory_info().vms + 3 * 10**8, before[1]))
+    try:
+        with pytest.raises(MemoryError, match=r"0\.5 GB, and the limit is 0\.3 GB"):
+            solve()
+    finally:
+        process.rlimit(psutil.RLIMIT_AS, before)
 
 
 def test_the_limit_can_be_set(monkeypatch):

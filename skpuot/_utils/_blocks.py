@@ -52,4 +52,9 @@ def _memory_limit() -> float:
     for name in _QUOTA_FILES:
         with suppress(OSError, ValueError):  # Without a quota: no file, or "max".
             limit = min(limit, int(Path(name).read_bytes()))
+    if hasattr(psutil, "RLIMIT_AS"):  # `ulimit -v` also counts the loaded libraries.
+        process = psutil.Process()
+        allowed, _ = process.rlimit(psutil.RLIMIT_AS)
+        if allowed != psutil.RLIM_INFINITY:
+            limit = min(limit, allowed - process.memory_info().vms)
     return limit

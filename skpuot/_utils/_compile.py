@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Callable
 from functools import cached_property, partial
+from pickle import UnpicklingError
 from typing import Any
 
 
@@ -22,6 +23,18 @@ class _Kernel:
         self._is_loaded = False
 
     def __call__(self, *args: Any) -> Any:
+        try:
+            return self._run(*args)
+        except (
+            EOFError,
+            UnpicklingError,
+        ):  # A full disk or a crash cut the cache short.
+            for kernel in self._dispatcher, *self._function.__globals__.values():
+                if isinstance(kernel, type(self._dispatcher)):
+                    kernel.recompile()  # It starts the kernel's cache afresh.
+            return self._run(*args)
+
+    def _run(self, *args: Any) -> Any:
         if self._is_loaded or not gc.isenabled():
             return self._dispatcher(*args)
         # numba makes so many objects that collecting them takes a sixth of its time.
