@@ -3,15 +3,14 @@
 from importlib import import_module as _import_module
 from types import ModuleType as _ModuleType
 
+from skpuot.preprocessing import IdentifierWarning, TableEncoder
 from skpuot.pu import (
     AmbiguousMatchWarning,
     BiasedPositivesWarning,
-    IdentifierWarning,
     PartialGWPU,
     PartialWPU,
     PriorEstimate,
     PriorPath,
-    TableEncoder,
     UncertainPriorWarning,
     estimate_prior,
     make_pu_pipeline,

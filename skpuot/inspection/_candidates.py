@@ -12,7 +12,7 @@ import pandas as pd
 from scipy import sparse
 
 from skpuot._utils import FloatArray, IndexArray, Matrix
-from skpuot.pu._columns import encode_column, fit_column
+from skpuot.preprocessing import Column, fit_column
 
 _EDGES = np.arange(1, 8) / 8
 # A share that small is no evidence, however much smaller the other one is.
@@ -78,10 +78,9 @@ def _table_parts(sample: pd.DataFrame, n_pool: int, n_listed: int) -> Iterator[P
             values = cells.to_numpy(float, na_value=np.nan)
             yield _cell(column, *_bin_numbers(values, n_pool), n_pool, n_listed)
             continue
-        fitted = fit_column(cells, keep=False)
+        fitted, features = fit_column(Column(cells), keep=False)
         if not fitted.features:
             continue
-        features = encode_column(fitted, cells)
         kinds, terms = zip(*fitted.features, strict=True)
         if fitted.kind == "text":
             lifts = _presence_lifts(sparse.csr_array(features), n_pool, n_listed)

@@ -25,7 +25,7 @@ from skpuot._utils import (
 )
 from skpuot.inspection._candidates import find_candidates
 from skpuot.inspection._occlusion import holds_rows, is_flat, occlude
-from skpuot.pu._columns import as_table
+from skpuot.preprocessing import as_table
 
 _N_POOL, _N_POSITIVES, _N_LISTED = 600, 200, 1000
 _MIN_CANDIDATES = 5

@@ -6,8 +6,8 @@ from typing import Any
 from sklearn import config_context
 from sklearn.pipeline import Pipeline
 
+from skpuot.preprocessing import TableEncoder
 from skpuot.pu._partial_w import PartialWPU
-from skpuot.pu._table_encoder import TableEncoder
 
 
 def make_pu_pipeline(prior: float | str = "auto", **params: Any) -> Pipeline:

@@ -44,18 +44,3 @@ class BiasedPositivesWarning(UserWarning):
     >>> with warnings.catch_warnings():
     ...     warnings.simplefilter("error", BiasedPositivesWarning)
     """
-
-
-class IdentifierWarning(UserWarning):
-    """A column that names rows, rather than describes them, was dropped.
-
-    A table sorted by label leaks through such a column. To keep it for yourself, make
-    it the frame's index.
-
-    Examples
-    --------
-    >>> import warnings
-    >>> from skpuot import IdentifierWarning
-    >>> with warnings.catch_warnings():
-    ...     warnings.simplefilter("ignore", IdentifierWarning)
-    """

@@ -25,8 +25,8 @@ from skpuot._utils import (
     last_step,
 )
 from skpuot.inspection import find_reasons
+from skpuot.preprocessing import has_names
 from skpuot.pu import BiasedPositivesWarning, UncertainPriorWarning
-from skpuot.pu._columns import has_names
 from skpuot.review._answers import (
     check_has_names,
     read_answers,

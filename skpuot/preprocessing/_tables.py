@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -39,23 +40,39 @@ def as_table(X: Any) -> pd.DataFrame:
     """Return X as a frame, without copying a pandas one."""
     if hasattr(X, "collect"):
         raise TypeError("X is a lazy frame. Pass X.collect().")
-    if hasattr(X, "iter_columns"):
-        table = pd.DataFrame({c.name: _from_polars(c) for c in X.iter_columns()})
-    elif hasattr(X, "column_names"):
-        table = X.to_pandas()
+    if nw.dependencies.is_pyarrow_table(X):
+        table = X.to_pandas(types_mapper=_keep_views)  # It restores a frame's index.
+    elif nw.dependencies.is_polars_dataframe(X):
+        table = pd.DataFrame({name: _to_pandas(X[name]) for name in X.columns})
     else:
-        table = pd.DataFrame(X).copy(deep=False)
+        try:
+            table = pd.DataFrame(X).copy(deep=False)
+        except UnicodeEncodeError:  # pandas' dtype for text refuses lone surrogates.
+            table = pd.DataFrame(X, dtype=object)
     if 0 in table.shape:
         raise ValueError(f"X needs a row and a column, but has shape {table.shape}.")
     table.columns = distinct_names(map(str, table.columns))
+    for name, dtype in table.dtypes.items():
+        # pandas can do little with Arrow's lists, dictionaries and views.
+        if isinstance(dtype, pd.ArrowDtype) and dtype.kind == "O":
+            table[name] = _to_pandas(table[name]).set_axis(table.index)
     return table
 
 
-def _from_polars(column: Any) -> pd.Series:
+def _keep_views(arrow_type: Any) -> pd.ArrowDtype | None:
+    """Older releases of pyarrow cannot convert its views."""
+    return pd.ArrowDtype(arrow_type) if "view" in str(arrow_type) else None
+
+
+def _to_pandas(cells: Any) -> pd.Series:
     """Polars' own conversion needs pyarrow, which its users often lack."""
-    if column.dtype.is_integer() or column.dtype.is_float():
+    column = nw.from_native(cells, series_only=True)
+    dtype = column.dtype
+    if dtype.is_float() or (
+        dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128)
+    ):
         return pd.Series(column.to_numpy())
-    has_levels = str(column.dtype).startswith(("Categorical", "Enum"))
+    has_levels = dtype in (nw.Categorical, nw.Enum)
     return pd.Series(column.to_list(), dtype="category" if has_levels else None)
 
 

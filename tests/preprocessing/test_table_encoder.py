@@ -57,18 +57,34 @@ SPELLINGS = {
     "percent": (AMOUNTS, written(AMOUNTS, "{}%".format, "?")),
     "decimal comma": (AMOUNTS, written(AMOUNTS, german, "")),
     "with a unit": (AMOUNTS, written(AMOUNTS, "{} kg".format)),
+    "spaces": (AMOUNTS, written(AMOUNTS, lambda v: german(v).replace(".", "\xa0"))),
+    "Swiss": (AMOUNTS, written(AMOUNTS, lambda v: f"CHF {v:_}".replace("_", "'"))),
+    "euros last": (AMOUNTS, written(AMOUNTS, lambda v: f"{german(v)} €")),
+    "brackets": (AMOUNTS, written(AMOUNTS, lambda v: f"(${-v})" if v < 0 else v)),
+    "thousands": (AMOUNTS, written(AMOUNTS, lambda v: f"{v / 1e3}k" if v > 1e3 else v)),
+    "exponents": (AMOUNTS, written(AMOUNTS, lambda v: f"{v:.6E}".replace(".", ","))),
     "minus last": (AMOUNTS, written(AMOUNTS, lambda v: f"{abs(v)}{'-' * (v < 0)}")),
     "tiny unit": (AMOUNTS, AMOUNTS * 1e-200),
     "huge unit": (AMOUNTS, AMOUNTS * 1e200),
     "booleans": (FLAGS, FLAGS.astype("boolean")),
     "boolean objects": (FLAGS, written(FLAGS, bool)),
     "yes and no": (FLAGS, written(FLAGS, lambda v: "Yes " if v else "NO")),
+    "German flags": (FLAGS, written(FLAGS, lambda v: "WAHR" if v else "FALSCH")),
     "date objects": (DAYS, written(DAYS, pd.Timestamp.date)),
     "arrow dates": (DAYS, DAYS.astype(pd.ArrowDtype(pa.date32()))),
     "ISO": (DAYS, DAYS.dt.strftime("%Y-%m-%d")),
     "day first": (DAYS, DAYS.dt.strftime("%d/%m/%Y")),
     "short years": (DAYS, DAYS.dt.strftime("%d.%m.%y")),
     "month names": (DAYS, DAYS.dt.strftime("%b %d, %Y")),
+    "long": (DAYS, DAYS.dt.strftime("%A, %B %dth, %Y")),
+    "short month": (DAYS, DAYS.dt.strftime("%d-%b-%y")),
+    "packed": (DAYS, DAYS.dt.strftime("%d%b%Y").str.upper()),
+    "short American": (DAYS, written(DAYS, lambda d: f"{d.month}/{d.day}/{d:%y}")),
+    "year first": (TIMES, TIMES.dt.strftime("%Y/%m/%d %H:%M")),
+    "dots": (TIMES, TIMES.dt.strftime("%d.%m.%Y, %H:%M:%S")),
+    "mail": (TIMES, in_tokyo(TIMES).dt.strftime("%a, %d %b %Y %H:%M:%S %z")),
+    "ctime": (TIMES, written(TIMES, pd.Timestamp.ctime)),
+    "month and year": (DAYS.dt.to_period("M").dt.start_time, DAYS.dt.strftime("%B %Y")),
     "month first": (TIMES, TIMES.dt.strftime("%m/%d/%Y %I:%M %p")),
     "months": (DAYS.dt.to_period("M").dt.start_time, DAYS.dt.strftime("%m/%Y")),
     "quarters": (DAYS.dt.to_period("Q").dt.start_time, DAYS.dt.to_period("Q")),
@@ -163,7 +179,12 @@ def test_a_wrong_separator_is_named():
     "make",
     [
         lambda rows: pd.DataFrame({"x": [*rows, None]}),
+        lambda rows: pd.DataFrame({"x": [*map(str, rows.tolist()), None]}),
         lambda rows: pl.DataFrame({"x": [*rows.tolist(), None]}),
+        lambda rows: pl.DataFrame({"x": rows}).extend(
+            pl.DataFrame({"x": rows}).clear(1)
+        ),
+        lambda rows: pa.table({"x": [*rows, None]}),
         lambda rows: pa.table({"x": [*rows.tolist(), None]}).to_pandas(
             types_mapper=pd.ArrowDtype
         ),
@@ -176,23 +197,27 @@ def test_embeddings_keep_their_geometry(make):
     expected = (rows - rows.mean(axis=0)) / rows.var(axis=0).sum() ** 0.5
     assert_allclose(encoded, [*expected, np.zeros(600)], atol=1e-6)
     assert (encoder.column_kinds_, encoded.columns[1]) == ({"x": "vector"}, "x (1)")
-    with pytest.raises(ValueError, match="'x' must hold 600 numbers"):
-        encoder.transform(make(rows[:, :5]))
+    with pytest.warns(DataConversionWarning, match="'x' holds vectors of 600"):
+        assert not encoder.transform(make(rows[:, :5])).any(axis=None)
 
 
 @pytest.mark.parametrize(
     "convert",
     [
+        lambda X: X,
+        lambda X: pl.DataFrame(X.to_dict("list")),
+        lambda X: pa.table(X.to_dict("list")),
         lambda X: X.to_dict("list"),
         lambda X: X.to_records(index=False),
     ],
 )
-def test_named_columns_keep_their_names(convert):
+def test_columns_are_read_by_name(convert):
     X = pd.DataFrame(rng.random((30, 2)), columns=["a", "b"])
     encoder = TableEncoder().fit(convert(X))
     assert_frame_equal(encoder.transform(X), TableEncoder().fit_transform(X))
-    with pytest.raises(ValueError, match="same order"):
-        encoder.transform(convert(X[["b", "a"]]))
+    assert_frame_equal(encoder.transform(convert(X[["b", "a"]])), encoder.transform(X))
+    with pytest.raises(ValueError, match="now missing:\n- b"):
+        encoder.transform(convert(X[["a"]]))
 
 
 def test_records_are_read_by_their_keys():
@@ -202,6 +227,7 @@ def test_records_are_read_by_their_keys():
     assert_frame_equal(encoder.transform(X), expected)
     assert_frame_equal(encoder.transform(X[["b", "a"]].to_dict("records")), expected)
     assert encoder.transform([{"b": 0.5}])["a"].item() == 0
+    assert_frame_equal(encoder.transform(X.iloc[0, ::-1].to_dict()), expected[:1])
     with pytest.raises(ValueError, match="unseen at fit time"):
         encoder.transform([{"a": 0.5, "B": 0.5}])
 
@@ -259,10 +285,13 @@ def test_identifiers_are_dropped(name, values):
         ("ZipCode", rng.choice([10001, 94110, 60614], N), "category"),
         ("lines_of_code", rng.poisson(50, N), "number"),
         ("x", [[1, 2], [3, 4]] * 20, "category"),
+        ("x", list(rng.integers(-128, 128, (40, 16), np.int8)), "vector"),
+        ("x", [["250.1", "401.9"], ["250.1", "272.4"]] * 20, "category"),
+        ("x", [f"{row}{seat}" for row in range(30) for seat in "ABC"] * 9, "category"),
         ("x", pd.Categorical(np.arange(N) % 3), "category"),
         ("x", ["02134", "10001"] * 20, "category"),
         ("x", ["1", "2", "many"] * 20, "category"),
-        ("x", ["1", "2", "3+"] * 20, "number"),
+        ("x", ["1", "2", "3+"] * 20, "category"),
         ("x", ["yes"] * 50 + ["no"] * 50 + ["maybe"], "category"),
         ("x", ["New York", "San Diego"] * 20, "category"),
         ("x", ["|".join(t) for t in rng.choice(["ab", "cd", "ef"], (N, 5))], "text"),
@@ -334,8 +363,6 @@ def test_odd_column_names():
     X = pd.DataFrame(rng.random((9, 4)), columns=[0, "a", "a", ("b", 1)])
     assert list(TableEncoder().fit_transform(X)) == ["0", "a", "a (2)", "('b', 1)"]
     assert list(X) == [0, "a", "a", ("b", 1)]
-    with pytest.raises(ValueError, match="same order"):
-        TableEncoder().fit(X).transform(X.iloc[:, ::-1])
     with pytest.raises(ValueError, match=r"lacks: \['z'\]"):
         TableEncoder(["z"]).fit(X)
 

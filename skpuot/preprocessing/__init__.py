@@ -1,0 +1,18 @@
+"""From a raw table to numbers. Import the public names from :mod:`skpuot`.
+
+`fit` gives each column one kind and one format. `transform` only applies them.
+"""
+
+from skpuot.preprocessing._column import Column
+from skpuot.preprocessing._encodings import fit_column
+from skpuot.preprocessing._table_encoder import IdentifierWarning, TableEncoder
+from skpuot.preprocessing._tables import as_table, has_names
+
+__all__ = [
+    "Column",
+    "IdentifierWarning",
+    "TableEncoder",
+    "as_table",
+    "fit_column",
+    "has_names",
+]

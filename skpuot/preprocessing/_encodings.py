@@ -1,0 +1,61 @@
+"""Learn each column's encoding, and apply it.
+
+A fitted column is a Bunch of plain values. Its `features` hold a kind and a term for
+each column of numbers that it gives.
+"""
+
+import numpy as np
+from sklearn.utils import Bunch
+
+from skpuot._utils import Matrix
+from skpuot.preprocessing._column import Column
+from skpuot.preprocessing._kinds import MIN_IDENTIFIERS, has_few_values, recognise
+from skpuot.preprocessing._levels import encode_levels, fit_levels, merges_levels
+from skpuot.preprocessing._text import encode_words, fit_words
+from skpuot.preprocessing._values import encode_values, fit_values
+from skpuot.preprocessing._vectors import encode_vectors, fit_vectors
+
+# For each kind of column: how to fit and encode it, and how to encode it later.
+_ENCODINGS = {
+    "number": (fit_values, encode_values),
+    "date": (fit_values, encode_values),
+    "category": (fit_levels, encode_levels),
+    "text": (fit_words, encode_words),
+    "vector": (fit_vectors, encode_vectors),
+}
+_NAMES = {
+    "number": "{0}",
+    "date": "{0}",
+    "derived": "{0} ({1})",
+    "missing": "{0} is missing",
+    "level": "{0} = {1}",
+    "word": "{0} has {1}",
+}
+
+
+def name_feature(column: str, kind: str, term: str) -> str:
+    """Return a name that reads as a statement about the user's column."""
+    return _NAMES[kind].format(column, term)
+
+
+def fit_column(column: Column, *, keep: bool) -> tuple[Bunch, Matrix]:
+    """Return a column's encoding and features. With `keep`, it is no identifier."""
+    fitted = Bunch(**recognise(column, keep=keep), features=[])
+    if fitted.kind == "identifier":
+        return fitted, np.empty((len(column.cells), 0))
+    rows = _ENCODINGS[fitted.kind][0](fitted, column)
+    # Words leave out digits and signs. A stray cell, such as a typo, does not count.
+    are_phrases = fitted.kind == "text" and has_few_values(column)
+    if are_phrases and merges_levels(column, rows, min_count=2):
+        fitted = Bunch(kind="category")
+        rows = fit_levels(fitted, column)
+    # No level or word recurs, as in "Customer 1", "Customer 2" and so on.
+    is_idle = fitted.kind in ("category", "text") and not fitted.features
+    if is_idle and not keep and len(column.texts) > MIN_IDENTIFIERS:
+        fitted.kind = "identifier"
+    return fitted, rows
+
+
+def encode_column(fitted: Bunch, column: Column) -> Matrix:
+    """Return a column's features, sparse for levels and words and else dense."""
+    return _ENCODINGS[fitted.kind][1](fitted, column)
