@@ -35,8 +35,13 @@ _MONTHS = {"q1": 1, "q2": 4, "q3": 7, "q4": 10} | {
 }
 _ISO = r"(\d{4}([-/]\d\d$|-\d\d-\d\d|\d{4})).{0,30}"
 _TIME = re.compile(
-    r"(?:(?<=\d)t|(?<!\d))(\d\d?)(?=:| ?[ap]m)(:[\d:.]+)? ?([ap]m)? ?"
-    r"(?:(?:utc|gmt|z)\b|([a-z]{2,5})\b)? ?([-+][\d:]+)?"
+    r"""
+    (?: (?<=\d)t | (?<!\d) ) (?P<hour>\d\d?) (?=:|\ ?[ap]\.?m)
+    (?P<minutes>:[\d:]+ (?:[.,]\d+)?)? \ ? (?: (?P<half>[ap]) \.?m\.? )? \ ?
+    (?: (?:utc|gmt|z)\b | (?P<zone>[a-z]+/[a-z_]+|[a-z]{2,5})\b )? \ ?
+    (?: (?P<offset>[-+][\d:]+) (?:\ \(?[a-z]{2,5}\)?$)? )?
+    """,
+    re.VERBOSE,
 )
 _FILLER = re.compile(
     r"\b(at|of|(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?)\b"
@@ -132,8 +137,8 @@ def _split(text: str) -> tuple[str, str, str]:
     if found := _TIME.search(day):
         hour, minutes, half, zone, offset = found.groups("")
         if half and int(hour) <= 12:
-            hour = str(int(hour) % 12 + 12 * (half == "pm"))
-        time = hour.zfill(2) + (minutes or ":00") + offset
+            hour = str(int(hour) % 12 + 12 * (half == "p"))
+        time = hour.zfill(2) + (minutes.replace(",", ".") or ":00") + offset
         day = f"{day[: found.start()]} {day[found.end() :]}"
     return _tidy_day(day), time, zone
 

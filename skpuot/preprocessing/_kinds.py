@@ -81,7 +81,7 @@ def _settle(column: Column, kind: str, guess: Guess, keep: bool) -> Bunch:
     """Take the guess, unless its values lose something or only name rows."""
     found = Bunch(kind=kind, format=guess.format)
     values, unread = read_values(found, column)
-    if column.cells.dtype.kind not in "biuf" and column.is_written.any():
+    if column.cells.dtype.kind not in "biuf":
         are_few = has_few_values(column)
         if are_few and unread and kind == "number":  # Such as "5+" after 1 to 4.
             return Bunch(kind="category")

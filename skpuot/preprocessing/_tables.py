@@ -40,9 +40,9 @@ def as_table(X: Any) -> pd.DataFrame:
     """Return X as a frame, without copying a pandas one."""
     if hasattr(X, "collect"):
         raise TypeError("X is a lazy frame. Pass X.collect().")
-    if nw.dependencies.is_pyarrow_table(X):
-        table = X.to_pandas(types_mapper=_keep_views)  # It restores a frame's index.
-    elif nw.dependencies.is_polars_dataframe(X):
+    if hasattr(X, "column_names"):  # Arrow's own conversion restores an index.
+        table = X.to_pandas(types_mapper=_keep_views)
+    elif hasattr(X, "iter_columns"):
         table = pd.DataFrame({name: _to_pandas(X[name]) for name in X.columns})
     else:
         try:

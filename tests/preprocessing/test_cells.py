@@ -51,6 +51,7 @@ def doubts(match):
         ["3.1", "3.10", "3.2"],
         ["--", "-", "+", "++"],
         ["0", "1", "2", "3", "none", None],
+        ["none", "unknown"],
         ["stage 1 of the disease", "stage 2 of the disease", "no sign of it"],
         ["0 <= balance < 200", "0 <= balance < 900", "no account at all"],
         ["2024-03-04 10:00 EST", "2024-03-04 10:00 CET"],
@@ -141,6 +142,9 @@ def test_one_cell_among_thousands_tells_that_the_day_comes_first():
         ("20240304T100000Z", "2024-03-04 10:00"),
         (20240304, "2024-03-04"),
         ("4 Sept 2024 at 3 pm", "2024-09-04 15:00"),
+        ("Jan. 5, 2024 3:00 p.m.", "2024-01-05 15:00"),
+        ("2024-03-04T10:00:00,5", "2024-03-04 10:00:00.5"),
+        ("Mon Mar 04 2024 10:00:00 GMT+0100 (CET)", "2024-03-04 09:00"),
         ("Q3 2024", "2024-07-01"),
     ],
 )

@@ -98,6 +98,7 @@ ROUTES = {
     "Parquet to Arrow dtypes": lambda X: through_parquet(X, dtype_backend="pyarrow"),
     "Parquet to polars": lambda X: pl.read_parquet(io.BytesIO(X.to_parquet())),
     "Arrow": pa.Table.from_pandas,
+    "Arrow batch": pa.RecordBatch.from_pandas,
     "records": lambda X: X.to_dict("records"),
 }
 
