@@ -25,7 +25,7 @@ _RULE = (
 
 def migrate(state: dict[str, Any], make_rule: Callable[..., Any]) -> dict[str, Any]:
     """Return a pickle's attributes as this release reads them."""
-    state = {"population": "unlabeled"} | state
+    state = {"population": "unlabeled", "memory": None} | state
     if "calibration_" not in state or "_rule" in state:
         return state
     guide = state["guide_"] and Guide(state["guide_"])

@@ -1,5 +1,6 @@
 """From a user's `metric` to the cost between rows and the labeled positives."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,22 @@ def ground_cost(
     if X.min() < 0:
         raise ValueError("Negative values in data: a precomputed X holds distances.")
     return MatrixCost(X, positive_indices)
+
+
+def warn_if_empty(X: Matrix, positives: Matrix, found: IndexArray) -> None:
+    """Warn if rows of zeros were found because P is mostly zeros, as documents are."""
+    filled = np.ravel((positives != 0).sum(axis=1))
+    if not filled.all() or filled.mean() > X.shape[1] / 2:
+        return
+    if len(empty := np.sort(found[np.ravel((X[found] != 0).sum(axis=1)) == 0])):
+        warnings.warn(
+            f"{len(empty)} of the rows found are empty (rows {empty[:5].tolist()} of X"
+            f"{', and more' * (len(empty) > 5)}). A row of zeros, such as a document "
+            "without a known word, lies nearer to every positive than most rows do. "
+            'Use metric="cosine" or guide="auto", or drop such rows.',
+            UserWarning,
+            stacklevel=3,
+        )
 
 
 def cost_deviation(cost: Cost, rows: IndexArray) -> float:

@@ -1,9 +1,11 @@
 """PU learning in one feature space, by partial Wasserstein transport."""
 
 from collections.abc import Callable
+from os import PathLike
 from typing import Any, Self
 
 import numpy as np
+from joblib import Memory
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
@@ -26,6 +28,7 @@ from skpuot._utils import (
     take_rows,
 )
 from skpuot.pu._base import BasePU, TrainingScores
+from skpuot.pu._ground_cost import warn_if_empty
 from skpuot.pu._prior import check_given_prior, learn_prior
 from skpuot.pu._w import (
     Extension,
@@ -33,6 +36,8 @@ from skpuot.pu._w import (
     Problem,
     Rule,
     Solution,
+    as_memory,
+    call_cached,
     check_guide,
     learn_guide,
 )
@@ -89,6 +94,9 @@ class PartialWPU(BasePU):
         equal cost. The default is a fixed seed.
     verbose : int, default=0
         Above zero, show progress bars for the guide and the transport.
+    memory : str, Path or joblib.Memory, default=None
+        A folder in which to cache what is learned before the prior matters. A search
+        over `prior`, `alpha` or `guide_weight` then learns once for each fold.
 
     Attributes
     ----------
@@ -168,6 +176,7 @@ class PartialWPU(BasePU):
         n_jobs: int | None = None,
         random_state: Seed = None,
         verbose: int = 0,
+        memory: str | PathLike[str] | Memory | None = None,
     ) -> None:
         self.prior = prior
         self.alpha = alpha
@@ -181,6 +190,7 @@ class PartialWPU(BasePU):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
+        self.memory = memory
 
     def fit(
         self,
@@ -237,6 +247,8 @@ class PartialWPU(BasePU):
         extension = problem.extend(solution, training)
         if prior is not None:
             check_given_prior(problem, extension, prior)
+        if guide is None and self.metric != "precomputed":
+            warn_if_empty(data.X, problem.positives, solution.selection.found)
         self.transduction_ = data.to_labels(problem.transduce(solution, training))
         self._store_transport(problem, solution)
         cut = self._store_rule(problem, solution, extension)
@@ -270,6 +282,7 @@ class PartialWPU(BasePU):
         check_real(self.alpha, "alpha", low=0, high=1)
         check_flag(self.group_constraints, "group_constraints")
         check_guide(self.guide)
+        as_memory(self.memory)
         check_real(self.guide_weight, "guide_weight", low=0, high=1e6)
         check_choice(self.population, "population", ("unlabeled", "all"))
         data = read_data(self, X, y, sample_weight, self.pos_label, groups, reviewed)
@@ -278,12 +291,12 @@ class PartialWPU(BasePU):
     def _learn_guide(self, data: PUData) -> Guide | None:
         if self.guide is None:
             return None
-        return learn_guide(data, self.guide, Effort.of(self))
+        return call_cached(self.memory, learn_guide, data, self.guide, Effort.of(self))
 
     def _learn_stack(self, data: PUData, guide: Guide | None) -> Stack:
         if guide is not None and isinstance(guide.ranking, Stack):
             return guide.ranking
-        return learn_stack(data, Effort.of(self))
+        return call_cached(self.memory, learn_stack, data, Effort.of(self))
 
     def _store_transport(self, problem: Problem, solution: Solution) -> None:
         self.classes_, self.pos_label_ = problem.data.classes, problem.data.pos_label

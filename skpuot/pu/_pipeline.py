@@ -8,6 +8,7 @@ from sklearn.pipeline import Pipeline
 
 from skpuot.preprocessing import TableEncoder
 from skpuot.pu._partial_w import PartialWPU
+from skpuot.pu._w import as_memory
 
 
 def make_pu_pipeline(prior: float | str = "auto", **params: Any) -> Pipeline:
@@ -22,7 +23,8 @@ def make_pu_pipeline(prior: float | str = "auto", **params: Any) -> Pipeline:
     prior : float or "auto", default="auto"
         Share of positives among the unlabeled rows, in (0, 1].
     **params
-        Other parameters of :class:`PartialWPU`. Here `guide` defaults to "auto".
+        Other parameters of :class:`PartialWPU`. Here `guide` defaults to "auto", and
+        `memory` caches the encoder too.
 
     Returns
     -------
@@ -51,4 +53,5 @@ def make_pu_pipeline(prior: float | str = "auto", **params: Any) -> Pipeline:
         model.set_score_request(sample_weight=True)
     # A global transform_output="pandas" would refuse the sparse rows of free text.
     encoder = TableEncoder().set_output(transform="default")
-    return Pipeline([("encode", encoder), ("pu", model)])
+    memory = model.memory and as_memory(model.memory)
+    return Pipeline([("encode", encoder), ("pu", model)], memory=memory)

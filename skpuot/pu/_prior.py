@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skpuot._utils import FloatArray, PUData, Seed, read_data
+from skpuot._utils import FloatArray, PUData, Seed, as_counts, read_data
 from skpuot.pu._inference import (
     Evidence,
     gather_evidence,
@@ -112,8 +112,8 @@ def learn_prior(data: PUData, stack: Stack) -> PriorEstimate:
     low, high = estimate.low, estimate.high
     if high > _VAGUE_RATIO * low or high > low + _VAGUE_WIDTH:
         warnings.warn(
-            "The data cannot pin the prior down: it is estimated at "
-            f"{estimate.prior:.2g}, but may be anywhere from {low:.2g} to {high:.2g}. "
+            # It holds no figure, so that Python shows it once for all the folds.
+            "The data cannot pin the prior down: see prior_interval_, or low and high. "
             "The ranking stands, but counts and probabilities may be far off. Pass a "
             "known prior, or check some rows and mark them as reviewed (see Review).",
             UncertainPriorWarning,
@@ -138,9 +138,10 @@ def summarise(priors: FloatArray, chances: FloatArray) -> PriorEstimate:
 
 def check_given_prior(problem: Problem, extension: Extension, prior: float) -> None:
     """Warn if the reviews or P contradict a prior that the user gave."""
-    evidence = extension.evidence
-    n_u = evidence.n_unlabeled
-    fewest, most = evidence.confirmed.sum(), n_u - evidence.refuted.sum()
+    data = problem.data
+    counts = as_counts(data.weights * ~data.is_labeled)
+    n_u, fewest = counts.sum(), counts @ data.is_confirmed
+    most = n_u - counts @ data.is_refuted
     if not fewest - 0.5 <= prior * n_u <= most + 0.5:
         warnings.warn(
             f"The reviews rule out prior={prior:.3g}: U holds from {fewest:.0f} to "
@@ -151,9 +152,9 @@ def check_given_prior(problem: Problem, extension: Extension, prior: float) -> N
         )
     if problem.params.metric != "precomputed":
         warn_if_biased(
-            problem.data,
+            data,
             extension.independent_positives(),
-            evidence,
+            extension.evidence,
             prior,
             is_given=True,
             trust_ranks=problem.params.guide is not None,

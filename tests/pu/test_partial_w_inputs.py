@@ -1,6 +1,7 @@
 """Inputs that break similar libraries."""
 
 import tracemalloc
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -309,3 +310,15 @@ def test_verbose_shows_the_gap(capsys):
     fit(verbose=1)
     assert "100/100" in (output := capsys.readouterr().err)
     assert "gap=0.0e+00" in output
+
+
+@pytest.mark.parametrize("container", [sparse.csr_matrix, np.asarray])
+def test_empty_documents_that_are_found_are_named(container):
+    words = np.random.default_rng(0).random((60, 300)) < 0.05
+    words[:20, 0], words[[30, 41]] = True, False
+    X = container(words / np.sqrt(words.sum(axis=1, keepdims=True).clip(min=1)))
+    y = np.arange(60) < 10
+    with pytest.warns(UserWarning, match=r'rows \[30, 41\] of X.*metric="cosine"'):
+        PartialWPU(0.2).fit(X, y)
+    with warnings.catch_warnings(action="error"):
+        assert not PartialWPU(0.2, metric="cosine").fit_predict(X, y)[[30, 41]].any()

@@ -160,3 +160,47 @@ def test_weights_change_the_share():
 def test_bad_input_is_named(X, y, message):
     with pytest.raises(ValueError, match=message):
         estimate_prior(X, y)
+
+
+@pytest.mark.filterwarnings("ignore:The data cannot pin")
+@pytest.mark.parametrize(
+    "weigh",
+    [
+        lambda y: np.full(len(y), 100),
+        lambda y: np.where(y, 1, 100),
+        lambda y: np.random.default_rng(0).integers(90, 110, len(y)),
+    ],
+)
+def test_large_whole_weights_are_no_more_evidence(weigh):
+    X, y, _ = make_pu_blobs(40, 1000, prior=0.1, separation=2, random_state=0)
+    plain, weighted = (estimate_prior(X, y, sample_weight=w) for w in (None, weigh(y)))
+    assert weighted.prior == pytest.approx(plain.prior, rel=0.25)
+    assert weighted.low < 0.1 < weighted.high
+
+
+@pytest.mark.filterwarnings("ignore:The data cannot pin")
+@pytest.mark.parametrize(("of_negatives", "of_positives"), [(5, 0), (0, 5), (5, 5)])
+def test_rows_whose_class_was_known_beforehand(of_negatives, of_positives):
+    X, y, truth = make_pu_blobs(60, 1000, prior=0.1, separation=3, random_state=1)
+    reviewed = np.zeros(len(y), bool)
+    for label, step in enumerate([of_negatives, of_positives]):
+        if step:
+            reviewed[np.flatnonzero((y == 0) & (truth == label))[::step]] = True
+    estimate = estimate_prior(X, np.where(reviewed, truth, y), reviewed=reviewed)
+    assert estimate.prior == pytest.approx(0.1, abs=0.025)
+
+
+def test_top_rows_that_all_prove_negative_still_lower_the_estimate():
+    X, y, _ = make_pu_blobs(60, 1000, prior=0.1, separation=3, random_state=1)
+    scores = np.where(y, -np.inf, X @ (X[y == 1].mean(axis=0) - X.mean(axis=0)))
+    reviewed = scores > np.sort(scores)[-80]
+    with pytest.warns(UncertainPriorWarning):
+        assert estimate_prior(X, y, reviewed=reviewed).prior < 0.03
+
+
+def test_the_warning_is_the_same_text_for_any_data():
+    with pytest.warns(UncertainPriorWarning) as raised:  # noqa: PT031
+        for seed in range(2):
+            estimate_prior(*make_pu_blobs(20, 200, separation=1, random_state=seed)[:2])
+    assert len(raised) == 2
+    assert str(raised[0].message) == str(raised[1].message)

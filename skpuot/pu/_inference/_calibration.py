@@ -10,7 +10,13 @@ from scipy.special import expit, logit, softmax
 
 from skpuot._utils import FloatArray
 from skpuot.pu._inference._evidence import Evidence
-from skpuot.pu._inference._roc import IS_NOISE, PURITIES, weigh_curves, weigh_purity
+from skpuot.pu._inference._roc import (
+    IS_NOISE,
+    PURITIES,
+    weigh_curves,
+    weigh_purity,
+    weigh_reviews,
+)
 
 _ROOT = 0.2
 # Scores of pure noise are taken to be this much likelier than when counting, where they
@@ -25,10 +31,11 @@ def calibrate(evidence: Evidence, prior: float) -> FloatArray:
     purities = PURITIES[prior < PURITIES]
     alike = prior / purities
     log_weights, chances = weigh_curves(evidence, alike)
-    log_weights += weigh_purity(evidence, alike, chances, purities)
-    log_weights += np.log(_NOISE_ODDS) * IS_NOISE
+    chances *= purities[:, None]
+    log_weights += weigh_purity(alike, purities) + np.log(_NOISE_ODDS) * IS_NOISE
+    log_weights += np.logaddexp.reduce(weigh_reviews(evidence, chances)[0])
     # A mean of roots, or an unlikely steep curve would decide for the top few rows.
-    roots = (purities[:, None] * chances) ** _ROOT
+    roots = chances**_ROOT
     chance = np.einsum("cs,csb->b", softmax(log_weights), roots) ** (1 / _ROOT)
 
     unlabeled = evidence.unlabeled

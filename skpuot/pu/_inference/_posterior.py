@@ -7,7 +7,12 @@ from scipy.stats import beta
 
 from skpuot._utils import FloatArray
 from skpuot.pu._inference._evidence import Evidence
-from skpuot.pu._inference._roc import PURITIES, weigh_curves, weigh_purity
+from skpuot.pu._inference._roc import (
+    PURITIES,
+    weigh_curves,
+    weigh_purity,
+    weigh_reviews,
+)
 
 _N_COARSE, _N_FINE, _STEP = 30, 90, 0.01
 # Shares whose log-likelihood trails the best by this much are ruled out.
@@ -26,8 +31,6 @@ def prior_posterior(evidence: Evidence) -> tuple[FloatArray, FloatArray]:
     alike = expit(log_odds)
     fit, chances = weigh_curves(evidence, alike)
 
-    reviewed = evidence.confirmed + evidence.refuted
-    expected = chances @ reviewed / n_u
     log_weights, unfound = [], []
     for purity in PURITIES:
         priors = purity * alike
@@ -37,14 +40,14 @@ def prior_posterior(evidence: Evidence) -> tuple[FloatArray, FloatArray]:
             for shape, weight in _LABELED_SHARES.items()
         )
         before = density * labeled_share * (1 - labeled_share) * (1 - alike) ** 0.7
-        purities = np.full(len(alike), purity)
-        log_weights.append(
-            fit + np.log(before) + weigh_purity(evidence, alike, chances, purities)
-        )
-        unfound.append(priors - purity * expected)
+        by_reviews, expected = weigh_reviews(evidence, purity * chances)
+        by_purity = weigh_purity(alike, np.full(len(alike), purity))
+        log_weights.append(fit + np.log(before) + by_purity + by_reviews)
+        unfound.append(priors - expected / n_u)
 
     # Reviewed rows are known, so the curves only count the positives among the others.
-    found, unreviewed = evidence.confirmed.sum() / n_u, 1 - reviewed.sum() / n_u
+    found = evidence.confirmed.sum() / n_u
+    unreviewed = 1 - found - evidence.refuted.sum() / n_u
     grid = np.arange(-reach - 2, reach + 2, _STEP)
     shares = np.clip(np.ravel(unfound) / max(unreviewed, 1e-12), 1e-12, 1 - 1e-12)
     cells = ((logit(shares) - grid[0]) / _STEP).round().clip(0, len(grid) - 1)

@@ -27,6 +27,9 @@ _LOOK_ALIKES = 0.025, 0.5
 _CLEAN = 0.015
 # A row counts for less than one: no curve is exact, nor are the scores independent.
 _TEMPERING = 0.8
+# Rows are reviewed whatever their class. Or they are negatives, or else positives, that
+# were known beforehand, and then count only where nearly all from the top is read.
+_WAYS = 0.6, 0.3, 0.1
 
 PURITIES = np.array(list(_PURITIES))
 _SCALE = np.r_[-8, np.linspace(-3.5, 7, 64), 8, 9, 10, 16]
@@ -71,17 +74,31 @@ def weigh_curves(
     return log_weights, (is_alike - is_labeled) / (1 - is_labeled)
 
 
-def weigh_purity(
-    evidence: Evidence, alike: FloatArray, chances: FloatArray, purity: FloatArray
-) -> FloatArray:
-    """Return the log-weight of a purity for each share, before and from the reviews."""
+def weigh_purity(alike: FloatArray, purity: FloatArray) -> FloatArray:
+    """Return the log-weight of a purity for each share, before any review."""
     total = sum(_purity_odds(alike, value) for value in PURITIES)
-    log_weights = np.log(_purity_odds(alike, purity) / total)
+    return np.log(_purity_odds(alike, purity) / total)
 
-    bins = np.flatnonzero(evidence.confirmed + evidence.refuted)
-    is_positive = (purity[:, None] * chances[..., bins]).clip(1e-3, 1 - 1e-3)
-    log_weights += _TEMPERING * np.log(is_positive) @ evidence.confirmed[bins]
-    return log_weights + _TEMPERING * np.log1p(-is_positive) @ evidence.refuted[bins]
+
+def weigh_reviews(
+    evidence: Evidence, chances: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """Return the reviews' log-weight, and the number of positives expected among them.
+
+    `chances` are those of being positive in each bin. Both results gain a first axis,
+    for the ways in which the reviewed rows may have been chosen.
+    """
+    reviewed = evidence.confirmed + evidence.refuted
+    pool = evidence.unlabeled * (evidence.n_unlabeled / evidence.unlabeled.sum())
+    bins = np.flatnonzero(reviewed)
+    read_above, above = (x[::-1].cumsum()[::-1][bins] for x in (reviewed, pool))
+    filled = (read_above / np.maximum(above, read_above)) ** 4
+    chances = chances[..., bins]
+    ways = np.array([chances, chances * filled, 1 - (1 - chances) * filled])
+    ways = ways.clip(1e-3, 1 - 1e-3)
+    fit = np.log(ways) @ evidence.confirmed[bins]
+    fit += np.log1p(-ways) @ evidence.refuted[bins]
+    return (_TEMPERING * fit.T + np.log(_WAYS)).T, ways @ reviewed[bins]
 
 
 def _purity_odds(alike: FloatArray, purity: FloatArray) -> FloatArray:

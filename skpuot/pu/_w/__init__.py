@@ -1,5 +1,6 @@
 """What only `PartialWPU` needs."""
 
+from skpuot.pu._w._cache import as_memory, call_cached
 from skpuot.pu._w._extension import Extension
 from skpuot.pu._w._guide import Guide, check_guide, learn_guide
 from skpuot.pu._w._problem import Problem, Solution

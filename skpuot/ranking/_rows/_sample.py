@@ -32,7 +32,7 @@ _MAX_BYTES = 2**26
 class Sample:
     """Rows with their weight in P, in the unreviewed part of U, and in the reviews.
 
-    Each of the four weights averages one, and stands for one of `totals` rows of X.
+    Each of the four weights averages one, and stands for one of `totals` observations.
     Its row j is row ``rows[j]`` of X; equal rows of X share a `distinct_of_row`.
     """
 
@@ -57,7 +57,7 @@ class Sample:
 
     @cached_property
     def counts(self) -> FloatArray:
-        """The four weights as numbers of rows of X."""
+        """The four weights as numbers of observations."""
         weights = np.array([self.in_p, self.in_u, self.confirmed, self.refuted])
         return weights * (self.totals / weights.sum(axis=1).clip(min=1e-300))[:, None]
 
@@ -92,6 +92,8 @@ def draw_sample(data: PUData, rng: np.random.RandomState) -> Sample:
     counts = data.weights.copy()
     for side in data.is_labeled, ~data.is_labeled:
         counts[side] = as_counts(counts[side])
+        if np.all(counts[side] % 1 == 0):  # A common factor is a unit, and no evidence.
+            counts[side] /= np.gcd.reduce(counts[side].astype(np.int64))
     masks = data.is_labeled, is_open, data.is_confirmed, data.is_refuted
     parts = np.array([np.bincount(distinct_of_row, counts * mask) for mask in masks])
     affordable = int(_MAX_BYTES / max(row_bytes(data.X), 1))
@@ -109,6 +111,8 @@ def draw_sample(data: PUData, rng: np.random.RandomState) -> Sample:
         distinct = np.concatenate(drawn)
         weights = np.eye(4).repeat([len(rows) for rows in drawn], axis=1)
     else:
+        # Repeats say how common a row is, but it was observed only once.
+        totals[1:] *= np.count_nonzero(in_u) / in_u.sum()
         weights = np.array(list(map(_thin, parts, limits, [offset] * 4)))
         distinct = np.flatnonzero(weights.any(axis=0))
         weights = weights[:, distinct]
