@@ -19,8 +19,13 @@ CORRECTED = [
     (partial(metrics.pu_f1_score, prior=PRIOR), truth.f1_score),
     (partial(metrics.pu_accuracy_score, prior=PRIOR), truth.accuracy_score),
     (partial(metrics.pu_roc_auc_score, prior=PRIOR), truth.roc_auc_score),
+    (
+        partial(metrics.pu_average_precision_score, prior=PRIOR),
+        truth.average_precision_score,
+    ),
 ]
 ALL = [metric for metric, _ in CORRECTED] + [metrics.pu_g_score, metrics.lee_liu_score]
+ALL += [metrics.pu_lift_score]
 
 
 @pytest.fixture
@@ -116,3 +121,64 @@ def test_a_search_prefers_the_model_that_finds_the_hidden_positives():
 def test_a_scorer_refuses_a_missing_prior_at_once():
     with pytest.raises(ValueError, match="For 'f1', prior must be a number"):
         metrics.make_pu_scorer("f1")
+
+
+def many_rows(seed, prior, decimals):
+    """Scores that overlap, for an independent P and U, with the hidden labels of U."""
+    rng = np.random.default_rng(seed)
+    hidden = rng.random(200_000) < prior
+    y = np.repeat([1, 0], [30_000, len(hidden)])
+    scores = rng.normal(size=len(y)) + 2 * np.r_[y[y == 1], hidden]
+    return y, scores.round(decimals), hidden
+
+
+@pytest.mark.parametrize(("seed", "prior", "decimals"), [(0, 0.05, 9), (1, 0.3, 0)])
+def test_ranking_metrics_tend_to_those_on_the_hidden_labels(seed, prior, decimals):
+    y, scores, hidden = many_rows(seed, prior, decimals)
+    of_u = scores[y == 0]
+    estimate = metrics.pu_average_precision_score(y, scores, prior=prior)
+    assert estimate == pytest.approx(
+        truth.average_precision_score(hidden, of_u), abs=0.015
+    )
+
+    precision, recall, cuts = metrics.pu_precision_recall_curve(y, scores, prior=prior)
+    assert -np.diff(recall) @ precision[:-1] == pytest.approx(estimate)
+    true_precision, true_recall, true_cuts = truth.precision_recall_curve(hidden, of_u)
+    own, true = (np.searchsorted(c, [-1, 0, 1, 2]) for c in (cuts, true_cuts))
+    assert precision[own] == pytest.approx(true_precision[true], abs=0.015)
+    assert recall[own] == pytest.approx(true_recall[true], abs=0.015)
+
+    for top in 0.05, 0.3, 1:  # U is in random order, so that breaks its ties.
+        best = np.argsort(-of_u, kind="stable")[: round(top * len(of_u))]
+        lift = metrics.pu_lift_score(y, scores, top=top)
+        assert lift == pytest.approx(hidden[best].mean() / hidden.mean(), rel=0.03)
+
+
+def test_the_curve_is_scikit_learns_where_p_mirrors_the_hidden_positives():
+    rng = np.random.default_rng(0)
+    hidden, weights = np.arange(200) < 60, rng.integers(1, 4, 200)
+    scores = (rng.normal(size=200) + hidden).round(1)
+    rows = np.r_[np.flatnonzero(hidden), np.arange(200)]
+    found = metrics.pu_precision_recall_curve(
+        np.arange(260) < 60,
+        scores[rows],
+        prior=np.average(hidden, weights=weights),
+        sample_weight=weights[rows],
+    )
+    expected = truth.precision_recall_curve(hidden, scores, sample_weight=weights)
+    for ours, theirs in zip(found, expected, strict=True):
+        assert ours == pytest.approx(theirs)
+
+
+def test_scores_that_all_tie_are_worth_as_much_as_chance():
+    y, scores = np.arange(50) < 10, np.zeros(50)
+    assert metrics.pu_lift_score(y, scores) == pytest.approx(1)
+    assert metrics.pu_average_precision_score(y, scores, prior=0.2) == pytest.approx(
+        0.2
+    )
+
+
+@pytest.mark.parametrize("top", [0, 5, "0.05"])
+def test_top_is_a_share(top):
+    with pytest.raises((ValueError, TypeError), match="top"):
+        metrics.pu_lift_score([1, 0], [1, 0], top=top)

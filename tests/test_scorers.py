@@ -34,6 +34,7 @@ from skpuot.metrics import (
 X, y, y_true = make_pu_blobs(100, 400, prior=0.3, separation=3, random_state=0)
 WEIGHTS = np.random.default_rng(0).integers(1, 20, len(y))
 NAMES = "g", "lee_liu", "recall", "precision", "f1", "accuracy", "roc_auc"
+NAMES += "average_precision", "lift"
 SCORERS = {name: make_pu_scorer(name, prior=0.3) for name in NAMES}
 FOLDS = list(StratifiedKFold(2).split(X, y))
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -100,7 +101,7 @@ def test_an_area_from_scores_for_the_wrong_label_warns():
     assert advised(model, X, words) == SCORERS["roc_auc"](model, X, words) > 0.9
 
 
-@pytest.mark.parametrize("name", ["g", "f1", "roc_auc"])
+@pytest.mark.parametrize("name", ["g", "f1", "roc_auc", "average_precision"])
 @pytest.mark.parametrize(
     ("labels", "pos_label"),
     [((1, 0), None), (("positive", "unlabeled"), None), ((0, 1), 0)],

@@ -12,6 +12,7 @@ from skpuot._utils._labels import (
     parse_labels,
     read_labels,
     read_reviewed_labels,
+    scored_positives,
 )
 from skpuot._utils._metric_params import fit_metric_params
 from skpuot._utils._parallel import Workers

@@ -143,6 +143,26 @@ def check_reviewed(reviewed: ArrayLike | None, n_samples: int) -> BoolArray:
     return values.astype(bool).reindex(range(n_samples), fill_value=False).to_numpy()
 
 
+def scored_positives(
+    is_positive: BoolArray, reviewed: ArrayLike | None, models: list[Any]
+) -> BoolArray:
+    """Return the rows of P among those that some fitted models are judged on."""
+    if any(getattr(m, "positives", None) is not None for m in models):
+        return is_positive  # P lies outside X, so these are true labels.
+    if reviewed is None and any(getattr(m, "_has_reviews", False) for m in models):
+        warnings.warn(
+            "The model was fitted with reviewed rows, but is scored without their "
+            "mask. Confirmed rows then count as P, which makes the score too high. "
+            "Call sklearn.set_config(enable_metadata_routing=True), and pass "
+            "params={'reviewed': mask} to cross_validate, or reviewed=mask to a "
+            "search's fit, to score or to the scorer. If none of the scored rows was "
+            "reviewed, the mask is all False.",
+            UserWarning,
+            stacklevel=3,
+        )
+    return is_positive & ~check_reviewed(reviewed, len(is_positive))
+
+
 def check_row_order(X: object, **columns: object) -> None:
     """Warn if a pandas column names the rows of X, but in another order."""
     names = getattr(X, "index", None)

@@ -70,6 +70,7 @@ def read_data(
     )
     weights = check_sample_weight(sample_weight, n_rows)
     is_reviewed = check_reviewed(reviewed, n_rows)
+    estimator._has_reviews = bool(is_reviewed.any())  # A scorer then needs their mask.
     classes, positive, is_positive = (
         parse_labels(y, pos_label, n_samples=n_rows, sample_weight=weights)
         if holds_p
