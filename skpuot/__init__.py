@@ -3,6 +3,7 @@
 from importlib import import_module as _import_module
 from types import ModuleType as _ModuleType
 
+from skpuot.inspection import explain
 from skpuot.preprocessing import IdentifierWarning, TableEncoder
 from skpuot.pu import (
     AmbiguousMatchWarning,
@@ -35,6 +36,7 @@ __all__ = [
     "TableEncoder",
     "UncertainPriorWarning",
     "estimate_prior",
+    "explain",
     "make_pu_pipeline",
     "prior_path",
 ]

@@ -1,5 +1,5 @@
 """Why a model scores a row high, in the user's own columns and words."""
 
-from skpuot.inspection._reasons import find_reasons
+from skpuot.inspection._reasons import explain, find_reasons
 
-__all__ = ["find_reasons"]
+__all__ = ["explain", "find_reasons"]

@@ -1,7 +1,8 @@
 """Which cells and words of a row might explain its score.
 
 These are the ones commoner among the positives than in U. They are found on a sample,
-whose rows are some of U, then the positives, which end in the rows to be explained.
+whose rows are some of U, then some positives, and then the rows to be explained. Only
+the first two groups are counted, so that a row's candidates depend on no other row.
 """
 
 from collections.abc import Iterator
@@ -12,12 +13,19 @@ import pandas as pd
 from scipy import sparse
 
 from skpuot._utils import FloatArray, IndexArray, Matrix
-from skpuot.preprocessing import Column, fit_column
+from skpuot.preprocessing import Column, encode_column, fit_column
 
 _EDGES = np.arange(1, 8) / 8
 # A share that small is no evidence, however much smaller the other one is.
 _RARE = 0.02
 _DENSE = 0.25
+
+
+class Groups(NamedTuple):
+    """Where a sample's rows of U end, and where its positives do."""
+
+    n_pool: int
+    n_known: int
 
 
 class Parts(NamedTuple):
@@ -35,17 +43,16 @@ class Parts(NamedTuple):
     neutral: int = 0
 
 
-def find_candidates(
-    sample: Any, n_pool: int, n_listed: int, n_each: int
-) -> pd.DataFrame:
+def find_candidates(sample: Any, groups: Groups, n_each: int) -> pd.DataFrame:
     """Return the `n_each` likeliest parts of each of the sample's last rows.
 
-    The columns are `row` (among those), `column`, `word` ("" for a whole cell), and
-    the sample's rows `usual` and `neutral` (-1 for a zero or a word left out).
+    The columns are `row`, `column`, `word` ("" for a whole cell), and the sample's
+    rows `usual` and `neutral` (-1 for a zero or a word left out).
     """
+    n_listed = sample.shape[0] - groups.n_known
     find = _sparse_parts if sparse.issparse(sample) else _table_parts
     found = [Parts(sparse.coo_array((n_listed, 0)), np.empty(0, np.intp), [])]
-    found += find(sample, n_pool, n_listed)
+    found += find(sample, groups)
     lifts = sparse.hstack([parts.lifts for parts in found], format="coo")
     order = np.lexsort([-lifts.data, lifts.row])
     rows, part = lifts.row[order], lifts.col[order]
@@ -58,49 +65,57 @@ def find_candidates(
         "neutral": np.repeat([parts.neutral for parts in found], sizes),
     }
     candidates = pd.DataFrame(described).iloc[part[is_kept]]
-    return candidates.assign(row=rows[is_kept]).reset_index(drop=True)
+    return candidates.assign(row=groups.n_known + rows[is_kept]).reset_index(drop=True)
 
 
-def _sparse_parts(sample: Matrix, n_pool: int, n_listed: int) -> Iterator[Parts]:
-    is_dense = (sample[:n_pool] != 0).sum(axis=0) > _DENSE * n_pool
+def _sparse_parts(sample: Matrix, groups: Groups) -> Iterator[Parts]:
+    is_dense = (sample[: groups.n_pool] != 0).sum(axis=0) > _DENSE * groups.n_pool
     columns = np.flatnonzero(is_dense)
     dense = sample[:, columns].toarray()
     for column, values in zip(columns.tolist(), dense.T, strict=True):
-        yield _cell(column, *_bin_numbers(values, n_pool), n_pool, n_listed)
+        yield _cell(column, *_bin_numbers(values, groups), groups)
     columns = np.flatnonzero(~is_dense)
-    lifts = _presence_lifts(sample[:, columns], n_pool, n_listed)
+    lifts = _presence_lifts(sample[:, columns], groups)
     yield Parts(lifts, columns, [""] * len(columns), -1, -1)
 
 
-def _table_parts(sample: pd.DataFrame, n_pool: int, n_listed: int) -> Iterator[Parts]:
+def _table_parts(sample: pd.DataFrame, groups: Groups) -> Iterator[Parts]:
     for column, (_, cells) in enumerate(sample.items()):
         if cells.dtype.kind in "biuf":
             values = cells.to_numpy(float, na_value=np.nan)
-            yield _cell(column, *_bin_numbers(values, n_pool), n_pool, n_listed)
+            yield _cell(column, *_bin_numbers(values, groups), groups)
             continue
-        fitted, features = fit_column(Column(cells), keep=False)
+        fitted, known = fit_column(Column(cells.iloc[: groups.n_known]), keep=False)
         if not fitted.features:
             continue
-        kinds, terms = zip(*fitted.features, strict=True)
+        listed = encode_column(fitted, Column(cells.iloc[groups.n_known :]))
+        stack = sparse.vstack if sparse.issparse(known) else np.vstack
+        features, (kinds, terms) = (
+            stack([known, listed]),
+            zip(*fitted.features, strict=True),
+        )
         if fitted.kind == "text":
-            lifts = _presence_lifts(sparse.csr_array(features), n_pool, n_listed)
+            lifts = _presence_lifts(sparse.csr_array(features), groups)
             yield Parts(lifts, np.full(len(terms), column), list(terms), -1, -1)
         elif fitted.kind == "category":
             levels = (features @ np.arange(1, len(terms) + 1)).astype(np.intp)
-            commonest = np.bincount(levels[:n_pool]).argmax()
-            usual = int(np.argmax(levels == commonest))
-            yield _cell(column, levels, usual, n_pool, n_listed)
+            commonest = np.bincount(levels[: groups.n_pool]).argmax()
+            yield _cell(column, levels, int(np.argmax(levels == commonest)), groups)
+        elif fitted.kind == "vector":
+            pool, positives, _ = np.split(features, groups)
+            values = features @ (positives.mean(axis=0) - pool.mean(axis=0))
+            yield _cell(column, *_bin_numbers(values, groups), groups)
         else:
             is_gap = features[:, -1] * (kinds[-1] == "missing") > 0
             values = np.where(is_gap, np.nan, features[:, 0])
-            yield _cell(column, *_bin_numbers(values, n_pool), n_pool, n_listed)
+            yield _cell(column, *_bin_numbers(values, groups), groups)
 
 
-def _bin_numbers(values: FloatArray, n_pool: int) -> tuple[IndexArray, int]:
+def _bin_numbers(values: FloatArray, groups: Groups) -> tuple[IndexArray, int]:
     """Return each value's bin, and the row that holds U's median, or its usual gap."""
-    is_gap = np.isnan(values)
-    ordered = np.sort(values)
-    edges = ordered[(_EDGES * (~is_gap).sum()).astype(np.intp)]
+    is_gap, (n_pool, n_known) = np.isnan(values), groups
+    ordered = np.sort(values[:n_known])
+    edges = ordered[(_EDGES * (~is_gap[:n_known]).sum()).astype(np.intp)]
     # A value equal to an edge has a bin of its own, which keeps flags apart.
     bins = np.searchsorted(edges, values) + np.searchsorted(edges, values, "right")
     n_filled = int((~is_gap[:n_pool]).sum())
@@ -108,24 +123,22 @@ def _bin_numbers(values: FloatArray, n_pool: int) -> tuple[IndexArray, int]:
     return np.where(is_gap, 0, bins + 1), int(np.argsort(values[:n_pool])[middle])
 
 
-def _cell(
-    column: int, bins: IndexArray, usual: int, n_pool: int, n_listed: int
-) -> Parts:
+def _cell(column: int, bins: IndexArray, usual: int, groups: Groups) -> Parts:
+    *known, listed = np.split(bins, groups)
     in_pool, in_positives = (
-        np.bincount(part, minlength=bins.max() + 1) / len(part)
-        for part in np.split(bins, [n_pool])
+        np.bincount(part, minlength=bins.max() + 1) / len(part) for part in known
     )
     lifts, neutral = _lift(in_positives, in_pool), usual
     if in_positives[bins[usual]] > in_pool[bins[usual]]:
         neutral = int(np.argmax(bins == np.argmax(in_pool - in_positives)))
-    listed = sparse.coo_array(lifts[bins[-n_listed:], None])
-    return Parts(listed, np.array([column]), [""], usual, neutral)
+    lifts = sparse.coo_array(lifts[listed, None])
+    return Parts(lifts, np.array([column]), [""], usual, neutral)
 
 
-def _presence_lifts(features: Matrix, n_pool: int, n_listed: int) -> Matrix:
-    has = (features != 0).astype(float)
-    lifts = _lift(has[n_pool:].mean(axis=0), has[:n_pool].mean(axis=0))
-    return has[-n_listed:].multiply(lifts * (lifts > 1))
+def _presence_lifts(features: Matrix, groups: Groups) -> Matrix:
+    has, (n_pool, n_known) = (features != 0).astype(float), groups
+    lifts = _lift(has[n_pool:n_known].mean(axis=0), has[:n_pool].mean(axis=0))
+    return has[n_known:].multiply(lifts * (lifts > 1))
 
 
 def _lift(in_positives: FloatArray, in_pool: FloatArray) -> FloatArray:

@@ -15,6 +15,7 @@ import pandas as pd
 from scipy import sparse
 
 from skpuot._utils import IndexArray, Matrix
+from skpuot.preprocessing import as_table, has_names
 
 _RECORD = Mapping | pd.Series
 _ROW = _RECORD | list | tuple | np.ndarray
@@ -32,10 +33,45 @@ def is_flat(X: Any) -> bool:
     return len(getattr(X, "shape", [0])) == 1 and not holds_rows(X)
 
 
-def occlude(own: Any, sample: Any, rows: IndexArray, candidates: pd.DataFrame) -> Any:
-    """Return `rows` of `own`, the first of them each without its candidate.
+def stack(known: Any, rows: Any) -> tuple[Any, Any]:
+    """Return `own` and `sample` for `occlude`, with `rows` after the `known` rows."""
+    if sparse.issparse(known) or sparse.issparse(rows):
+        parts = [sparse.csr_array(part, dtype=float) for part in (known, rows)]
+        return known, sparse.vstack(parts, format="csr")
+    if holds_rows(known) and holds_rows(rows):
+        both = [*known, *rows]
+        return _rows_like(known, both), as_table(both)
+    first, second = _as_table(known), _as_table(rows)
+    if not (has_names(known) and has_names(rows)) and first.shape[1] == second.shape[1]:
+        second.columns = first.columns
+    missing = set() if holds_rows(rows) and has_names(rows) else {*first} - {*second}
+    if odd := sorted(missing | {*second} - {*first}):
+        raise ValueError(
+            "rows must be the rows themselves, such as X.iloc[[3, 5]], with the "
+            f"columns of X. The columns differ in {odd[:8]}."
+        )
+    second = second.reindex(columns=first.columns)
+    sample = pd.DataFrame({name: _join(first[name], second[name]) for name in first})
+    return rows if holds_rows(known) else known, sample
 
-    `sample` is `own` as a table or a sparse array.
+
+def _as_table(rows: Any) -> pd.DataFrame:
+    if holds_rows(rows):
+        return as_table(list(rows))
+    return as_table(pd.Series(list(rows)) if is_flat(rows) else rows)
+
+
+def _join(first: pd.Series, second: pd.Series) -> pd.Series:
+    if first.dtype != second.dtype and {first.dtype.kind, second.dtype.kind} - {*"iuf"}:
+        first, second = first.astype(object), second.astype(object)
+    return pd.concat([first, second], ignore_index=True)
+
+
+def occlude(own: Any, sample: Any, rows: IndexArray, candidates: pd.DataFrame) -> Any:
+    """Return `rows` of `sample`, the first of them each without its candidate.
+
+    `sample` is `own` as a table or a sparse array. Unless `own` holds rows as Python
+    objects, it only shows the form that the result should have.
     """
     if sparse.issparse(sample):
         return _occlude_sparse(sample, rows, candidates)
@@ -68,11 +104,15 @@ def _occlude_rows(own: Any, rows: IndexArray, candidates: pd.DataFrame) -> Any:
         else:
             cells.pop(key, None)
         altered[place] = _row_like(altered[place], cells)
+    return _rows_like(own, altered)
+
+
+def _rows_like(own: Any, rows: list[Any]) -> Any:
     if isinstance(own, pd.Series):
-        return pd.Series(altered, name=own.name)
+        return pd.Series(rows, name=own.name)
     if isinstance(own, np.ndarray):
-        return np.array(altered) if own.ndim > 1 else np.fromiter(altered, object)
-    return altered
+        return np.array(rows) if own.ndim > 1 else np.fromiter(rows, object)
+    return rows
 
 
 def _cells(row: Any) -> dict[Any, Any]:

@@ -6,31 +6,112 @@ nothing needs to be known about a Pipeline's steps.
 """
 
 import re
-import warnings
+from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
 
 from skpuot._utils import (
     FloatArray,
     IndexArray,
+    check_integer,
+    check_row_order,
     column_names,
     encode,
     last_step,
+    read_labels,
     take_rows,
 )
-from skpuot.inspection._candidates import find_candidates
-from skpuot.inspection._occlusion import holds_rows, is_flat, occlude
-from skpuot.preprocessing import as_table
+from skpuot.inspection._candidates import Groups, find_candidates
+from skpuot.inspection._occlusion import holds_rows, is_flat, occlude, stack
+from skpuot.preprocessing import has_names, is_one_row
+from skpuot.pu import BasePU
 
 _N_POOL, _N_POSITIVES, _N_LISTED = 600, 200, 1000
-_MIN_CANDIDATES = 5
+# With fewer positives, the best tenth of a sample of U may stand in for the rest.
+_MIN_POSITIVES, _N_SCORED = 100, 1000
+_MIN_CANDIDATES, _MAX_SHOWN = 5, 8
 # A reason must matter at least this share as much as the row's first one.
 _MIN_SHARE = 0.15
+
+
+def explain(
+    model: BaseEstimator,
+    rows: Any,
+    X: Any,
+    y: ArrayLike | None = None,
+    *,
+    reasons: int = 3,
+) -> pd.DataFrame:
+    """Say why a fitted model scores each row as high as it does.
+
+    A reason is a cell that the row's score would miss if it were ordinary, or a word
+    that it would miss if it were left out. These are the reasons of
+    :meth:`Review.shortlist`, and each row's do not depend on the other `rows`.
+
+    Parameters
+    ----------
+    model : PartialWPU, PartialGWPU, or a Pipeline or search that holds one
+        A fitted model.
+    rows : {dataframe, array-like, sparse matrix} of shape (n_rows, n_features)
+        The rows to explain, new or not, with the columns of `X`. One row may be a dict.
+    X : {dataframe, array-like, sparse matrix} of shape (n_samples, n_features)
+        Rows that say what is usual, in the form that the model takes: its training
+        rows, or a thousand or so drawn from them.
+    y : array-like of shape (n_samples,), default=None
+        The PU labels of `X`. Without them, the rows that score highest stand in for
+        the positives.
+    reasons : int, default=3
+        The most reasons to give for a row.
+
+    Returns
+    -------
+    DataFrame of shape (n_rows, reasons)
+        The columns `reason_1` onwards, the weightiest first, and "" where nothing else
+        matters. It has the index of `rows`, if they have one.
+
+    Examples
+    --------
+    >>> from skpuot import explain, make_pu_pipeline
+    >>> from skpuot.datasets import make_pu_table
+    >>> X, y, _ = make_pu_table(60, 600, random_state=0)
+    >>> X = X[["plan", "bill", "calls"]]
+    >>> model = make_pu_pipeline(prior=0.05, random_state=0).fit(X, y)
+    >>> explain(model, {"plan": "gold", "bill": 60, "calls": 8}, X, y, reasons=1)
+                    reason_1
+    0  calls = 8 (usually 1)
+    """
+    n_reasons = check_integer(reasons, "reasons", low=1)
+    check_is_fitted(model)
+    model = getattr(model, "best_estimator_", model)
+    if not isinstance(estimator := last_step(model), BasePU):
+        raise TypeError(
+            "model must be a PartialWPU or a PartialGWPU, or end in one; got "
+            f"{type(estimator).__name__}."
+        )
+    rows, X = _as_rows([rows] if is_one_row(rows) else rows), _as_rows(X)
+    is_positive = np.zeros(_count(X), bool)
+    if y is not None:
+        check_row_order(X, y=y)
+        labels, classes = read_labels(y, len(is_positive))
+        if not {*classes.tolist()} <= {*estimator.classes_.tolist()}:
+            raise ValueError(
+                f"y holds {classes.tolist()}, but the model's labels are "
+                f"{estimator.classes_.tolist()}."
+            )
+        is_positive = labels == estimator.pos_label_
+    if is_positive.all():
+        raise ValueError("X has no unlabeled row to say what is usual.")
+    pool, positives = np.flatnonzero(~is_positive), np.flatnonzero(is_positive)
+    found = _explain_rows(model, rows, X, pool, positives, n_reasons)
+    has_index = isinstance(rows, pd.DataFrame | pd.Series)
+    return pd.DataFrame(found, index=rows.index if has_index else None)
 
 
 def find_reasons(
@@ -41,39 +122,70 @@ def find_reasons(
     positives: IndexArray,
     n_reasons: int,
 ) -> dict[str, list[str]]:
-    """Return the columns `reason_1` onwards for `rows`, with "" for no further reason.
+    """Return the columns `reason_1` onwards for the `rows` of X.
 
-    `pool` and `positives` are the rows of U and the known positives, in random order.
+    `pool` and `positives` are its rows of U and its known positives.
     """
+    return _explain_rows(model, take_rows(X, rows), X, pool, positives, n_reasons)
+
+
+def _explain_rows(
+    model: BaseEstimator,
+    rows: Any,
+    X: Any,
+    pool: IndexArray,
+    positives: IndexArray,
+    n_reasons: int,
+) -> dict[str, list[str]]:
     if last_step(model).metric == "precomputed" and encode(model, X) is X:
         raise ValueError("With metric='precomputed', X has no columns to give reasons.")
-    pool, reasons = pool[:_N_POOL], []
-    for start in range(0, len(rows), _N_LISTED):
-        listed = rows[start : start + _N_LISTED]
-        # The best rows stand in for the positives, of which X may hold none.
-        chosen = np.concatenate([pool, positives[:_N_POSITIVES], listed])
-        # Fitting has said all there is to say about these cells.
-        with warnings.catch_warnings(action="ignore"):
-            own = take_rows(X, chosen)
-            sample = _as_sample(own)
-            n_each = max(_MIN_CANDIDATES, n_reasons + 3)
-            candidates = find_candidates(sample, len(pool), len(listed), n_each)
-            candidates["row"] += len(chosen) - len(listed)
-            candidates["attribution"] = _attributions(model, own, sample, candidates)
+    known, groups = _take_known(model, X, pool, positives)
+    places, reasons = np.arange(_count(rows)), []
+    for start in range(0, len(places), _N_LISTED):
+        own, sample = stack(known, take_rows(rows, places[start : start + _N_LISTED]))
+        candidates = find_candidates(
+            sample, groups, max(_MIN_CANDIDATES, n_reasons + 3)
+        )
+        candidates["attribution"] = _attributions(model, own, sample, candidates)
         found = _best(candidates, sample, _column_names(X, sample), n_reasons)
-        reasons += [found.get(row, []) for row in range(len(chosen))[-len(listed) :]]
+        reasons += [
+            found.get(row, []) for row in range(groups.n_known, sample.shape[0])
+        ]
     return {
         f"reason_{k + 1}": [row[k] if k < len(row) else "" for row in reasons]
         for k in range(n_reasons)
     }
 
 
-def _as_sample(rows: Any) -> Any:
-    if sparse.issparse(rows):
-        return sparse.csr_array(rows, dtype=float)
-    if holds_rows(rows):
-        return as_table(list(rows))
-    return as_table(pd.Series(list(rows)) if is_flat(rows) else rows)
+def _take_known(
+    model: BaseEstimator, X: Any, pool: IndexArray, positives: IndexArray
+) -> tuple[Any, Groups]:
+    """Return a sample of U and then of the positives, which is the same every time."""
+    rng = np.random.RandomState(0)
+    pool, positives = (rng.permutation(np.sort(rows)) for rows in (pool, positives))
+    if (n_lacking := _MIN_POSITIVES - len(positives)) > 0:
+        scored = pool[:_N_SCORED]
+        order = np.argsort(-_margins(model, take_rows(X, scored)), kind="stable")
+        best = scored[order[: min(n_lacking, 1 + len(scored) // 10)]]
+        positives = np.append(positives, best)
+    pool, positives = pool[:_N_POOL], positives[:_N_POSITIVES]
+    known = take_rows(X, np.append(pool, positives))
+    return known, Groups(len(pool), len(pool) + len(positives))
+
+
+def _as_rows(X: Any) -> Any:
+    """Named columns become a frame, whose rows are easier to take."""
+    return (
+        pd.DataFrame(X) if isinstance(X, Mapping | np.ndarray) and has_names(X) else X
+    )
+
+
+def _count(rows: Any) -> int:
+    return rows.shape[0] if hasattr(rows, "shape") else len(rows)
+
+
+def _margins(model: BaseEstimator, rows: Any) -> FloatArray:
+    return last_step(model)._margin(encode(model, rows))
 
 
 def _attributions(
@@ -84,8 +196,7 @@ def _attributions(
         return np.empty(0)
     whole, which = np.unique(candidates["row"], return_inverse=True)
     rows = np.append(candidates["row"], whole)
-    occluded = encode(model, occlude(own, sample, rows, candidates))
-    margins = last_step(model)._margin(occluded)
+    margins = _margins(model, occlude(own, sample, rows, candidates))
     return margins[len(candidates) :][which] - margins[: len(candidates)]
 
 
@@ -130,6 +241,8 @@ def _best(
 def _spell(cell: Any) -> str:
     if pd.isna(cell) is True:
         return ""
+    if isinstance(cell, list | np.ndarray) and len(cell) > _MAX_SHOWN:
+        return f"[{', '.join(map(_spell, cell[:2]))}, ...]"
     if isinstance(cell, float | np.floating):
         if 100 <= abs(float(cell)) < 1e15:
             return f"{cell:.2f}".removesuffix(".00")

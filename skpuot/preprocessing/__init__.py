@@ -4,15 +4,17 @@
 """
 
 from skpuot.preprocessing._column import Column
-from skpuot.preprocessing._encodings import fit_column
+from skpuot.preprocessing._encodings import encode_column, fit_column
 from skpuot.preprocessing._table_encoder import IdentifierWarning, TableEncoder
-from skpuot.preprocessing._tables import as_table, has_names
+from skpuot.preprocessing._tables import as_table, has_names, is_one_row
 
 __all__ = [
     "Column",
     "IdentifierWarning",
     "TableEncoder",
     "as_table",
+    "encode_column",
     "fit_column",
     "has_names",
+    "is_one_row",
 ]

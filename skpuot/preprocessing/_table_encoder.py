@@ -1,13 +1,12 @@
 """Raw tables as numbers."""
 
 import warnings
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from pandas.api.types import is_list_like
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import DataConversionWarning
@@ -18,7 +17,13 @@ from skpuot._legacy.encoder import upgrade_encoder
 from skpuot._utils import FloatArray, Matrix, check_row_order
 from skpuot.preprocessing._column import Column
 from skpuot.preprocessing._encodings import encode_column, fit_column, name_feature
-from skpuot.preprocessing._tables import as_table, distinct_names, has_names, is_table
+from skpuot.preprocessing._tables import (
+    as_table,
+    distinct_names,
+    has_names,
+    is_one_row,
+    is_table,
+)
 
 _MAX_DENSE_COLUMNS, _MAX_DENSE_CELLS = 500, 100_000_000
 _N_ROWS_FOR_FILLS = 10_000
@@ -269,10 +274,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         names = map(name_feature, columns, self.kinds_, self.terms_)
         return np.array(distinct_names(names), object)
 
-    def _check_table(self, X: ArrayLike, *, reset: bool) -> pd.DataFrame:
+    def _check_table(self, X: Any, *, reset: bool) -> pd.DataFrame:
         names = [] if reset else list(getattr(self, "feature_names_in_", []))
-        if names and isinstance(X, Mapping) and not all(map(is_list_like, X.values())):
-            X = [X]  # It is one row.
+        X = [X] if names and is_one_row(X) else X
         table = as_table(X)
         is_records = isinstance(X, list | tuple) and has_names(X)
         # A record may leave out its gaps.

@@ -6,6 +6,7 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 from scipy import sparse
 
 
@@ -34,6 +35,11 @@ def has_names(X: Any) -> bool:
     if isinstance(X, list | tuple) and X:
         return isinstance(X[0], Mapping)
     return hasattr(X, "columns") or isinstance(X, Mapping)
+
+
+def is_one_row(X: Any) -> bool:
+    """Return whether X is a dict of cells, rather than of columns."""
+    return isinstance(X, Mapping) and not all(map(is_list_like, X.values()))
 
 
 def as_table(X: Any) -> pd.DataFrame:
