@@ -1,35 +1,77 @@
-"""Read row names and answers as they come back from a spreadsheet."""
+"""Read answers as they come back from a spreadsheet."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from skpuot._utils import BoolArray, IndexArray
+from skpuot._utils import IndexArray, check_real
+from skpuot.review._count import ErrorRates
+from skpuot.review._log import (
+    NEGATIVE,
+    POSITIVE,
+    SET_ASIDE,
+    UNANSWERED,
+    Event,
+    Log,
+    new_event,
+)
+from skpuot.review._names import locate, plain, some_of
 
-_YES = ("1", "true", "yes", "y")
-_NO = ("0", "false", "no", "n")
-_MAX_NAMED = 5
+_MEANINGS = {"": UNANSWERED}
+_MEANINGS |= dict.fromkeys(["1", "true", "yes", "y"], POSITIVE)
+_MEANINGS |= dict.fromkeys(["0", "false", "no", "n"], NEGATIVE)
+_MEANINGS |= dict.fromkeys(["maybe", "unsure", "skip", "?"], SET_ASIDE)
 
 
-def row_names(X: Any) -> pd.Index:
-    """Return X's pandas index, which must tell all rows apart, or else positions."""
-    if not isinstance(X, pd.DataFrame | pd.Series):
-        return pd.RangeIndex(X.shape[0] if hasattr(X, "shape") else len(X))
-    advice = "Give each row a name of its own, as X.reset_index(drop=True) does."
-    if X.index.to_frame().isna().any(axis=None):
-        raise ValueError(f"X's index names the rows, but has missing values. {advice}")
-    if X.index.has_duplicates:
-        repeated = X.index[X.index.duplicated()].unique()
+def check_error_rate(error_rate: Any) -> ErrorRates:
+    """Return the rates for a positive and for a negative."""
+    is_pair = pd.api.types.is_list_like(error_rate, allow_sets=False)
+    rates = error_rate if is_pair and len(error_rate) == 2 else [error_rate] * 2
+    name = "error_rate, or each of a pair,"
+    missed, invented = (
+        check_real(x, name, low=0, high=0.5, closed="left") for x in rates
+    )
+    return missed, invented
+
+
+def check_reviewer(reviewer: object) -> str | None:
+    """Return a reviewer's name, which must be text."""
+    if reviewer is not None and not isinstance(reviewer, str):
+        raise TypeError(f"reviewer must be a name as text, or None; got {reviewer!r}.")
+    return None if reviewer is None else str(reviewer)
+
+
+def answer_events(
+    log: Log, labels: object, names: pd.Index, reviewer: str | None
+) -> list[Event]:
+    """Return the event of `labels`, or none if they only repeat what was recorded."""
+    _check_has_names(labels, log, names)
+    rows, answers = _read_answers(labels, names)
+    check_in_u(log, rows[answers != POSITIVE], names)
+    is_news = (answers != log.answers[rows]) | log.awaits_second_look(rows)
+    is_news |= log.reviewers(log.last_answered_in[rows]) != reviewer
+    is_news &= ~log.is_known[rows]
+    event = new_event("answer", rows[is_news], answers[is_news], reviewer=reviewer)
+    return [event] if is_news.any() else []
+
+
+def check_in_u(log: Log, rows: IndexArray, names: pd.Index) -> None:
+    """Refuse to take the label off a row of P."""
+    if len(known := rows[log.is_known[rows]]):
         raise ValueError(
-            f"X's index names the rows, but repeats {some_of(repeated)}. {advice}"
+            "These rows are known positives, and only rows of U can be reviewed: "
+            f"{some_of(names[known])}. To take them out of P, change y and record "
+            "labels_ in a new Review."
         )
-    return X.index
 
 
-def read_answers(labels: object, names: pd.Index) -> tuple[IndexArray, BoolArray]:
-    """Return the positions of the answered rows, once each, and which are positive."""
+def _read_answers(
+    labels: object, names: pd.Index
+) -> tuple[IndexArray, NDArray[np.int8]]:
+    """Return the positions of the answered rows, once each, and their answers."""
     if not isinstance(labels, pd.Series | Mapping):
         raise TypeError(
             "labels must be a pandas Series or a dict from row to true or false; got "
@@ -43,108 +85,49 @@ def read_answers(labels: object, names: pd.Index) -> tuple[IndexArray, BoolArray
     ]
     positions = locate([row for row, _, _ in lines], names)
     unclear = [
-        f"{_plain(label)!r} for row {_plain(row)!r}"
+        f"{plain(label)!r} for row {plain(row)!r}"
         for row, label, word in lines
-        if word not in (*_YES, *_NO, "")
+        if word not in _MEANINGS
     ]
     if unclear:
         raise ValueError(
             f"These labels are unclear: {some_of(unclear, quote=False)}. Write true or "
-            "false, yes or no, 1 or 0, and leave a row blank until it is checked."
+            'false, yes or no, 1 or 0. Write "maybe" to set a row aside, and leave it '
+            "blank until it is checked."
         )
-    words = np.array([word for _, _, word in lines], dtype=str)
-    yes, no = (positions[np.isin(words, answer)] for answer in (_YES, _NO))
-    if len(both := np.intersect1d(yes, no)):
-        raise ValueError(f"These rows are both true and false: {some_of(names[both])}.")
-    rows = pd.unique(positions[words != ""])
-    return rows, np.isin(rows, yes)
+    answers = np.array([_MEANINGS[word] for _, _, word in lines], dtype=np.int8)
+    table = pd.DataFrame({"row": positions, "answer": answers})
+    table = table[answers != UNANSWERED].drop_duplicates()
+    if len(both := table["row"][table["row"].duplicated()].unique()):
+        is_plain = SET_ASIDE not in table["answer"][table["row"].isin(both)].to_numpy()
+        fault = "are both true and false" if is_plain else "have answers that disagree"
+        raise ValueError(f"These rows {fault}: {some_of(names[both])}.")
+    return table["row"].to_numpy(), table["answer"].to_numpy()
 
 
-def check_has_names(labels: object, handed_out: pd.Index, n_rows: int) -> None:
-    """Refuse answers to the rows handed out that are numbered by line instead."""
-    n_lines = len(handed_out)
-    if not isinstance(labels, pd.Series) or not 0 < n_lines <= len(labels) < n_rows:
+def _check_has_names(labels: object, log: Log, names: pd.Index) -> None:
+    """Refuse answers to a list that are numbered by its lines, and not by its rows."""
+    if not isinstance(labels, pd.Series) or len(labels) >= len(names):
         return
-    lines = pd.RangeIndex(len(labels))
-    answered = lines[[_spelling(label) != "" for label in labels]]
-    if (
-        isinstance(labels.index, pd.RangeIndex)
-        and labels.index.equals(lines)
-        and (answered < n_lines).all()
-        and not set(answered) <= set(handed_out)
-    ):
+    if labels.index.name is not None or labels.index.dtype.kind != "i":
+        return
+    lines = labels.index[[_spelling(label) != "" for label in labels]]
+    if not len(lines) or lines.min() < 0:
+        return
+    offers = [log.events[number] for number in log.numbers["offer"]]
+    # A long list holds most numbers by chance, so only its whole sheet is telling.
+    is_whole = labels.index.equals(pd.RangeIndex(len(labels)))
+    longest = max(len(names) // 2, is_whole * len(labels))
+    lists = [offer.rows for offer in offers if len(offer.rows) <= longest]
+    if not any(lines.max() < len(rows) for rows in lists):
+        return
+    if not lines.isin(names[np.concatenate(lists)]).all():
         raise ValueError(
-            f"labels seems to answer the {n_lines} rows that were last handed out, but "
-            "its index counts lines from 0 and does not name them. Read the sheet with "
-            "index_col=0, or pass pd.Series(answers, index=rows). If rows 0, 1 and so "
-            "on are meant, pass labels.to_dict()."
+            "labels seems to answer a list that was handed out, but its index counts "
+            "lines from 0 and does not name the rows. Read the sheet with index_col=0, "
+            "or pass pd.Series(answers, index=rows). If rows 0, 1 and so on are meant, "
+            "pass labels.to_dict()."
         )
-
-
-def read_rows(rows: Any, names: pd.Index) -> BoolArray:
-    """Return a mask over X, from row names, a frame of rows, or a mask."""
-    if isinstance(rows, pd.DataFrame):
-        rows = rows.index
-    if not pd.api.types.is_list_like(rows):
-        raise TypeError(f"rows must be a list of rows' names or a mask; got {rows!r}.")
-    if pd.api.types.infer_dtype(values := list(rows)) == "boolean":
-        if isinstance(rows, pd.Series):
-            values = list(rows.index[rows.fillna(False).to_numpy(bool)])
-        elif len(values) == len(names):
-            return np.array(values, dtype=bool)
-        else:
-            raise ValueError(
-                f"A mask needs a value for each of X's {len(names)} rows; got "
-                f"{len(values)}."
-            )
-    is_chosen = np.zeros(len(names), dtype=bool)
-    is_chosen[locate(values, names)] = True
-    return is_chosen
-
-
-def locate(rows: Iterable[Any], names: pd.Index) -> IndexArray:
-    """Return the positions of named rows, or name those that X does not have."""
-    wanted = pd.Index(list(rows), tupleize_cols=False)
-    positions = names.to_flat_index().get_indexer(wanted)
-    positions[[_may_be_misread(row, names) for row in wanted]] = -1
-    if (is_lost := positions < 0).any():
-        # A sheet turns numbers into text and back, and dates into text.
-        spelled = pd.Series(range(len(names)), list(map(_as_text, names)))
-        spelled = spelled[~spelled.index.duplicated(keep=False)]
-        texts = list(map(_as_text, wanted[is_lost]))
-        positions[is_lost] = spelled.reindex(texts, fill_value=-1)
-    if (positions < 0).any():
-        raise ValueError(
-            f"X has no row named {some_of(wanted[positions < 0])}. "
-            f"Its rows have names like {some_of(names[:2])}."
-        )
-    return positions
-
-
-def _may_be_misread(row: object, names: pd.Index) -> bool:
-    """Whether pandas would guess: at a rounded long number, or at day and month."""
-    if isinstance(row, float):
-        return abs(row) >= 2**53 and names.dtype.kind in "iu"
-    return isinstance(row, str) and isinstance(names, pd.DatetimeIndex | pd.PeriodIndex)
-
-
-def _as_text(name: object) -> str:
-    if isinstance(name, tuple):
-        return repr(list(map(_as_text, name)))
-    text = str(name).strip().removesuffix(" 00:00:00")
-    return text.removesuffix(".0") if isinstance(name, float) and name < 2**53 else text
-
-
-def some_of(items: Iterable[Any], *, quote: bool = True) -> str:
-    """List the first few items for a message."""
-    items = list(items)
-    shown = (repr(_plain(item)) if quote else item for item in items[:_MAX_NAMED])
-    more = len(items) - _MAX_NAMED
-    return ", ".join(shown) + (f" and {more} more" if more > 0 else "")
-
-
-def _plain(value: object) -> object:
-    return value.item() if isinstance(value, np.generic) else value
 
 
 def _spelling(value: object) -> str:

@@ -1,64 +1,53 @@
 """One search of a pool. Pickles name this module and its classes."""
 
-import math
+import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, clone
-from sklearn.utils import Bunch, check_random_state
-from sklearn.utils.validation import has_fit_parameter
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state, get_tags
 
+from skpuot._legacy.review import state_from_0_2
 from skpuot._utils import (
     BoolArray,
+    FloatArray,
     IndexArray,
     Seed,
     check_choice,
     check_integer,
     check_real,
     check_row_order,
-    last_step,
 )
 from skpuot.inspection import find_reasons
-from skpuot.preprocessing import has_names
-from skpuot.pu import BiasedPositivesWarning, UncertainPriorWarning
+from skpuot.review import _doubts, _status, _suggestions
 from skpuot.review._answers import (
-    check_has_names,
-    read_answers,
-    read_rows,
-    row_names,
-    some_of,
+    answer_events,
+    check_error_rate,
+    check_in_u,
+    check_reviewer,
 )
-from skpuot.review._counting import Rates, count_left, infer_rates, length_for_recall
-from skpuot.review._draws import next_draw
-from skpuot.review._ledger import (
-    COUNT,
-    FIND,
-    PICKED,
-    POSITIVE,
+from skpuot.review._count import Count, Posterior, infer_posterior
+from skpuot.review._log import (
+    NEVER,
     UNANSWERED,
-    answer,
-    is_open,
-    new_ledger,
-    offer,
-    reading,
-    skipped_draws,
+    Event,
+    Journal,
+    Log,
+    find_reading,
+    history,
+    new_event,
 )
-from skpuot.review._linear import RidgeRanker, suits_ridge
-from skpuot.review._model import (
-    baseline_ranking,
-    check_model,
-    fit_encoder,
-    fit_last_step,
-    matched_positives,
-    rank,
-)
-from skpuot.review._stopping import has_recall
+from skpuot.review._model import Ranker, check_model
+from skpuot.review._names import read_rows
+from skpuot.review._pool import Pool
+from skpuot.review._stopping import RecallTest
 
 
 @dataclass(frozen=True)
@@ -68,7 +57,8 @@ class CountEstimate:
     Attributes
     ----------
     count : float
-        The estimate, which includes those found.
+        The estimate, which includes those found. With an `error_rate` it may be less
+        than `found`, as some of those may be wrong.
     low, high : float
         A 90% interval.
     found : int
@@ -91,14 +81,14 @@ class CountEstimate:
 class Review:
     """Search a pool for its positives: check some rows, learn, count and stop.
 
-    Rows are named by X's pandas index, or else by their position. A search pickles
-    with all that it has asked and been told.
+    Rows are named by X's pandas index, or else by their position. The search keeps a
+    log of all that it has handed out and been told, and works from that alone.
 
     Parameters
     ----------
     model : PartialWPU, PartialGWPU or Pipeline
-        It is cloned, and fitted again when an answer needs it. A Pipeline must end in
-        one of the two. Its other steps are fitted once, before any review.
+        It is cloned, and fitted again when the answers warrant it. A Pipeline must end
+        in one of the two. Its other steps are fitted at the start, and by `add`.
     X : {dataframe, array-like, sparse matrix} with n_samples rows
         P and U together, as the model takes them.
     y : array-like of shape (n_samples,), default=None
@@ -106,8 +96,19 @@ class Review:
         :class:`PartialGWPU` that has `positives`.
     groups : array-like of shape (n_samples,), default=None
         Rows with the same value are held out together; see :meth:`PartialWPU.fit`.
+    pairs : array-like of int of shape (n_samples,), default=None
+        Each row's position in the model's `source`; see :meth:`PartialGWPU.fit`.
+    journal : str or path, default=None
+        An SQLite file in which each call saves what it changes before it returns. If
+        the file exists, its search is resumed, and any rows of X that are new to it are
+        added. It holds no model, so any later release opens it. Several processes may
+        work on one file.
+    error_rate : float or pair of floats, default=0.0
+        The probability that an answer is wrong, below 0.5. A pair gives it for a
+        positive, and then for a negative. Counts and stopping allow for it.
     random_state : int or RandomState, default=None
         Seeds the draws for counting and the order of tied rows. None is a fixed seed.
+        A resumed search keeps the seed of its journal.
 
     Examples
     --------
@@ -129,52 +130,51 @@ class Review:
         y: ArrayLike | None = None,
         *,
         groups: ArrayLike | None = None,
+        pairs: ArrayLike | None = None,
+        journal: str | os.PathLike[str] | None = None,
+        error_rate: float | tuple[float, float] = 0.0,
         random_state: Seed = None,
     ) -> None:
-        estimator = check_model(model)
-        if has_names(X) and isinstance(X, Mapping | np.ndarray):
-            X = pd.DataFrame(X)  # Named columns, whose rows are easier to take so.
-        self._names = row_names(X)
-        n_rows = len(self._names)
-        check_row_order(X, y=y, groups=groups)
-        self._classes, self._pos_label, is_known = estimator._read_labels(y, n_rows)
-        if groups is not None and not has_fit_parameter(estimator, "groups"):
-            raise ValueError(
-                f"{type(estimator).__name__} holds no rows out, so it takes no groups."
-            )
-        # People write their answers into the very frame that they search.
-        self._X = X.copy() if isinstance(X, pd.DataFrame | pd.Series | list) else X
-        self._groups, self._ledger = deepcopy(groups), new_ledger(is_known)
+        self._error_rates = check_error_rate(error_rate)
         rng = check_random_state(0 if random_state is None else random_state)
-        self._rng = np.random.RandomState(rng.randint(2**31 - 1))
-        self._lots = self._rng.permutation(n_rows)
-        y, _ = self._targets(self._ledger.answers)
-        self._model, self._encoded = fit_encoder(clone(model), self._X, y)
-        self._margins = np.empty(0)  # Empty while the model lags behind the answers.
-        self._start: Bunch | None = None
-        self._handed_out = self._names[:0]
-        # Whether a ridge kept up with the model, and after how many answers.
-        self._uses_ridge, self._n_at_trial = False, 0
+        check_row_order(X, y=y, groups=groups, pairs=pairs)
+        pool = Pool.read(check_model(model), X, y, groups=groups, pairs=pairs)
+        self._enter(model, pool, [], journal, seed=int(rng.randint(2**31 - 1)))
 
     def __repr__(self) -> str:
+        log = self._log
         return (
-            f"<Review: {len(self.labels_)} of {np.sum(~self._ledger.is_known)} rows "
-            f"checked, {self._n_found} positive>"
+            f"<Review: {log.is_reviewed.sum()} of {np.sum(~log.is_known)} rows "
+            f"checked, {log.is_found.sum()} positive>"
         )
+
+    def _repr_html_(self) -> str:
+        return self.status()._repr_html_()
 
     @property
     def model_(self) -> BaseEstimator:
-        """The model, fitted on all that is known now."""
-        self._catch_up()
-        return self._model
+        """A copy of the model, fitted on all that is known now."""
+        self._save(self._ranker.catch_up(self._latest(), on_any_news=True))
+        return deepcopy(self._ranker.model)
 
     @property
     def labels_(self) -> pd.Series:
         """Whether each reviewed row is positive, in the order of reading."""
-        order, _ = reading(self._ledger)
-        rows = order[self._ledger.answers[order] != UNANSWERED]
-        is_positive = self._ledger.answers[rows] == POSITIVE
-        return pd.Series(is_positive, self._names[rows], name="positive")
+        log = self._latest()
+        order = find_reading(log).order
+        rows = order[log.is_reviewed[order]]
+        return pd.Series(log.is_found[rows], self._names[rows], name="positive")
+
+    @property
+    def history_(self) -> pd.DataFrame:
+        """The log, with a line for each time that something happened to a row.
+
+        `event` is "offered", "answered", "set aside", "forgotten" or "added". `round`
+        counts the lists handed out until then, and `time` is in UTC. An answer's `aim`
+        is that of the last list that showed its `row`: "find", "count", "verify" or
+        "shortlist". `reviewer` and `answer` are missing where there is none.
+        """
+        return history(self._latest(), self._names)
 
     def shortlist(
         self, n: int | None = None, *, recall: float | None = None, reasons: int = 0
@@ -211,84 +211,141 @@ class Review:
         reasons = check_integer(reasons, "reasons", low=0)
         if recall is not None:
             recall = check_real(recall, "recall", low=0, high=1, closed="right")
-        ranking, ledger = self._ranking(), self._ledger
-        rows = ranking[: n if recall is None else self._length(ranking, recall)]
-        estimator, encoded = last_step(self._model), self._encoded
-        scores = estimator._training_scores(encoded, ledger.is_known)
+        log, ranker = self._latest(), self._ranker
+        if not log.is_open.any():
+            titles = [f"reason_{k + 1}" for k in range(reasons)]
+            titles = ["probability", "matched_positive", *titles]
+            return pd.DataFrame(index=self._names[:0], columns=titles)
+        fitted = ranker.catch_up(log)
+        rows, scores = ranker.order[log.is_open[ranker.order]], ranker.scores()
+        if recall is not None:
+            self._save(fitted)
+            fitted, n = [], self._length(rows, scores.margins, recall)
+        rows = rows[:n]
         columns = {
             "probability": scores.probabilities[rows],
-            "matched_positive": matched_positives(
-                estimator, encoded, rows, ledger.is_known, self._names
-            ).array,
+            "matched_positive": ranker.matched_positives(rows).array,
         }
         if reasons:
-            is_known = ledger.is_known[self._lots]
-            is_positive = is_known | (ledger.answers[self._lots] == POSITIVE)
-            pool, positives = self._lots[~is_known], self._lots[is_positive]
-            columns |= find_reasons(
-                self._model, self._X, rows, pool, positives, reasons
+            shuffled = np.argsort(log.tie_breakers)
+            pool = shuffled[~log.is_known[shuffled]]
+            positives = shuffled[(log.is_known | log.is_found)[shuffled]]
+            X = ranker.pool.X
+            columns |= find_reasons(ranker.model, X, rows, pool, positives, reasons)
+        with self._transaction() as events:
+            offer = _suggestions.offer(
+                log, rows[log.is_open[rows]], len(rows), "shortlist"
             )
-        offer(ledger, FIND, ranking, ranking)
-        self._handed_out = self._names[rows]
-        return pd.DataFrame(columns, index=self._handed_out.copy())
+            events += fitted + _suggestions.unless_repeated(log, offer, fitted)
+        return pd.DataFrame(columns, index=self._names[rows])
 
-    def suggest(self, n: int, *, aim: str = "find") -> pd.Index:
+    def suggest(
+        self, n: int, *, aim: str = "find", reviewer: str | None = None
+    ) -> pd.Index:
         """Name the rows to check next.
 
-        Rows that were suggested and are not yet answered are suggested again.
+        Rows that were suggested and left blank are suggested again.
 
         Parameters
         ----------
         n : int
             How many rows. There are fewer only when fewer are left.
-        aim : {"find", "count"}, default="find"
+        aim : {"find", "count", "verify"}, default="find"
             "find" gives the best rows, to find the most positives. "count" draws rows
-            at random, the better ones more readily, to make `estimate` precise. With
-            ``guide="auto"`` and over 1,000 columns, as in text, "find" may go by a
-            linear model of the answers, and so differ from `shortlist`.
+            at random, the better ones more readily, to make `estimate` precise.
+            "verify" gives reviewed rows whose answers look most doubtful.
+        reviewer : str, default=None
+            Who gets the rows, and holds them until they are answered or forgotten.
+            Rows that another reviewer holds are left out.
 
         Returns
         -------
         pandas.Index
             The rows' names, in the order in which to check them.
         """
-        n, aim = check_integer(n, "n"), check_choice(aim, "aim", ("find", "count"))
-        rows = ranking = self._ranking_to_find() if aim == "find" else self._ranking()
-        estimator = last_step(self._model)
-        if aim == "count":
-            rows = next_draw(self._ledger, ranking, n, self._rng)
-        elif len(ranking):
-            first = estimator._informative_rows(self._ledger.answers != UNANSWERED, n)
-            rows = np.append(first, ranking[~np.isin(ranking, first)])
-        offer(self._ledger, COUNT if aim == "count" else FIND, rows, ranking)
-        self._handed_out = self._names[rows[:n]]
-        return self._handed_out.copy()
+        n, reviewer = check_integer(n, "n"), check_reviewer(reviewer)
+        aim = check_choice(aim, "aim", ("find", "count", "verify"))
+        log, ranker = self._latest(), self._ranker
+        if not np.any(log.is_reviewed if aim == "verify" else log.is_open):
+            return self._names[:0]
+        posterior = self._posterior() if aim == "verify" else None
+        fitted = ranker.catch_up(log)  # Before the lock, as a fit takes its time.
+        with self._transaction() as events:
+            if posterior is not None:
+                rates = self._error_rates
+                rows = _suggestions.doubtful_rows(log, ranker, posterior, rates)
+            elif aim == "count":
+                rows = _suggestions.drawn_rows(log, ranker, n, reviewer)
+            else:
+                rows = _suggestions.best_rows(log, ranker, n)
+            offer = _suggestions.offer(log, rows, n, aim, reviewer)
+            doubts = list(_doubts.about_blanks(log, offer, self._names))
+            events += fitted + _suggestions.unless_repeated(log, offer, fitted)
+        _warn(doubts)
+        return self._names[offer.rows[offer.values == 1]]
 
-    def record(self, labels: Any) -> None:
+    def record(self, labels: Any, *, reviewer: str | None = None) -> None:
         """Take answers. A later answer for a row replaces the earlier one.
 
         Parameters
         ----------
         labels : pandas.Series or dict
             From a row's name to whether it is positive: true or false, 1 or 0, yes or
-            no, y or n, in any letter case. Blanks are rows not yet checked.
+            no, y or n, in any letter case. Blanks are rows not yet checked. "maybe",
+            "unsure", "skip" and "?" set a row aside: it is not offered again, nothing
+            is learned from it, and its label counts as unknown.
+        reviewer : str, default=None
+            Who gave the answers, for `history_`.
 
         Raises
         ------
         ValueError
             If a row is unknown or a label unclear. Then nothing is recorded.
         """
-        check_has_names(labels, self._handed_out, len(self._names))
-        rows, is_positive = read_answers(labels, self._names)
-        is_known = self._ledger.is_known[rows]
-        if len(denied := rows[is_known & ~is_positive]):
-            raise ValueError(
-                "These rows are known positives, and only rows of U can be reviewed: "
-                f"{some_of(self._names[denied])}. To take them out of P, change y and "
-                "record labels_ in a new Review."
-            )
-        if answer(self._ledger, rows[~is_known], is_positive[~is_known]):
-            self._margins = np.empty(0)
+        reviewer = check_reviewer(reviewer)
+        with self._transaction() as events:
+            events += answer_events(self._log, labels, self._names, reviewer)
+
+    def forget(self, rows: Any) -> None:
+        """Withdraw the answers of some rows, so that they are open again.
+
+        That also frees rows that a reviewer holds. `history_` keeps the old answers.
+
+        Parameters
+        ----------
+        rows : array-like or pandas.DataFrame
+            Names of rows of U, a frame such as a shortlist, or a boolean mask over X.
+        """
+        log, is_chosen = self._log, read_rows(rows, self._names)
+        check_in_u(log, np.flatnonzero(is_chosen), self._names)
+        with self._transaction() as events:
+            is_chosen &= (log.answers != UNANSWERED) | (log.held_in != NEVER)
+            if is_chosen.any():
+                events.append(new_event("forget", np.flatnonzero(is_chosen)))
+
+    def add(
+        self, X: Any, y: ArrayLike | None = None, *, groups: ArrayLike | None = None
+    ) -> None:
+        """Add rows to the search. The evidence about the old rows stands.
+
+        Parameters
+        ----------
+        X : {dataframe, array-like, sparse matrix} with n_new rows
+            With the same columns as the old rows. Where rows go by their position, the
+            new ones are numbered on from the last.
+        y : array-like of shape (n_new,), default=None
+            Marks any that are known positives, in the labels that the search began
+            with. By default all join U.
+        groups : array-like of shape (n_new,), default=None
+            Needed if the search began with `groups`.
+        """
+        model, old = self._ranker.model, self._ranker.pool
+        if get_tags(model).input_tags.pairwise:
+            raise ValueError("Rows cannot be added to a matrix of distances.")
+        check_row_order(X, y=y, groups=groups)
+        if (pool := old.extended(X, y, groups)) is not old:
+            path = self._journal.path if self._journal else None
+            self._enter(model, pool, self._log.events, path)
 
     def estimate(self, rows: Any = None) -> CountEstimate:
         """Estimate how many rows are positive, those found included.
@@ -311,159 +368,197 @@ class Review:
         Warns
         -----
         BiasedPositivesWarning
-            If the reviews show that P is no random sample. P is then left out of the
-            evidence.
+            If the reviews show that P is no random sample, or that answers are wrong.
+            P is then left out of the evidence.
+        UserWarning
+            If skipped rows, or a list with only its hits recorded, may mislead it.
         """
-        ledger = self._ledger
-        is_chosen = ~ledger.is_known if rows is None else read_rows(rows, self._names)
-        found = int(
-            np.sum(is_chosen & (ledger.is_known | (ledger.answers == POSITIVE)))
-        )
-        if not np.any(is_chosen & is_open(ledger)):
-            return CountEstimate(float(found), float(found), float(found), found)
-        if len(skipped := skipped_draws(ledger)):
-            warnings.warn(
-                "These rows were drawn for counting but skipped: "
-                f"{some_of(self._names[skipped])}. The count is off if they differ "
-                "from the rows that were answered.",
-                stacklevel=2,
-            )
-        count, low, high = count_left(self._rates(is_chosen, stacklevel=3), is_chosen)
-        return CountEstimate(found + count, found + low, found + high, found)
+        log = self._latest()
+        is_chosen = ~log.is_known if rows is None else read_rows(rows, self._names)
+        count, doubts = self._count(is_chosen & ~log.is_known)
+        _warn(doubts)
+        n_known = int(np.sum(is_chosen & log.is_known))
+        median, low, high = (n_known + x for x in (count.median, *count.interval()))
+        found = n_known + int(np.sum(is_chosen & log.is_found))
+        return CountEstimate(median, low, high, found)
 
-    def can_stop(self, recall: float = 0.95, confidence: float = 0.95) -> bool:
+    def can_stop(
+        self, recall: float = 0.95, confidence: float = 0.95, *, method: str = "test"
+    ) -> bool:
         """Say whether the confirmed positives are at least `recall` of all in U.
-
-        Ask as often as you like: the confidence holds for the whole search, provided
-        that the ranking is no worse than chance. Neither P nor the prior is trusted,
-        and rows that were skipped are feared to be positive.
 
         Parameters
         ----------
         recall : float in (0, 1], default=0.95
             The share of U's positives that must have been found.
         confidence : float in (0, 1), default=0.95
-            The chance that a search is never told to stop too early.
+            How sure that must be.
+        method : {"test", "estimate"}, default="test"
+            "test" may be asked as often as you like: its confidence holds for the whole
+            search, provided that the ranking is no worse than chance. It trusts neither
+            P nor the prior, and fears that skipped rows are positive. "estimate" stops
+            when the upper bound of `estimate`'s count allows it. That comes sooner, but
+            rests on the fitted curve, and its confidence is that of one look.
 
         Returns
         -------
         bool
         """
-        recall = check_real(recall, "recall", low=0, high=1, closed="right")
-        confidence = check_real(
-            confidence, "confidence", low=0, high=1, closed="neither"
-        )
-        order, source = reading(self._ledger)
-        answers = self._ledger.answers[order]
-        is_found, is_skipped = answers == POSITIVE, answers == UNANSWERED
-        n_rows = int(np.sum(~self._ledger.is_known))
-        rest = source[order] != PICKED, self._n_found, n_rows, recall, confidence
-        if not has_recall(is_found, *rest):
-            return False
-        if not is_skipped.any() or has_recall(is_found | is_skipped, *rest):
-            return True
-        warnings.warn(
-            "The search could stop if these skipped rows were negative: "
-            f"{some_of(self._names[order[is_skipped]])}. Record an answer for them.",
-            stacklevel=2,
-        )
-        return False
+        recall, confidence = _check_demand(recall, confidence)
+        method = check_choice(method, "method", ("test", "estimate"))
+        log = self._latest()
+        if method == "estimate":
+            count, doubts = self._count(~log.is_known)
+            is_done = count.recall(1 - confidence) >= recall - 1e-9
+        else:
+            reading = find_reading(log)
+            test = RecallTest.of(log, reading, recall, confidence)
+            if any(self._error_rates) and test.without_fear().passes():
+                count, _ = self._count(~log.is_known)
+                test = test.with_errors(count, recall, self._error_rates[0])
+            is_done, doubts = test.passes(), []
+            if not is_done:
+                doubts += _doubts.about_hits(reading, self._names)
+                doubts += _doubts.about_fears(test, self._names)
+        _warn(doubts if is_done else [*doubts, *_doubts.about_dead_end(log)])
+        return is_done
+
+    def status(self, recall: float = 0.95, confidence: float = 0.95) -> _status.Status:
+        """Sum up the search. A notebook shows this for a `Review`.
+
+        Parameters
+        ----------
+        recall, confidence : float, default=0.95
+            The goal, as for `can_stop`.
+
+        Returns
+        -------
+        Status
+            A frozen result. Its `str` is a paragraph for a report, which also holds
+            any warnings about the count. Its attributes are:
+
+            - `n_read`, the rows with a yes or a no, and `found`, those with a yes;
+            - `count`, the estimated positives in U, those found included;
+            - `recall_interval`, a 90% interval for the share of them that is found;
+            - `can_stop`, by the method "test";
+            - `rows_to_stop`, how many more rows that takes if no more positives turn
+              up. It is None if more reading alone cannot get there.
+        """
+        recall, confidence = _check_demand(recall, confidence)
+        log = self._latest()
+        self._save(self._ranker.prepare_count(log))
+        count, doubts = self._count(~log.is_known)
+        test = RecallTest.of(log, find_reading(log), recall, confidence)
+        if any(self._error_rates):
+            test = test.with_errors(count, recall, self._error_rates[0])
+        goal = recall, confidence
+        return _status.sum_up(log, count, test, goal, self._error_rates, doubts)
 
     @property
-    def _n_found(self) -> int:
-        return int(np.sum(self._ledger.answers == POSITIVE))
+    def _names(self) -> pd.Index:
+        return self._ranker.pool.names
 
-    def _targets(self, answers: NDArray[np.int8]) -> tuple[NDArray[Any], BoolArray]:
-        """Return `y` and `reviewed`, as the estimators take them."""
-        is_positive = self._ledger.is_known | (answers == POSITIVE)
-        is_second = is_positive == (self._classes[1] == self._pos_label)
-        return self._classes[is_second.astype(np.intp)], answers != UNANSWERED
+    def _enter(
+        self,
+        model: BaseEstimator,
+        pool: Pool,
+        events: list[Event],
+        path: str | os.PathLike[str] | None,
+        **details: Any,
+    ) -> None:
+        """Go on with a search on `pool`, adding the rows that are new to its log."""
+        ranker, log = Ranker.start(model, pool), Log(len(pool.names), events)
+        journal = None if path is None else Journal(path, pool)
+        if journal:
+            journal.read(log)  # To read a finished search takes no right to write.
+        if np.any(log.added_in == NEVER):
+            with _transaction(log, journal) as added:
+                if len(rows := np.flatnonzero(log.added_in == NEVER)):
+                    added.append(new_event("add", rows, pool.is_known[rows], **details))
+        self._ranker, self._log, self._journal = ranker, log, journal
 
-    def _fit(self, answers: NDArray[np.int8]) -> tuple[BaseEstimator, NDArray[Any]]:
-        y, reviewed = self._targets(answers)
-        with warnings.catch_warnings():
-            # Once there are answers, `estimate` has the count and its doubt.
-            if last_step(self._model).prior == "auto" and len(self.labels_):
-                warnings.simplefilter("ignore", UncertainPriorWarning)
-            model = fit_last_step(self._model, self._encoded, y, reviewed, self._groups)
-        estimator, is_known = last_step(model), self._ledger.is_known
-        scores = estimator._training_scores(self._encoded, is_known)
-        if not reviewed.any():
-            prior = estimator.prior_
-            self._start = baseline_ranking(scores, prior, is_known, self._lots)
-        return model, scores.margins
+    def _latest(self) -> Log:
+        """Return the log, with all that other processes have written."""
+        if self._journal:
+            self._journal.read(self._log)
+        return self._log
 
-    def _catch_up(self) -> None:
-        if not len(self._margins):
-            self._model, self._margins = self._fit(self._ledger.answers)
+    def _transaction(self) -> AbstractContextManager[list[Event]]:
+        return _transaction(self._log, self._journal)
 
-    def _ranking(self) -> IndexArray:
-        self._catch_up()
-        return rank(np.flatnonzero(is_open(self._ledger)), self._margins, self._lots)
+    def _save(self, events: list[Event]) -> None:
+        if events:
+            with self._transaction() as saved:
+                saved += events
 
-    def _ranking_to_find(self) -> IndexArray:
-        """Return the model's ranking, or on wide rows a ridge's while that keeps up."""
-        ledger = self._ledger
-        n_answers, rows = len(self.labels_), np.flatnonzero(is_open(ledger))
-        is_due = n_answers >= max(2 * self._n_at_trial, 1)
-        if not (
-            len(rows)
-            and (is_due or self._uses_ridge)
-            and suits_ridge(last_step(self._model), self._encoded)
-        ):
-            return self._ranking()
-        if is_due:
-            self._catch_up()
-        ridge = RidgeRanker(last_step(self._model), self._encoded, ledger, self._lots)
-        if is_due:
-            self._uses_ridge = ridge.keeps_up(self._margins, self._groups)
-            self._n_at_trial = n_answers
-        if not self._uses_ridge:
-            return self._ranking()
-        return rank(rows, ridge.scores(), self._lots)
+    def _posterior(self, is_chosen: BoolArray | None = None) -> Posterior:
+        log = self._log
+        self._save(self._ranker.prepare_count(log))
+        is_chosen = ~log.is_known if is_chosen is None else is_chosen
+        return infer_posterior(log, find_reading(log), self._error_rates, is_chosen)
 
-    def _rates(self, is_chosen: BoolArray, stacklevel: int) -> Rates:
-        answers = self._ledger.answers
-        if np.all(answers == UNANSWERED):
-            self._catch_up()
-        elif self._start is None:  # Answers came before the first fit.
-            self._fit(np.full_like(answers, UNANSWERED))
-        rates = infer_rates(self._ledger, self._start, is_chosen)
-        if rates.is_biased:
-            warnings.warn(
-                "The reviews found positives further down the ranking than the known "
-                "ones lie, so P is not a random sample of the positives. Counts and "
-                'recall now rest on the reviews alone; suggest(n, aim="count") '
-                "sharpens them.",
-                BiasedPositivesWarning,
-                stacklevel=stacklevel,
-            )
-        return rates
+    def _count(self, is_chosen: BoolArray) -> tuple[Count, list[UserWarning]]:
+        """Count the positives among some rows of U, and say what is in doubt."""
+        log = self._log
+        is_sure = log.is_reviewed & (not any(self._error_rates))
+        if is_sure[is_chosen].all():
+            return Count.exactly(int(np.sum(log.is_found & is_chosen))), []
+        posterior = self._posterior(is_chosen)
+        count = posterior.count(log, is_chosen)
+        reading, doubts = find_reading(log), list[UserWarning]()
+        if posterior.is_biased:
+            doubts.append(_doubts.about_bias(self._error_rates))
+        doubts += _doubts.about_hits(reading, self._names)
+        doubts += _doubts.about_skips(reading, self._names, count, is_chosen)
+        return count, doubts
 
-    def _length(self, ranking: IndexArray, recall: float) -> int:
+    def _length(self, rows: IndexArray, margins: FloatArray, recall: float) -> int:
         """Return how many of the open rows it takes to reach `recall`."""
-        if not len(ranking):
-            return 0
-        is_known, estimator = self._ledger.is_known, last_step(self._model)
-        known = estimator._training_scores(self._encoded, is_known).margins[is_known]
-        known = np.sort(known[~np.isnan(known)])
-        if self._n_found and len(known):
-            rates = self._rates(~self._ledger.is_known, stacklevel=4)
-            if rates.is_biased:
-                return length_for_recall(rates, ranking, self._n_found, recall)
-        # A hidden positive is as likely to fall into any gap between the known ones.
-        n_below = math.floor((1 - recall) * (len(known) + 1) + 1e-9)
-        if n_below:
-            return int(np.sum(self._margins[ranking] >= known[:n_below][-1]))
-        cause = (
-            f"{len(known)} independent known positives are too few to promise a recall "
-            f"above {len(known) / (len(known) + 1):.3g}"
-            if len(known)
-            else "This model cannot score known positives as if they were hidden"
+        log = self._log
+        if log.is_found.any() and not np.isnan(margins[log.is_known]).all():
+            posterior = self._posterior()
+            if posterior.is_biased:
+                warnings.warn(_doubts.about_bias(self._error_rates), stacklevel=3)
+                return _suggestions.length_by_posterior(log, posterior, rows, recall)
+        return _suggestions.length_by_known(log, margins, rows, recall)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Name no private class, so that those are free to change."""
+        return {
+            "events": list(map(tuple, self._log.events)),
+            "pool": vars(self._ranker.pool),
+            "ranker": {k: v for k, v in vars(self._ranker).items() if k != "pool"},
+            "journal": str(self._journal.path) if self._journal else None,
+            "error_rates": self._error_rates,
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_ledger" in state:
+            state = state_from_0_2(state)
+        pool = Pool(**state["pool"])
+        self._ranker, self._error_rates = (
+            Ranker(pool, **state["ranker"]),
+            state["error_rates"],
         )
-        warnings.warn(
-            f"{cause}, so all rows are listed. Read down the list until can_stop says "
-            "that the recall is reached.",
-            stacklevel=3,
-        )
-        return len(ranking)
+        self._log = Log(len(pool.names), map(Event._make, state["events"]))
+        self._journal = Journal(state["journal"], pool) if state["journal"] else None
+
+
+@contextmanager
+def _transaction(log: Log, journal: Journal | None) -> Iterator[list[Event]]:
+    """Yield a list for new events. They reach the log once the journal has them."""
+    with journal.transaction(log) if journal else nullcontext([]) as events:
+        yield events
+    log.extend(events)
+
+
+def _check_demand(recall: object, confidence: object) -> tuple[float, float]:
+    return (
+        check_real(recall, "recall", low=0, high=1, closed="right"),
+        check_real(confidence, "confidence", low=0, high=1, closed="neither"),
+    )
+
+
+def _warn(doubts: Iterable[UserWarning]) -> None:
+    for doubt in doubts:
+        warnings.warn(doubt, stacklevel=3)

@@ -1,51 +1,66 @@
 import numpy as np
 import pytest
-from scipy import sparse
 from scipy.special import expit
 
-from skpuot import PartialWPU, Review
+from skpuot import Review
+from skpuot.pu import BasePU, TrainingScores
+from skpuot.review._count import _posterior
 
 
-class FirstColumn(PartialWPU):
+class FirstColumn(BasePU):
     """Scores by the first column and learns nothing, so a test can set the ranking."""
 
-    def fit(self, X, y, reviewed=None):
-        is_known = (y == 1) & (True if reviewed is None else ~reviewed)
-        self._held_out, self._own_fold = X[:, 0], None
-        self._independent_positives = np.flatnonzero(is_known)
-        self.plan_ = sparse.csr_array((np.sum(~is_known), np.sum(is_known)))
-        self.prior_ = self.prior
+    pos_label = None
+
+    def __init__(self, prior=0.1):
+        self.prior = prior
+
+    def fit(self, X, y, groups=None, reviewed=None):
+        self.prior_ = 0.002 if self.prior == "auto" else self.prior
+        self.y_, self.reviewed_, self.groups_ = y, reviewed, groups
         return self
 
     def _margin(self, X):
-        return X[:, 0]
+        return np.asarray(X)[:, 0]
 
-    def _probability(self, margins):
-        return expit(margins)
+    def _training_scores(self, X, is_labeled):
+        margins = self._margin(X)
+        return TrainingScores(margins, np.asarray(X)[:, 0], expit(2 * margins - 5))
 
     def _partners(self, X, rows, is_labeled):
         return np.zeros(len(rows), int)
+
+
+@pytest.fixture(autouse=True)
+def few_curves(monkeypatch):
+    monkeypatch.setattr(_posterior, "_N_CURVES", 300)
+
+
+def normal_scores(
+    n_hidden=100, n_rows=2000, n_known=50, *, gap=2.5, lean=0.0, seed=0, tied=False
+):
+    """Return X, y and the truth. U comes first, sorted by label."""
+    truth = np.repeat([False, True], [n_rows - n_hidden, n_hidden + n_known])
+    y = (np.arange(len(truth)) >= n_rows).astype(int)
+    scores = np.random.default_rng(seed).normal(gap * truth + lean * y)
+    return (np.zeros_like(scores) if tied else scores)[:, None], y, truth
 
 
 @pytest.fixture
 def search():
     """Make a search of normal scores: its Review, and a function that answers rows.
 
-    The function has every row's label in `truth`. U comes first, sorted by label.
+    The function has every row's label in `truth`.
     """
 
-    def make(
-        n_hidden=100, n_rows=2000, n_known=50, *, gap=2.5, lean=0.0, seed=0, tied=False
-    ):
-        rng = np.random.default_rng(seed)
-        truth = np.repeat([False, True], [n_rows - n_hidden, n_hidden + n_known])
-        y = (np.arange(len(truth)) >= n_rows).astype(int)
-        scores = rng.normal(gap * truth + lean * y)
-        scores = np.zeros_like(scores) if tied else scores
-        review = Review(FirstColumn(0.1), scores[:, None], y, random_state=seed)
+    def make(*sizes, seed=0, prior=0.1, error_rate=0.0, journal=None, **shape):
+        X, y, truth = normal_scores(*sizes, seed=seed, **shape)
+        settings = {"error_rate": error_rate, "journal": journal, "random_state": seed}
+        review = Review(FirstColumn(prior), X, y, **settings)
 
-        def check(rows):
-            review.record(dict(zip(rows, truth[rows], strict=True)))
+        def check(rows, reviewer=None):
+            answers = dict(zip(rows, check.truth[rows], strict=True))
+            review.record(answers, reviewer=reviewer)
 
         check.truth = truth
         return review, check

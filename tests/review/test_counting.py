@@ -3,17 +3,12 @@ import pytest
 from numpy.testing import assert_allclose
 
 from skpuot import BiasedPositivesWarning, Review
-from skpuot.review import _counting
-from skpuot.review._draws import draw, draw_chances
-from skpuot.review._sampler import sample_posterior
+from skpuot.review._count._sampler import sample_posterior
+from skpuot.review._log import strata_by_rank
+from skpuot.review._suggestions import draw, inclusion_probabilities
 from tests.review.conftest import FirstColumn
 
 pytestmark = pytest.mark.filterwarnings("error")
-
-
-@pytest.fixture(autouse=True)
-def few_curves(monkeypatch):
-    monkeypatch.setattr(_counting, "_N_CURVES", 300)
 
 
 def assert_close(estimates, truth, factor):
@@ -36,8 +31,9 @@ def test_the_sampler_finds_a_normal_posterior():
 
 @pytest.mark.parametrize(("n_rows", "n"), [(1, 1), (60, 5), (60, 50), (60, 60)])
 def test_rows_are_drawn_with_their_stated_chances(n_rows, n):
-    rng, chances = np.random.RandomState(0), draw_chances(n_rows, n)
-    draws = [draw(n_rows, n, rng) for _ in range(1000)]
+    rng, strata = np.random.RandomState(0), strata_by_rank(np.arange(n_rows))
+    chances = inclusion_probabilities(strata, n)
+    draws = [draw(strata, n, rng) for _ in range(1000)]
     assert {len(set(ranks)) for ranks in draws} == {n}
     assert chances.sum() == pytest.approx(n)
     assert chances.min() > 0
@@ -164,10 +160,6 @@ def test_p_is_placed_by_the_scores_that_are_fair_to_it():
     """Hidden positives get a lift that P's held-out margins lack, as from a guide."""
 
     class Lifted(FirstColumn):
-        def fit(self, X, y, reviewed=None):
-            super().fit(X, y, reviewed)._own_fold = X[:, 0]
-            return self
-
         def _margin(self, X):
             return X.sum(axis=1)
 

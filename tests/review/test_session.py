@@ -20,6 +20,7 @@ from skpuot import (
     make_pu_pipeline,
 )
 from skpuot.datasets import make_pu_blobs, make_pu_table, make_pu_two_spaces
+from tests.review.conftest import FirstColumn
 
 X, Y, TRUTH = make_pu_blobs(30, 200, prior=0.2, separation=3, random_state=0)
 
@@ -70,6 +71,38 @@ def test_a_round_costs_one_fit_and_only_news_costs_any(monkeypatch):
         assert len(fits) == n_rounds
     review.suggest(10), check(review, rows), review.suggest(10)
     assert len(fits) == 4
+
+
+def count_fits(monkeypatch):
+    fits, fit = [], FirstColumn.fit
+    monkeypatch.setattr(
+        FirstColumn, "fit", lambda *a, **k: fits.append(1) or fit(*a, **k)
+    )
+    return fits
+
+
+@pytest.mark.parametrize("n_known", [1, 50])
+def test_single_answers_seldom_cost_a_fit(search, monkeypatch, n_known):
+    fits = count_fits(monkeypatch)
+    review, check = search(50, 10_000, n_known)
+    for _ in range(200):
+        rows = review.suggest(1)
+        assert review.shortlist(1).index.equals(rows)
+        check(rows)
+    assert 10 < len(fits) <= 0.12 * 200
+
+
+def test_the_model_is_up_to_date_when_asked_for_and_then_sets_the_order():
+    review = Review(PartialWPU(0.2), X, Y)
+    before = review.shortlist()["probability"]
+    rows = before.index[[60, 70, 80]]
+    review.record(dict.fromkeys(rows, "yes"))
+    assert review.shortlist()["probability"].equals(before.drop(rows))
+    model, after = review.model_, review.shortlist()["probability"]
+    assert model.transduction_[rows].all()
+    assert_allclose(after, model.predict_proba(X[after.index])[:, 1])
+    assert review.suggest(999).equals(after.index)
+    assert not after.index.equals(before.index.drop(rows))
 
 
 def test_a_pickled_search_goes_on_as_it_would_have():
@@ -126,7 +159,7 @@ def test_only_the_first_fit_doubts_the_prior(recwarn):
     rows = np.random.default_rng(0).normal(size=X.shape)
     review = Review(PartialWPU(), rows, Y)
     with pytest.warns(UncertainPriorWarning):
-        check(review, review.suggest(2))
+        check(review, review.suggest(12))
     review.suggest(2)
     assert not recwarn
 
@@ -177,6 +210,13 @@ def test_partial_gw(is_stacked):
         (lambda review: review.shortlist(5, reasons=-1), "reasons must be"),
         (lambda review: review.suggest(0), "n must be"),
         (lambda review: review.suggest(5, aim="learn"), "aim must be"),
+        (lambda review: review.suggest(5, reviewer=7), "reviewer must be"),
+        (lambda review: review.can_stop(method="knee"), "method must be"),
+        (lambda review: review.status(recall=95), "recall must be"),
+        (lambda _: Review(PartialWPU(), X, Y, error_rate=5), "error_rate"),
+        (lambda _: Review(PartialWPU(), X, Y, error_rate=(0.1, 0.5)), "error_rate"),
+        (lambda _: Review(PartialWPU(), X, Y, error_rate=[0.1] * 3), "error_rate"),
+        (lambda _: Review(PartialWPU(), X, Y, groups=Y[1:]), "groups needs a value"),
         (lambda _: Review(PartialWPU(), X), "y is None"),
         (lambda _: Review(PartialWPU(), X, Y[1:]), "inconsistent numbers"),
         (lambda _: Review(PartialGWPU(), X, Y, groups=Y), "takes no groups"),

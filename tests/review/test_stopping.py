@@ -1,13 +1,16 @@
 import numpy as np
 import pytest
 
-from skpuot.review._stopping import _SETBACK, has_recall, is_rare
+from skpuot.review._stopping import _SETBACK, RecallTest, is_rare
 
 
 def read(labels, n_rows, recall=0.9, confidence=0.9):
     labels = np.asarray(labels, dtype=bool)
     offered = np.ones(len(labels), dtype=bool)
-    return has_recall(labels, offered, labels.sum(), n_rows, recall, confidence)
+    n_missing = int(labels.sum() / recall + 1e-9) + 1 - labels.sum()
+    masks = labels, ~offered, offered
+    rows = np.arange(len(labels))
+    return RecallTest(rows, *masks, n_rows, n_missing, 1 - confidence).passes()
 
 
 @pytest.mark.parametrize("n_missing", [1, 4, 30])
@@ -55,6 +58,18 @@ def test_a_good_ranking_saves_reading_and_higher_demands_cost_more(search):
     assert lengths == sorted(set(lengths))
     assert lengths[2] < 1300
     assert review.labels_.sum() == 100
+
+
+def test_the_estimate_stops_sooner_and_when_its_interval_allows(search):
+    review, check = search(gap=3.5)
+    while not review.can_stop(method="estimate"):
+        estimate = review.estimate()
+        assert estimate.found < 0.95 * estimate.high
+        check(review.suggest(100))
+    estimate = review.estimate()
+    assert 95 <= estimate.found >= 0.95 * estimate.high
+    assert not review.can_stop()
+    assert not review.can_stop(0.95, 0.9999, method="estimate")
 
 
 def test_ties_are_not_read_in_the_order_of_a_sorted_table(search):

@@ -1,0 +1,152 @@
+"""The log, boiled down to counts that the curve can be fitted to.
+
+All rows of U stand in one line: those read down the ranking, and then the others by
+rank. No row that is evidence is placed by a model that has seen its answer. The line is
+cut into *cells*, each with one rate of positives. A *group* is the rows of a cell that
+have the same answers.
+
+- Rows read down the ranking show where the curve has come to.
+- A random draw shows the rate in each stratum of the ranking that it was drawn from.
+- P's held-out ranks show how the positives are spread, unless P leans to the top.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, ndtri
+
+from skpuot._utils import BoolArray, FloatArray, IndexArray
+from skpuot.review._log import (
+    COUNT,
+    FIND,
+    NEGATIVE,
+    NEVER,
+    POSITIVE,
+    Log,
+    Reading,
+    strata_by_rank,
+)
+
+# The probabilities that a positive is called negative, and a negative positive.
+ErrorRates = tuple[float, float]
+
+
+def answer_log_odds(log: Log, error_rates: ErrorRates) -> FloatArray:
+    """Return what each row's answers add to the log-odds that it is positive."""
+    latest = np.array([log.answers == NEGATIVE, log.answers == POSITIVE])
+    if not any(error_rates):
+        return np.select(latest, [-np.inf, np.inf])
+    missed, invented = np.clip(error_rates, 1e-9, None)
+    weights = np.log([missed / (1 - invented), (1 - missed) / invented])
+    return weights @ (latest + log.earlier_answers) * log.is_reviewed
+
+
+class Tally(NamedTuple):
+    """`counts` of answers that weigh the same, at each of some `places`."""
+
+    places: IndexArray
+    weights: FloatArray
+    counts: IndexArray
+
+
+class Evidence:
+    """What the likelihood needs, for a count of the rows that `is_chosen` marks.
+
+    A weight is the probability that a row is positive by its answers alone: 1 or 0 if
+    answers are never wrong, and a half if it has none.
+    """
+
+    def __init__(
+        self, log: Log, reading: Reading, error_rates: ErrorRates, is_chosen: BoolArray
+    ) -> None:
+        self._log, self._reading, self._is_chosen = log, reading, is_chosen
+        self._weights = expit(answer_log_odds(log, error_rates))
+        read, ahead = self._line()
+        line, cells = np.append(read, ahead), self._make_cells(read, ahead)
+
+        codes, weights = pd.factorize(self._weights[line], sort=True)
+        keys, groups = np.unique(cells * len(weights) + codes, return_inverse=True)
+        self.cell_of_group, codes = np.divmod(keys, len(weights))
+        self.weights, self.sizes = weights[codes], np.bincount(groups)
+        self.groups = np.full(len(log.answers), -1)
+        self.groups[line] = groups
+
+        is_answered = log.is_reviewed[read]
+        self.read = self._tally(read[is_answered], cells[: len(read)][is_answered])
+        self.drawn, self.undrawn = self._draws()
+
+        baseline = log.numbers["baseline"][0]
+        self.baseline, strata = log.events[baseline].details, log.strata(baseline)
+        self.pool_by_stratum = self._members(np.where(log.is_known, -1, strata))
+        of_p = strata[log.is_known & (strata >= 0)]
+        self.known = np.bincount(of_p, minlength=self.pool_by_stratum.shape[1])
+
+    def _line(self) -> tuple[IndexArray, IndexArray]:
+        """Return the rows that were read down the ranking, and all the others."""
+        log, reading, source = self._log, self._reading, self._reading.source
+        # A list that nobody has answered must not matter, and nor must its ranking.
+        last_list = reading.read_in[np.isin(source, [FIND, COUNT])].max(initial=NEVER)
+        first_whole = log.ranking_after(log.numbers["add"][-1])
+        strata = log.strata(max(log.ranking_before(last_list), first_whole))
+        for number in np.unique(log.drawn_in[source == COUNT]):
+            rows = (source == COUNT) & (log.drawn_in == number) & log.is_reviewed
+            strata[rows] = log.strata(log.ranking_before(number))[rows]
+        ahead = np.flatnonzero(~log.is_known & (source != FIND))
+        ahead = ahead[np.argsort(strata[ahead] + log.tie_breakers[ahead])]
+        return reading.line[source[reading.line] == FIND], ahead
+
+    def _make_cells(self, read: IndexArray, ahead: IndexArray) -> IndexArray:
+        """Cut the line into bands that are small at the top and where reading ends."""
+        rows = np.append(read, ahead)
+        ranks = np.arange(len(rows))
+        distances = np.minimum(ranks, np.abs(ranks - len(read)))
+        bands = np.cumsum(np.diff(strata_by_rank(distances), prepend=0) != 0)
+        is_chosen = self._is_chosen[rows]
+        is_skipped = self._reading.is_skipped[rows]
+        keys = 4 * bands + 2 * is_skipped + is_chosen
+        keys, cells = np.unique(keys, return_inverse=True)
+        heights = -ndtri((ranks + 0.5) / len(rows))
+        share_chosen = np.bincount(bands, is_chosen) / np.bincount(bands)
+        self.cells = (
+            np.bincount(cells, heights) / np.bincount(cells),
+            keys // 2 % 2,
+            keys % 2 - share_chosen[keys // 4],
+        )
+        return cells
+
+    def _tally(self, rows: IndexArray, places: IndexArray) -> Tally:
+        pairs = np.array([places, self._weights[rows]])
+        (places, weights), counts = np.unique(pairs, axis=1, return_counts=True)
+        return Tally(places.astype(np.intp), weights, counts)
+
+    def _members(self, strata: IndexArray) -> FloatArray:
+        """Count each group's rows in each stratum, given each row's stratum or -1."""
+        rows, shape = np.flatnonzero(strata >= 0), (len(self.sizes), strata.max() + 1)
+        keys = np.ravel_multi_index((self.groups[rows], strata[rows]), shape)
+        return np.bincount(keys, minlength=np.prod(shape)).reshape(shape).astype(float)
+
+    def _draws(self) -> tuple[Tally, FloatArray]:
+        """Return the answers in each stratum of each draw, and that stratum's rest."""
+        log = self._log
+        is_sampled = (self._reading.source == COUNT) & log.is_reviewed
+        places = np.full(len(is_sampled), -1)
+        undrawn, n_places = [np.empty((len(self.sizes), 0))], 0
+        for number in np.unique(log.drawn_in[is_sampled]):
+            strata = log.strata(log.ranking_before(number)).astype(np.intp)
+            strata = np.where(strata < 0, -1, 2 * strata + self._is_chosen)
+            rows = np.flatnonzero(is_sampled & (log.drawn_in == number))
+            was_out = (log.first_answered_in < number) & (
+                log.first_answered_in != NEVER
+            )
+            was_out |= (log.drawn_in <= number) & (log.drawn_in != NEVER)
+            is_rest = ~was_out & np.isin(strata, strata[rows])
+            # A stratum with no unknown row has nothing left to say.
+            used = np.unique(strata[is_rest & ~log.is_reviewed])
+            rows = rows[np.isin(strata[rows], used)]
+            places[rows] = n_places + np.searchsorted(used, strata[rows])
+            if len(used):
+                undrawn.append(self._members(np.where(is_rest, strata, -1))[:, used])
+            n_places += len(used)
+        rows = np.flatnonzero(places >= 0)
+        return self._tally(rows, places[rows]), np.hstack(undrawn)

@@ -1,0 +1,174 @@
+"""The likely curves, and the counts that follow from them."""
+
+from functools import partial
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.special import gammaln, logit
+
+from skpuot._utils import BoolArray, FloatArray, IndexArray
+from skpuot.review._count._curves import N_PARAMETERS, Curves
+from skpuot.review._count._evidence import ErrorRates, Evidence, Tally
+from skpuot.review._count._sampler import sample_posterior
+from skpuot.review._log import Log, Reading
+
+_N_CURVES = 1000
+# The model's prior is good to this many log-odds, and worse from a few known positives.
+_PRIOR_SPREAD, _FEW_KNOWN = 1.5, 10
+_SHOWN_BIAS, _MIN_WITNESSES = 0.9, 5
+# By this share, P's count in a stratum may stray from the curve.
+_MISFIT = 0.15
+_HALF = 0.5
+_NO_RATE = 1e-12
+
+
+class Count(NamedTuple):
+    """Some rows' positives: the median, and what they may be under each likely curve.
+
+    `found` are those with a yes, `missed` those with a no, and `total` all of them.
+    """
+
+    median: float
+    found: IndexArray
+    missed: IndexArray
+    total: IndexArray
+
+    @classmethod
+    def exactly(cls, n_found: int) -> Self:
+        """Return a count that is in no doubt."""
+        found = np.array([n_found])
+        return cls(float(n_found), found, 0 * found, found)
+
+    def interval(self) -> tuple[float, float]:
+        """Return the ends of a 90% interval for the total."""
+        low, high = np.quantile(self.total, [0.05, 0.95], method="inverted_cdf")
+        return min(float(low), self.median), max(float(high), self.median)
+
+    def recall(self, level: float) -> float:
+        """Return a quantile of the share of the positives that is found."""
+        recalls = np.where(self.total, self.found / self.total.clip(min=1), 1)
+        return float(np.quantile(recalls, level, method="higher"))
+
+
+class Posterior(NamedTuple):
+    """Each group's share of positives by each curve, before and after its answers."""
+
+    before: FloatArray
+    after: FloatArray
+    groups: IndexArray
+    is_biased: bool
+
+    def rates(self) -> FloatArray:
+        """Return the probability that each row of U is positive, by its place alone."""
+        return self.before.mean(axis=0)[self.groups]
+
+    def probabilities(self) -> FloatArray:
+        """Return the probability that each row of U is positive."""
+        return self.after.mean(axis=0)[self.groups]
+
+    def count(self, log: Log, is_chosen: BoolArray) -> Count:
+        """Count the positives among some rows of U."""
+        parts = log.is_found, log.is_reviewed & ~log.is_found, ~log.is_reviewed
+        n_groups = self.after.shape[1]
+        sizes = [np.bincount(self.groups[is_chosen & p], None, n_groups) for p in parts]
+        rng = np.random.default_rng(0)
+        found, missed, left = (rng.binomial(n, self.after).sum(axis=1) for n in sizes)
+        median = float(np.median(self.after @ sum(sizes)))
+        return Count(median, found, missed, found + missed + left)
+
+
+def infer_posterior(
+    log: Log, reading: Reading, error_rates: ErrorRates, is_chosen: BoolArray
+) -> Posterior:
+    """Weigh all evidence. The chosen rows may be richer or poorer than others."""
+    evidence = Evidence(log, reading, error_rates, is_chosen)
+    curves = _sample(evidence, trusts_known=True)
+    # Only confirmed positives can show a bias; without them it is a matter of taste.
+    is_biased = bool(
+        log.is_found.sum() >= _MIN_WITNESSES
+        and np.mean(curves.leans > 0) >= _SHOWN_BIAS
+    )
+    if is_biased:
+        curves = _sample(evidence, trusts_known=False)
+    before = curves.rates(*evidence.cells)[:, evidence.cell_of_group]
+    before[curves.is_empty] = _NO_RATE
+    after = _given_answers(before, evidence.weights)
+    return Posterior(before, after, evidence.groups, is_biased)
+
+
+def _sample(evidence: Evidence, *, trusts_known: bool) -> Curves:
+    log_likelihood = partial(_log_likelihood, evidence, trusts_known=trusts_known)
+    shape = _N_CURVES, N_PARAMETERS
+    return Curves(sample_posterior(log_likelihood, shape, np.random.default_rng(0)))
+
+
+def _log_likelihood(
+    evidence: Evidence, points: FloatArray, *, trusts_known: bool
+) -> FloatArray:
+    curves = Curves(points)
+    rates = curves.rates(*evidence.cells)
+    shares = _given_answers(rates[:, evidence.cell_of_group], evidence.weights)
+    total = _of_answers(evidence.read, rates)
+    total += _of_answers(
+        evidence.drawn, _mean_shares(evidence, shares, evidence.undrawn)
+    )
+    total[curves.is_empty] = sum(
+        np.log(1 - tally.weights + _NO_RATE) @ tally.counts
+        for tally in (evidence.read, evidence.drawn)
+    )
+    if trusts_known:
+        total += _of_prior(evidence, shares @ evidence.sizes)
+        if evidence.known.any():
+            total += _of_known(evidence, shares, curves.leans)
+    return total
+
+
+def _given_answers(rates: FloatArray, weights: FloatArray) -> FloatArray:
+    if_positive = rates * weights
+    return if_positive / (if_positive + (1 - rates) * (1 - weights))
+
+
+def _mean_shares(
+    evidence: Evidence, shares: FloatArray, members: FloatArray
+) -> FloatArray:
+    """Return the share of positives in each stratum.
+
+    Half an answer of each kind is added, since finding none does not make a rate zero.
+    """
+    sizes = members.sum(axis=0)
+    added = _HALF * ((evidence.weights != 0.5) @ members) / sizes
+    return (shares @ members + added) / (sizes + 2 * added)
+
+
+def _of_answers(tally: Tally, rates: FloatArray) -> FloatArray:
+    slopes, if_negative = 2 * tally.weights - 1, 1 - tally.weights
+    return np.log(rates[:, tally.places] * slopes + if_negative) @ tally.counts
+
+
+def _of_prior(evidence: Evidence, n_positive: FloatArray) -> FloatArray:
+    """Return the log-likelihood of the model's own prior, which is only a hint."""
+    variance = _PRIOR_SPREAD**2
+    if evidence.baseline["is_estimated"]:
+        variance *= 1 + _FEW_KNOWN / max(evidence.known.sum(), 1)
+    share = (n_positive + 0.5) / (evidence.sizes.sum() + 1)
+    guess = logit(min(evidence.baseline["prior"], 0.99))
+    return -((logit(share) - guess) ** 2) / (2 * variance)
+
+
+def _of_known(evidence: Evidence, shares: FloatArray, leans: FloatArray) -> FloatArray:
+    """Return the log-likelihood of P's counts by stratum, given their sum.
+
+    They are negative binomial, since the positives found in a stratum are themselves a
+    noisy measure of its rate.
+    """
+    counts, members = evidence.known, evidence.pool_by_stratum
+    hidden = _mean_shares(evidence, shares, members) * members.sum(axis=0)
+    found = shares @ (members * (evidence.weights > 0.5)[:, None])
+    depths = (hidden.cumsum(axis=1) - hidden / 2) / hidden.sum(axis=1, keepdims=True)
+    means = hidden * np.exp(-leans * depths)
+    means *= counts.sum() / means.sum(axis=1, keepdims=True)
+    shapes = 1 / (found / hidden**2 + _MISFIT**2)
+    fit = gammaln(shapes + counts) - gammaln(shapes) + counts * np.log(means / shapes)
+    fit -= (shapes + counts) * np.log1p(means / shapes)
+    variance_of_sum = (means + means**2 / shapes).sum(axis=1)
+    return fit.sum(axis=1) + np.log(variance_of_sum) / 2
