@@ -93,7 +93,7 @@ class Ranker:
             seen, has_news = len(log.events), False
         events = self._fit(log, seen) if seen != self.seen else []
         # A model that asks for particular rows learns much from each answer.
-        if has_news and len(self.estimator._informative_rows(before.any(axis=0), 1)):
+        if has_news and len(self.estimator._informative_rows(before[0] | before[1], 1)):
             events += self._fit(log, len(log.events))
         if self.seen != logged or not np.array_equal(self.strata, log.strata(last)):
             events.append(self._ranking(log))

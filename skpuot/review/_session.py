@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
@@ -547,8 +547,12 @@ class Review:
 @contextmanager
 def _transaction(log: Log, journal: Journal | None) -> Iterator[list[Event]]:
     """Yield a list for new events. They reach the log once the journal has them."""
-    with journal.transaction(log) if journal else nullcontext([]) as events:
+    events: list[Event] = []
+    if journal is None:
         yield events
+    else:
+        with journal.transaction(log) as events:
+            yield events
     log.extend(events)
 
 

@@ -12,6 +12,8 @@ import inspect
 import json
 import pickle
 import re
+import shutil
+import tempfile
 import warnings
 from copy import deepcopy
 from importlib import import_module
@@ -20,6 +22,8 @@ from pathlib import Path
 import sklearn
 
 import skpuot
+from skpuot.review._log._journal import FORMAT
+from tests.compatibility import journals
 from tests.compatibility.cases import cases, objects, observe, outputs, queries
 
 HERE = Path(__file__).parent
@@ -91,6 +95,21 @@ def record_pickles():
         write_once(OBJECTS, name, (item, observe(deepcopy(item))))
 
 
+def record_journals():
+    """Write a search in today's format, unless that format has its record."""
+    warnings.simplefilter("ignore")  # The search skips rows.
+    for name in journals.TABLES:
+        path = journals.FOLDER / f"format-{FORMAT}-{name}.db"
+        if not path.exists():
+            journals.FOLDER.mkdir(exist_ok=True)
+            journals.write(name, path)
+            with tempfile.TemporaryDirectory() as folder:
+                seen = journals.observe(
+                    journals.resume(name, shutil.copy(path, folder))
+                )
+            path.with_suffix(".json").write_text(json.dumps(seen) + "\n")
+
+
 def manual_examples(root=HERE.parents[1]):
     """The code on each page of the manual that has any, by the page's name."""
     pages = [root / "README.md", *sorted(root.glob("docs/*.md"))]
@@ -131,6 +150,7 @@ if __name__ == "__main__":
     parser.add_argument("--pickles", action="store_true", help="record a release")
     options = parser.parse_args()
     record_signatures()
+    record_journals()
     if options.pickles:
         record_pickles()
         record_examples()

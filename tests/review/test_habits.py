@@ -150,6 +150,7 @@ def test_a_sheet_without_its_names_is_refused_however_it_was_tidied(tidy):
     assert review.labels_.empty
 
 
+@quiet
 def test_forgotten_answers_leave_no_trace_but_in_the_history():
     review, other = blobs(), blobs()
     for each in review, other:
@@ -158,7 +159,7 @@ def test_forgotten_answers_leave_no_trace_but_in_the_history():
         ~np.isin(np.flatnonzero(Y == 0), other.labels_.index)
     ]
     review.record(dict.fromkeys(wrong[:12], "yes"))
-    review.model_
+    assert review.model_.transduction_[wrong[:12]].all()
     review.forget(wrong[:15])
     assert review.status() == other.status()
     assert review.suggest(50).equals(other.suggest(50))

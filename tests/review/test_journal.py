@@ -189,7 +189,7 @@ def test_a_full_disk_gives_an_error_and_loses_nothing(path, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(sqlite3, "connect", connect_to_full_disk)
-        with pytest.raises(OSError, match="disk is full.*changed nothing"):
+        with pytest.raises(OSError, match=r"disk is full.*changed nothing"):
             fill()
     assert review.labels_.to_dict() == open_search(path).labels_.to_dict() == answers
     fill()

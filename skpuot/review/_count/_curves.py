@@ -15,7 +15,7 @@ _LEVEL, _LEVEL_SPREAD = -2.0, 3.0
 _COMMON_SPREAD, _OWN_SPREAD = 0.8, 0.9
 _CLIFF, _CLIFF_SPREAD = 0.3, 2.0
 _SKIP_SPREAD = 1.0
-_PROBABILITY_OF_NONE = 0.03
+_PROBABILITY_OF_NONE = 0.02
 # A biased P holds the lowest positive exp(-lean) times as readily as the highest.
 _PROBABILITY_OF_BIAS, _LEAN, _LEAN_SPREAD = 0.25, 2.5, 0.5
 

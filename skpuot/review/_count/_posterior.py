@@ -1,5 +1,6 @@
 """The likely curves, and the counts that follow from them."""
 
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, Self
 
@@ -15,7 +16,7 @@ from skpuot.review._log import Log, Reading
 _N_CURVES = 1000
 # The model's prior is good to this many log-odds, and worse from a few known positives.
 _PRIOR_SPREAD, _FEW_KNOWN = 1.5, 10
-_SHOWN_BIAS, _MIN_WITNESSES = 0.9, 5
+_SHOWN_BIAS = 0.9
 # By this share, P's count in a stratum may stray from the curve.
 _MISFIT = 0.15
 _HALF = 0.5
@@ -50,7 +51,8 @@ class Count(NamedTuple):
         return float(np.quantile(recalls, level, method="higher"))
 
 
-class Posterior(NamedTuple):
+@dataclass(frozen=True)
+class Posterior:
     """Each group's share of positives by each curve, before and after its answers."""
 
     before: FloatArray
@@ -83,11 +85,7 @@ def infer_posterior(
     """Weigh all evidence. The chosen rows may be richer or poorer than others."""
     evidence = Evidence(log, reading, error_rates, is_chosen)
     curves = _sample(evidence, trusts_known=True)
-    # Only confirmed positives can show a bias; without them it is a matter of taste.
-    is_biased = bool(
-        log.is_found.sum() >= _MIN_WITNESSES
-        and np.mean(curves.leans > 0) >= _SHOWN_BIAS
-    )
+    is_biased = bool(np.mean(curves.leans > 0) >= _SHOWN_BIAS)
     if is_biased:
         curves = _sample(evidence, trusts_known=False)
     before = curves.rates(*evidence.cells)[:, evidence.cell_of_group]

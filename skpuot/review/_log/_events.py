@@ -150,7 +150,7 @@ class Log:
         """Mark the rows whose next answer is a new opinion, and no mere correction."""
         return self.doubted_in[rows] > self.last_answered_in[rows]
 
-    def reviewers(self, numbers: IndexArray) -> NDArray[np.object_]:
+    def reviewers(self, numbers: NDArray[np.int32]) -> NDArray[np.object_]:
         """Return the reviewer of each of some events; None for NEVER."""
         distinct, codes = np.unique(numbers, return_inverse=True)
         names = [

@@ -1,5 +1,7 @@
 """The log as a table for people."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -19,7 +21,8 @@ def history(log: Log, names: pd.Index) -> pd.DataFrame:
     for event in log.events[1:]:
         if event.kind not in _WORDS:
             continue
-        rows, word, answers = event.rows, _WORDS[event.kind], None
+        word: Any = _WORDS[event.kind]
+        rows, answers = event.rows, None
         if event.kind == "offer":
             rows, n_rounds = rows[event.values == 1], n_rounds + 1
             aims[rows] = event.details["aim"]

@@ -21,7 +21,7 @@ from skpuot.review._log._events import Event, Log
 from skpuot.review._names import names_as_text, some_of
 from skpuot.review._pool import Pool
 
-_APPLICATION_ID, _FORMAT = 0x736B7075, 1  # "skpu"
+_APPLICATION_ID, FORMAT = 0x736B7075, 1  # "skpu"
 _TABLE = """CREATE TABLE events (
     number INTEGER PRIMARY KEY,
     time TEXT NOT NULL,
@@ -64,7 +64,7 @@ class Journal:
                 yield events
                 if events and is_empty:
                     file.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
-                    file.execute(f"PRAGMA user_version = {_FORMAT}")
+                    file.execute(f"PRAGMA user_version = {FORMAT}")
                     file.execute(_TABLE)
                 for number, event in enumerate(events, len(log.events)):
                     line = number, *self._encode(event, log)
@@ -91,9 +91,9 @@ class Journal:
         )
         if n_changes and owner != _APPLICATION_ID:
             raise self._refusal("is a database, but no journal of a search")
-        if version > _FORMAT:
+        if version > FORMAT:
             raise self._refusal(
-                f"comes from a newer release: its format is {version}, not {_FORMAT}",
+                f"comes from a newer release: its format is {version}, not {FORMAT}",
                 "Upgrade skpuot to go on with it.",
             )
         return not n_changes
@@ -113,7 +113,7 @@ class Journal:
         for *line, checksum in lines:
             if line[0] != len(log.events) or _checksum(line) != checksum:
                 raise self._refusal(f"is damaged at event {len(log.events)}")
-            log.extend([self._decode(*line[1:], log)])
+            log.extend([self._decode(line, log)])
 
     def _encode(self, event: Event, log: Log) -> tuple[Any, ...]:
         self._number_rows(log)
@@ -131,9 +131,8 @@ class Journal:
         packed = packer.compress(values.tobytes()) + packer.flush()
         return event.time, event.kind, json.dumps(details), zlib.compress(rows), packed
 
-    def _decode(
-        self, time: str, kind: str, text: str, listed: bytes, packed: bytes, log: Log
-    ) -> Event:
+    def _decode(self, line: list[Any], log: Log) -> Event:
+        _, time, kind, text, listed, packed = line
         self._number_rows(log)
         details, listed = json.loads(text), zlib.decompress(listed)
         values = np.frombuffer(zlib.decompress(packed), np.int8)

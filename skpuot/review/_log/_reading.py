@@ -68,10 +68,12 @@ def find_reading(log: Log) -> Reading:
         read_in[parts[-1]] = number
         is_skipped[parts[-1]] |= is_blank[: len(parts[-1])]
 
-    picked = np.flatnonzero(has_answer & (source == UNREAD))
-    picked = picked[np.argsort(log.tie_breakers[picked])]
-    source[picked], read_in[picked] = PICKED, log.first_answered_in[picked]
-    order = np.concatenate([*parts, picked])
+    is_picked = has_answer & (source == UNREAD)
+    source[is_picked], read_in[is_picked] = PICKED, log.first_answered_in[is_picked]
+    for number in np.unique(read_in[is_picked]):
+        rows = log.events[number].rows
+        parts.append(rows[read_in[rows] == number])
+    order = np.concatenate(parts)
     order = order[np.argsort(read_in[order], kind="stable")]
     line = _line_up(log, order, source, read_in)
     blanks = np.unique(np.concatenate(between_hits))
