@@ -14,8 +14,8 @@ from scipy import sparse
 from sklearn.utils.validation import has_fit_parameter
 
 from skpuot._utils import BoolArray, IndexArray, load_rows, read_labels, take_rows
-from skpuot.pu import BasePU
 from skpuot.preprocessing import as_table, has_names
+from skpuot.pu import BasePU
 from skpuot.review._names import row_names, some_of
 
 

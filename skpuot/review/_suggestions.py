@@ -31,8 +31,10 @@ def offer(
 def unless_repeated(log: Log, event: Event, before: list[Event]) -> list[Event]:
     """Return an offer, or none if it is empty or the same as the event before it."""
     last = (before or log.events)[-1]
-    is_repeat = last.details == event.details and np.array_equal(
-        [last.rows, last.values], [event.rows, event.values]
+    is_repeat = (
+        last.details == event.details
+        and np.array_equal(last.rows, event.rows)
+        and np.array_equal(last.values, event.values)
     )
     return [event] if len(event.rows) and not is_repeat else []
 
