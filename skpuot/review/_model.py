@@ -15,6 +15,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 
 from skpuot._utils import BoolArray, FloatArray, IndexArray, last_step
+from skpuot.metrics import pu_lift_score
 from skpuot.pu import BasePU, TrainingScores, UncertainPriorWarning
 from skpuot.review._log import (
     NEGATIVE,
@@ -142,12 +143,15 @@ class Ranker:
         ranks = (is_unlabeled.cumsum() - is_unlabeled).clip(max=is_unlabeled.sum() - 1)
         strata = np.full(len(own_fold), -1)
         strata[order] = strata_by_rank(ranks)
+        lift = None
+        if not is_unlabeled.all():
+            lift = pu_lift_score(~is_unlabeled, own_fold[order], top=0.05)
         return new_event(
             "baseline",
             values=strata,
             prior=float(self.estimator.prior_),
             is_estimated=isinstance(self.estimator.prior, str),
-            lift=None,
+            lift=lift,
         )
 
     def matched_positives(self, rows: IndexArray) -> pd.Series:

@@ -87,8 +87,8 @@ def _describe_reading(log: Log, reading: Reading) -> Iterator[str]:
     yield f"The search covers {_some(n_rows, 'unlabeled row')}{known}."
     if (lift := log.events[log.numbers["baseline"][0]].details["lift"]) is not None:
         yield (
-            "Before any review, the top 5% of the ranking held known positives, hidden "
-            f"from the model, at {lift:.1f} times the rate of chance."
+            f"The first ranking had a lift of {lift:.1f}: its top 5% held "
+            f"{0.05 * lift:.0%} of the known positives, when those were held out."
         )
     if not (n_read := int(log.is_reviewed.sum())):
         yield "No row has been read yet."

@@ -34,11 +34,8 @@ def write(name, path):
 
 def observe(review):
     """Return what must stay as it is, and the count, which a release may improve."""
-    history = review.history_.astype(object).map(
-        lambda x: None if x is pd.NA else str(x)
-    )
     return {
-        "history": history.to_numpy().tolist(),
+        "history": review.history_.to_csv(index=False).splitlines(),
         "labels": [[str(row), label] for row, label in review.labels_.items()],
         "can_stop": [review.can_stop(recall) for recall in (0.1, 0.95)],
         "open draw": list(map(str, review.suggest(6, aim="count"))),

@@ -102,7 +102,7 @@ def test_the_model_is_up_to_date_when_asked_for_and_then_sets_the_order():
     assert model.transduction_[rows].all()
     assert_allclose(after, model.predict_proba(X[after.index])[:, 1])
     assert review.suggest(999).equals(after.index)
-    assert not after.index.equals(before.index.drop(rows))
+    assert not after.equals(before.drop(rows))
 
 
 def test_a_pickled_search_goes_on_as_it_would_have():

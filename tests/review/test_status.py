@@ -1,6 +1,7 @@
 import dataclasses
 import warnings
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -45,6 +46,15 @@ def test_the_stop_comes_exactly_when_foretold(search, n_blank):
     status = review.status()
     assert (status.can_stop, status.rows_to_stop, review.can_stop()) == (True, 0, True)
     assert "the search can stop" in str(status)
+
+
+def test_the_paragraph_gives_the_lift_of_the_first_ranking(search):
+    X, y, _ = normal_scores()
+    share = np.mean(X[y == 1] > np.quantile(X[y == 0], 0.95))
+    review, check = search()
+    check(review.suggest(50))
+    words = f"lift of {20 * share:.1f}: its top 5% held {share:.0%} of the known"
+    assert words in str(review.status())
 
 
 def test_the_notebook_view_escapes_names_and_holds_the_warnings():

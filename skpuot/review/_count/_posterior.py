@@ -85,7 +85,8 @@ def infer_posterior(
     """Weigh all evidence. The chosen rows may be richer or poorer than others."""
     evidence = Evidence(log, reading, error_rates, is_chosen)
     curves = _sample(evidence, trusts_known=True)
-    is_biased = bool(np.mean(curves.leans > 0) >= _SHOWN_BIAS)
+    # Only confirmed positives can show a bias.
+    is_biased = bool(log.is_found.any() and np.mean(curves.leans > 0) >= _SHOWN_BIAS)
     if is_biased:
         curves = _sample(evidence, trusts_known=False)
     before = curves.rates(*evidence.cells)[:, evidence.cell_of_group]
