@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import issymmetric
 
-from skpuot._utils import FloatArray, IndexArray, Matrix
+from skpuot._utils import FloatArray, IndexArray, Matrix, compiled
 from skpuot.solvers._gromov._linear_step import LinearStep
 
 # The loss is a difference of large terms; below this share of them it is rounding.
@@ -108,7 +108,7 @@ class GromovProblem:
             cross += _sandwich(self.Ca.T, plan, self.Cb.T)
             cross /= 2
         of_a, of_b = self._squares
-        return Contractions(of_a @ row_mass, of_b @ column_mass, cross)
+        return Contractions(_weigh(row_mass, of_a), _weigh(column_mass, of_b), cross)
 
     def contract_from(
         self, plan: Matrix, parts: Contractions, vertex: Matrix
@@ -131,9 +131,9 @@ class GromovProblem:
     def gradient(self, parts: Contractions, scale: float) -> FloatArray:
         """Return the gradient at the plan that gave `parts`."""
         weight = 2 * (1 - self.fuse)
-        gradient = parts.cross * (-2 * scale * weight)
-        gradient += (weight * scale**2 * parts.rows)[:, None]
-        gradient += weight * parts.columns
+        rows, columns = weight * scale**2 * parts.rows, weight * parts.columns
+        gradient = np.empty(parts.cross.shape)
+        _add_up(rows, columns, -2 * scale * weight, parts.cross, gradient)
         if self.cost is not None:
             gradient += self.fuse * self.cost
         return gradient
@@ -157,6 +157,28 @@ class GromovProblem:
         """Return the objective of a dense or CSR plan."""
         parts = self.contract(plan)
         return self.loss(plan, parts, self.best_scale(plan, parts))
+
+
+@compiled
+def _add_up(
+    rows: FloatArray,
+    columns: FloatArray,
+    factor: float,
+    cross: FloatArray,
+    out: FloatArray,
+) -> None:
+    """Write ``factor * cross + rows[:, None] + columns`` in one pass, not three."""
+    for i in range(len(rows)):
+        for j in range(len(columns)):
+            out[i, j] = factor * cross[i, j] + rows[i] + columns[j]
+
+
+def _weigh(masses: FloatArray, matrix: FloatArray) -> FloatArray:
+    """Return ``masses @ matrix``; a late step changes the mass of few points."""
+    used = np.flatnonzero(masses)
+    return (
+        masses[used] @ matrix[used] if 3 * len(used) < len(masses) else masses @ matrix
+    )
 
 
 def _edge_rows(plan: Matrix) -> IndexArray:
@@ -185,13 +207,21 @@ def _sandwich(left: FloatArray, plan: Matrix, right: FloatArray) -> FloatArray:
         shares = column_mass / row_mass.sum()
         error = np.outer(row_mass, shares)
         error -= plan
-        if np.abs(error, out=error).sum() <= _ROUNDING / 10 * row_mass.sum():
+        if np.abs(error, out=error).sum() <= _ROUNDING * row_mass.sum():
             return np.outer(row_mass @ left, shares @ right)
         return (plan.T @ left).T @ right
-    rows, columns = np.flatnonzero(np.diff(plan.indptr)), np.unique(plan.indices)
+    rows = np.flatnonzero(np.diff(plan.indptr))
+    columns = np.flatnonzero(np.bincount(plan.indices))
     if len(rows) <= len(columns):
-        return left[rows].T @ (plan[rows] @ right)
-    return (plan.T.tocsr()[columns] @ left).T @ right[columns]
+        return left[rows].T @ (_packed(plan) @ right)
+    return (_packed(plan.T.tocsr()) @ left).T @ right[columns]
+
+
+def _packed(plan: Matrix) -> Matrix:
+    """Drop the empty rows of a CSR matrix, more quickly than by indexing."""
+    starts = np.unique(plan.indptr)
+    shape = len(starts) - 1, plan.shape[1]
+    return sparse.csr_array((plan.data, plan.indices, starts), shape=shape)
 
 
 def descend(
