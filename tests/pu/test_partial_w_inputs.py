@@ -305,10 +305,11 @@ def test_too_large_for_memory(monkeypatch):
 
 
 def test_verbose_shows_the_gap(capsys):
-    fit()
+    X, y = np.random.default_rng(0).normal(size=(3020, 3)), np.arange(3020) < 20
+    PartialWPU(0.3).fit(X, y)
     assert capsys.readouterr().err == ""
-    fit(verbose=1)
-    assert "100/100" in (output := capsys.readouterr().err)
+    PartialWPU(0.3, verbose=1).fit(X, y)
+    assert "3000/3000" in (output := capsys.readouterr().err)
     assert "gap=0.0e+00" in output
 
 

@@ -8,7 +8,6 @@ from scipy.spatial.distance import cdist
 
 from skpuot.solvers import partial_wasserstein
 from skpuot.solvers._sparse import SparsePartialSolver, make_cost, move_whole_rows
-from skpuot.solvers._sparse import _rounding as rounding
 from skpuot.solvers._sparse._routes import _router as router
 from tests.solvers.test_sparse_partial import assert_certified
 
@@ -17,8 +16,7 @@ KINDS = ["line", "many columns", "few move", "far clusters", "faint features", "
 
 @pytest.fixture(autouse=True)
 def small_problems_count_as_large(monkeypatch):
-    monkeypatch.setattr(router, "_MIN_PAIRS", 0)
-    monkeypatch.setattr(rounding, "_TRIAL_BUDGET", 0)
+    monkeypatch.setattr(router, "_MAX_MATRIX_PAIRS", 0)
 
 
 def draw(kind, seed, decimals=None):
@@ -80,7 +78,7 @@ def test_without_rewards_every_route_is_optimal(kind, decimals, seed, monkeypatc
     assert_certified(relaxed, a, b, cdist(U, P), mass)
 
     # The lowest optimal potentials are unique, whichever tied rows are picked.
-    monkeypatch.setattr(router, "_MIN_PAIRS", np.inf)
+    monkeypatch.setattr(router, "_MAX_MATRIX_PAIRS", np.inf)
     general, *_ = solve(*problem)
     assert_allclose(relaxed.potentials, general.potentials, rtol=1e-9, atol=1e-9)
 
@@ -128,6 +126,22 @@ def test_tuned_bounds_are_bounds(kind):
     assert cost is not plain
     assert np.all(bounds <= cdist(U, P))
     assert np.median(bounds / cdist(U, P)) > 0.99
+
+
+def test_every_fourth_row_of_a_flat_cloud_is_an_even_sample():
+    rng = np.random.default_rng(0)
+    flat = rng.random((4200, 2))
+    X = flat @ rng.normal(size=(2, 30))
+    solver = SparsePartialSolver(make_cost(X, X[-200:]), np.ones(4000))
+    sources = solver._sources
+    order = sources.rows[sources.stratified_order()]
+    assert_array_equal(np.sort(order), np.arange(4000))
+
+    def unevenness(rows):
+        cells = (flat[rows] * 4).astype(int) @ [4, 1]
+        return np.std(np.bincount(cells[:1000]) - np.bincount(cells) / 4)
+
+    assert unevenness(order) < unevenness(sources.rows) / 2
 
 
 def test_rows_that_differ_in_one_feature_are_not_equal():

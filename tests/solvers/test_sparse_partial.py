@@ -14,6 +14,14 @@ from skpuot.solvers._sparse import (
     make_cost,
     move_whole_rows,
 )
+from skpuot.solvers._sparse._routes import _router as router
+
+
+@pytest.fixture(params=["matrix", "lists"])
+def each_solver(request, monkeypatch):
+    if request.param == "lists":
+        monkeypatch.setattr(router, "_MAX_MATRIX_PAIRS", 0)
+        monkeypatch.setattr(router.Router, "_take_shortcut", lambda *_: None)
 
 
 def marginals(n, m):
@@ -45,6 +53,7 @@ def assert_certified(solution, a, b, cost, mass):
 
 
 @pytest.mark.parametrize("seed", range(60))
+@pytest.mark.usefixtures("each_solver")
 def test_matches_linprog(seed):
     a, b, cost, mass = random_problem(seed)
     reward = np.random.default_rng(seed).normal(size=len(a)) * (seed % 4 == 0)
@@ -79,6 +88,7 @@ def cloud(kind, n, rng):
     [(900, 70, 400, 1), (900, 70, 333, 1.3), (150, 300, 7, 1), (200, 90, 200, 1)],
 )
 @pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cityblock"])
+@pytest.mark.usefixtures("each_solver")
 def test_matches_pot_on_point_clouds(kind, n, m, mass, slack, metric):
     rng = np.random.default_rng(n + m)
     U, P = cloud(kind, n, rng), cloud(kind, m, rng)
@@ -91,6 +101,7 @@ def test_matches_pot_on_point_clouds(kind, n, m, mass, slack, metric):
 
 @pytest.mark.parametrize("n_shared", [1, 7, 8])
 @pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean"])
+@pytest.mark.usefixtures("each_solver")
 def test_features_that_all_positives_share_still_count(n_shared, metric):
     rng = np.random.default_rng(n_shared)
     U, P = rng.normal(size=(600, 8)), rng.normal(size=(50, 8))
@@ -102,6 +113,7 @@ def test_features_that_all_positives_share_still_count(n_shared, metric):
     assert_certified(solution, a, b, cost, 100)
 
 
+@pytest.mark.usefixtures("each_solver")
 def test_sparse_rows_give_the_dense_result():
     rng = np.random.default_rng(0)
     U, P = (rng.random((n, 40)) * (rng.random((n, 40)) < 0.1) for n in (400, 50))
@@ -110,6 +122,7 @@ def test_sparse_rows_give_the_dense_result():
     assert_certified(SparsePartialSolver(cost, a).solve(b, 165), a, b, cdist(U, P), 165)
 
 
+@pytest.mark.usefixtures("each_solver")
 def test_warm_solves_match_cold_ones():
     rng = np.random.default_rng(0)
     U, P, a = rng.normal(size=(700, 4)), rng.normal(size=(60, 4)), np.ones(700)
@@ -127,7 +140,7 @@ def test_a_warm_basis_follows_a_changing_matrix(seed):
     network = MatrixNetwork(a, b, mass, cost)
     for scale in 1, 0, 1e-9, 1e12, 1:
         network.optimise()
-        *_, masses, costs = network.edges()
+        _, _, masses, costs, _ = network.optimum()
         expected = partial_wasserstein(a, b, cost, mass=mass).cost
         assert_allclose(masses.sum(), mass)
         assert_allclose(masses @ costs, expected, atol=1e-9 * np.abs(cost).max())
@@ -137,6 +150,7 @@ def test_a_warm_basis_follows_a_changing_matrix(seed):
 
 @pytest.mark.parametrize("slack", [1, 1.5])
 @pytest.mark.parametrize("kind", ["ties", "wide"])
+@pytest.mark.usefixtures("each_solver")
 def test_potentials_do_not_depend_on_the_order(kind, slack):
     rng = np.random.default_rng(0)
     cost, b = make_cost(cloud(kind, 100, rng), cloud(kind, 30, rng)), np.full(30, slack)
@@ -187,6 +201,63 @@ def test_whole_rows_against_milp():
     assert np.mean(np.array(excess) < 1e-6) >= 0.95
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean"])
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("kind", ["ties", "far clusters", "heavy tails", "wide"])
+def test_a_stored_matrix_keeps_the_digits_of_near_points(kind, container, metric):
+    rng = np.random.default_rng(0)
+    U, P = cloud(kind, 200, rng), cloud(kind, 50, rng)
+    U[:20], U[-1] = P[:20] + 1e-7, 1e16
+    scanner = Scanner(make_cost(container(U), container(P), metric))
+    assert_allclose(scanner.matrix(np.arange(200)), cdist(U, P, metric), rtol=1e-13)
+
+
+def test_a_far_positive_hides_no_saving_among_the_others():
+    rng = np.random.default_rng(0)
+    cost = cdist(rng.normal(size=(200, 3)), rng.normal(size=(50, 3)))
+    a, b = np.ones(200), np.full(50, 2.0)
+    cost[:, 0] = 0
+    expected = partial_wasserstein(a, b, cost, mass=100).cost
+    cost[:, 0] = 1e16
+    plan = SparsePartialSolver(MatrixCost(cost), a).solve(b, 100).plan.toarray()
+    assert_allclose((plan * cost)[:, 1:].sum(), expected)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_of_tied_rows_those_near_more_columns_move(seed):
+    cost = np.full((40, 10), 3.0)
+    cost[20:] = 2
+    cost[np.arange(40), np.arange(40) % 10] = 1
+    solver = SparsePartialSolver(MatrixCost(cost), np.ones(40), random_state=seed)
+    moved = solver.solve(np.full(10, 2.0), 20).plan.sum(axis=1)
+    assert_allclose(moved, np.arange(40) >= 20, atol=1e-9)
+
+
+@pytest.mark.parametrize("n_columns", [1, 7, 8, 61, 500])
+@pytest.mark.parametrize("width", [1, 5, 90])
+@pytest.mark.parametrize("kind", ["ties", "wide"])
+def test_best_columns_match_a_full_sort(kind, width, n_columns):
+    rng = np.random.default_rng(width)
+    U, P = cloud(kind, 60, rng), cloud(kind, n_columns, rng)
+    potentials = rng.integers(3, size=n_columns) * 1.0
+    scanner = Scanner(make_cost(U, P))
+    gains, columns = scanner.best_columns(np.arange(60), potentials, width)
+    expected = potentials - cdist(U, P)
+    assert_allclose(gains, -np.sort(-expected)[:, :width], atol=1e-12)
+    assert_allclose(gains, np.take_along_axis(expected, columns, axis=1), atol=1e-12)
+
+
+@pytest.mark.parametrize("mass", [20, 77, 150])
+def test_a_cost_that_is_a_product_of_two_vectors(mass):
+    rng = np.random.default_rng(mass)
+    x, y = rng.random(150), rng.random(90)
+    cost = (x[:, None] - y - 3) ** 2 + 1e-4 * rng.random((150, 90))
+    a, b = np.ones(150), np.full(90, mass / 90)
+    solution = SparsePartialSolver(MatrixCost(cost), a).solve(b, mass)
+    assert_allclose(solution.cost, partial_wasserstein(a, b, cost, mass=mass).cost)
+    assert_certified(solution, a, b, cost, mass)
+
+
 def test_whole_rows_are_not_those_of_lowest_mean_cost():
     cost = cdist([[-1], [1], [-0.1], [0.1]], [[-1], [1]], "sqeuclidean")
     solver = SparsePartialSolver(MatrixCost(cost), np.ones(4))
@@ -203,4 +274,6 @@ def test_scan_bounds_hold_for_potentials_past_float32(level):
     scan = scanner.scan(np.arange(9), np.zeros(9), potentials, level, 4)
     ranked = np.sort(cdist(X, points) - potentials)
     assert_allclose(scan.lowest_listed, ranked[:, 0])
-    assert_allclose(scan.bound_on_others, ranked[:, 4], rtol=1e-5)
+    assert scan.counts.min() >= 4
+    assert np.all(scan.bound_on_others <= ranked[np.arange(9), scan.counts])
+    assert np.all(scan.bound_on_others >= ranked[:, 4] * (1 + 1e-5))

@@ -15,6 +15,7 @@ from skpuot.solvers._exact._tree_kernels import (
     ARC,
     NODE,
     NONE,
+    TOLERANCE,
     Records,
     pivot_on,
     refresh,

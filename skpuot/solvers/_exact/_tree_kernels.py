@@ -41,7 +41,7 @@ NODE = np.dtype(
     align=True,
 )
 ARC = np.dtype([("tail", "u4"), ("head", "u4"), ("cost", "f8")], align=True)
-_TOLERANCE = 1e-12
+TOLERANCE = 1e-12
 _ANY_FLOW = 2**63 - 1
 _SIGN_BIT, _INDEX_BITS = np.uint64(2**63), np.uint64(2**32 - 1)
 
@@ -196,7 +196,7 @@ def pivot_on(
             reduced = arc["cost"] + potential - head["potential"]
             if reduced < best_reduced:
                 size = anchor["magnitude"] + head["magnitude"] + abs(arc["cost"])
-                if -reduced > _TOLERANCE * size:
+                if -reduced > TOLERANCE * size:
                     best, best_reduced = position, reduced
             position += 1
         if position == len(arcs):

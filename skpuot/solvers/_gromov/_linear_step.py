@@ -26,7 +26,7 @@ class LinearStep:
         else:
             self._network.set_cost(cost)
         self._network.optimise()
-        rows, columns, masses, _ = self._network.edges()
+        rows, columns, masses, *_ = self._network.optimum()
         if self._is_transposed:
             rows, columns = columns, rows
         order = np.argsort(rows * shape[1] + columns)

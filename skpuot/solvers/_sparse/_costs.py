@@ -15,6 +15,7 @@ from skpuot._utils import (
     Matrix,
     group_equal_rows,
     metric_distances,
+    row_blocks,
 )
 from skpuot.solvers._measures import shrink_factor
 from skpuot.solvers._sparse import _scan_kernels as kernels
@@ -26,6 +27,8 @@ ExactCosts = Callable[[IndexArray, IndexArray], FloatArray]
 _MAX_FLOAT32_FEATURES = 10_000
 # With fewer features, the matrix product is not where the time goes.
 _MANY_FEATURES = 200
+# A sketch has this many principal axes, and may miss this share of the spread.
+_N_AXES, _OFF_AXES = 6, 0.4
 # On a line, these all are the difference.
 _LENGTHS = "chebyshev", "cityblock", "l1", "manhattan", "minkowski"
 
@@ -41,6 +44,10 @@ class Cost(ABC):
     @abstractmethod
     def evaluate(self, rows: IndexArray) -> tuple[Floats, ExactCosts]:
         """Return lower bounds on a block in `unit`s, and a source of exact entries."""
+
+    def exact_block(self, rows: IndexArray) -> FloatArray:
+        """Return a block of exact costs; unless overridden, the bounds are exact."""
+        return self.evaluate(rows)[0].astype(np.float64, copy=False)
 
     def restrict(self, columns: IndexArray) -> Self:
         """Return the cost to some of the columns."""
@@ -62,13 +69,17 @@ class Cost(ABC):
         """Return where the rows and then the columns lie, if it is on a line."""
         return None
 
+    def sketch(self, rows: IndexArray) -> FloatArray | None:
+        """Return a few coordinates that nearly place the rows, if so few can."""
+        return None
+
     def equal_rows(self, rows: IndexArray) -> IndexArray:
         """Return a number for each row; rows that share one have the same costs."""
         return rows
 
-    def equal_columns(self) -> IndexArray:
+    def equal_columns(self, columns: IndexArray) -> IndexArray:
         """Return a number for each column, likewise."""
-        return np.arange(self.n_columns)
+        return columns
 
 
 def make_cost(
@@ -126,21 +137,22 @@ class _BetweenPoints(Cost):
         sides = (_as_floats(x, is_sparse=False) for x in (self.X[rows], self.points))
         return np.append(*sides)
 
-    def equal_rows(self, rows: IndexArray) -> IndexArray:
-        # A few features tell most rows apart, at a fraction of the cost of all.
-        step = 1 if sparse.issparse(self.X) else 1 + self.X.shape[1] // 48
-        X = self.X[:, ::step]
-        if 2 * len(rows) < X.shape[0]:
-            groups = group_equal_rows(X[rows])[1]
-        else:
-            groups = group_equal_rows(X)[1][rows]
-        alike = np.flatnonzero(np.bincount(groups)[groups] > 1)
-        if step > 1 and len(alike):
-            groups[alike] = groups.max() + 1 + group_equal_rows(self.X[rows[alike]])[1]
-        return groups
+    def sketch(self, rows: IndexArray) -> FloatArray | None:
+        if sparse.issparse(self.points):
+            return None
+        sample = _tamed(self.points[:: 1 + self.n_columns // 48])
+        _, spreads, axes = np.linalg.svd(sample - sample.mean(0), full_matrices=False)
+        if np.linalg.norm(spreads[_N_AXES:]) > _OFF_AXES * np.linalg.norm(spreads):
+            return None
+        blocks = row_blocks(len(rows), 8 * self.X.shape[1], max_mib=4)
+        tables = (_tamed(self.X[rows[block]]) for block in blocks)
+        return np.vstack([table @ axes[:_N_AXES].T for table in tables])
 
-    def equal_columns(self) -> IndexArray:
-        return group_equal_rows(self.points)[1]
+    def equal_rows(self, rows: IndexArray) -> IndexArray:
+        return _group_equal(self.X, rows)
+
+    def equal_columns(self, columns: IndexArray) -> IndexArray:
+        return _group_equal(self.points, columns)
 
 
 class _MetricCost(_BetweenPoints):
@@ -181,24 +193,41 @@ class _Euclidean(_BetweenPoints):
     def _bound_squares(self, table: Matrix, rows: IndexArray) -> Floats: ...
 
     @abstractmethod
+    def _expand_squares(self, table: Matrix) -> tuple[FloatArray, FloatArray]:
+        """Return the squares by a product in float64, and the rows' squared norms."""
+
+    @abstractmethod
     def _exact_squares(
         self, table: Matrix, i: IndexArray, j: IndexArray, out: FloatArray
     ) -> None: ...
 
     def evaluate(self, rows: IndexArray) -> tuple[Floats, ExactCosts]:
         table, rows = self._read(rows)
-
-        def exact(i: IndexArray, j: IndexArray) -> FloatArray:
-            squares = np.empty(len(i))
-            self._exact_squares(table, rows[i], j, squares)
-            if not np.isfinite(squares).all():
-                raise ValueError("The squared distances overflow float64: rescale X.")
-            return squares if self.squared else np.sqrt(squares, out=squares)
-
         bounds = self._bound_squares(table, rows)
         if not self.squared:
             kernels.take_roots(bounds.reshape(-1))
-        return bounds, exact
+        return bounds, lambda i, j: self._finish(self._squares(table, rows[i], j))
+
+    def exact_block(self, rows: IndexArray) -> FloatArray:
+        table, rows = self._read(rows)
+        with np.errstate(over="ignore", invalid="ignore"):
+            squares, norms = self._expand_squares(table[rows])
+        # Between near points the terms cancel, and too few digits are left.
+        i, j = np.divmod(
+            np.flatnonzero(~(squares > norms[:, None] / 64)), self.n_columns
+        )
+        squares[i, j] = self._squares(table, rows[i], j)
+        return self._finish(squares)
+
+    def _squares(self, table: Matrix, i: IndexArray, j: IndexArray) -> FloatArray:
+        squares = np.empty(len(i))
+        self._exact_squares(table, i, j, squares)
+        return squares
+
+    def _finish(self, squares: FloatArray) -> FloatArray:
+        if not squares.max(initial=0) < np.inf:
+            raise ValueError("The squared distances overflow float64: rescale X.")
+        return squares if self.squared else np.sqrt(squares, out=squares)
 
 
 class _DenseEuclidean(_Euclidean):
@@ -263,6 +292,13 @@ class _DenseEuclidean(_Euclidean):
             return X, np.asarray(rows, dtype=np.intp)
         return _as_floats(X[rows], is_sparse=False), np.arange(len(rows))
 
+    def _expand_squares(self, table: Matrix) -> tuple[FloatArray, FloatArray]:
+        left, right = table - self.centre, self.points - self.centre
+        of_left, of_right = (row_norms(x, squared=True) for x in (left, right))
+        left = np.column_stack([left[:, self.varying], of_left, np.ones(len(left))])
+        right = [-2 * right[:, self.varying], np.ones(len(right)), of_right]
+        return left @ np.column_stack(right).T, of_left
+
     def _augment(self, table: FloatArray, rows: IndexArray) -> Floats:
         out: Floats = np.empty((len(rows), len(self.varying) + 2), self.dtype)
         frame = self.centre, 1 / self.length, self.shrink, self.varying
@@ -291,22 +327,47 @@ class _SparseEuclidean(_Euclidean):
         _check_length(np.abs(points.data).max(initial=0) or 1)
         self.shrink = shrink_factor(points.shape[1], np.float64)
         self.factors = sparse.csc_array(-2 * self.points)
-        self.norms = self.shrink * row_norms(self.points, squared=True)
+        self.norms = row_norms(self.points, squared=True)
 
     def _read(self, rows: IndexArray) -> tuple[Matrix, IndexArray]:
         return _as_floats(self.X[rows], is_sparse=True), np.arange(len(rows))
 
     def _bound_squares(self, table: Matrix, rows: IndexArray) -> Floats:
+        return self._expand_squares(table, self.shrink)[0]
+
+    def _expand_squares(
+        self, table: Matrix, shrink: float = 1
+    ) -> tuple[FloatArray, FloatArray]:
+        norms = row_norms(table, squared=True)
         squares = safe_sparse_dot(table, self.factors.T, dense_output=True)
-        squares += self.norms
-        squares += self.shrink * row_norms(table, squared=True)[:, None]
-        return np.ascontiguousarray(squares)
+        squares += shrink * self.norms
+        squares += shrink * norms[:, None]
+        return np.ascontiguousarray(squares), norms
 
     def _exact_squares(
         self, table: Matrix, i: IndexArray, j: IndexArray, out: FloatArray
     ) -> None:
         rows, points = ((m.data, m.indices, m.indptr) for m in (table, self.points))
         kernels.sparse_squared_distances(rows, points, i, j, out)
+
+
+def _group_equal(X: Matrix, rows: IndexArray) -> IndexArray:
+    # A few features tell most rows apart, at a fraction of the cost of all.
+    step = 1 if sparse.issparse(X) else 1 + X.shape[1] // 48
+    few = X[:, ::step]
+    if 2 * len(rows) < X.shape[0]:
+        groups = group_equal_rows(few[rows])[1]
+    else:
+        groups = group_equal_rows(few)[1][rows]
+    alike = np.flatnonzero(np.bincount(groups)[groups] > 1)
+    if step > 1 and len(alike):
+        groups[alike] = groups.max() + 1 + group_equal_rows(X[rows[alike]])[1]
+    return groups
+
+
+def _tamed(rows: Matrix) -> FloatArray:
+    """Return dense rows without gaps, and with squares that fit float64."""
+    return np.nan_to_num(_as_floats(rows, is_sparse=False).clip(-1e140, 1e140))
 
 
 def _check_length(length: float) -> None:

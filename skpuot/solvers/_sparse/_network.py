@@ -14,7 +14,7 @@ import numpy as np
 
 from skpuot._utils import FloatArray, IndexArray
 from skpuot.solvers._exact import ARC, NODE, NONE, Records, pivot_on, refresh
-from skpuot.solvers._sparse._problem import Weights
+from skpuot.solvers._sparse._problem import Optimum, Weights
 from skpuot.solvers._sparse._scan_kernels import gather_contested
 from skpuot.solvers._sparse._shortlists import Shortlists
 
@@ -27,6 +27,9 @@ class Network(ABC):
 
     # Pivots are chosen among this many arcs.
     _block: int
+    # Whether artificial arcs may enter the basis, to hold potentials in the box.
+    _is_boxed = True
+    reward: FloatArray
 
     def __init__(
         self,
@@ -78,9 +81,10 @@ class Network(ABC):
         return self.rows["cost"] - self.nodes["potential"][self.rows["parent"]]
 
     @property
-    def uses_artificial_arcs(self) -> bool:
-        """Whether artificial arcs carry mass: then the box holds a potential back."""
-        return bool(self.columns["flow"][self.columns["parent"] == self.root].any())
+    def n_held_back(self) -> int:
+        """How many potentials the box holds back: their artificial arcs carry mass."""
+        flows = self.columns["flow"][self.columns["parent"] == self.root]
+        return int(np.count_nonzero(flows))
 
     def move_box(self, centre: FloatArray, radius: float) -> None:
         """Let each potential move up to `radius` from `centre`."""
@@ -98,17 +102,24 @@ class Network(ABC):
         first = self.nodes["child"][self.root]
         refresh(self.nodes, self._queue, first, np.uint32(NONE))
 
+    def set_reward(self, reward: FloatArray) -> None:
+        """Change what it costs each row to send its weight to the dummy column."""
+        self.reward = reward
+        np.copyto(self.rows["cost"], reward, where=self.rows["parent"] == self.root)
+        self._refresh()
+
     def save_basis(self) -> Callable[[], None]:
         """Return a function that brings back the present basis."""
         return partial(np.copyto, self.nodes, self.nodes.copy())
 
     def optimise(self) -> None:
         """Pivot on the arcs that may help, and gather them anew until none does."""
-        nodes, queue, n_fixed = self.nodes, self._queue, self._fixed_arcs.size
+        fixed = self._fixed_arcs[0 if self._is_boxed else 2 :].ravel()
+        nodes, queue, n_fixed = self.nodes, self._queue, len(fixed)
         size = n_fixed + self._most_gathered() + 1
         if len(self._arcs) < size:
             self._arcs = np.empty(size, ARC)
-        self._arcs[:n_fixed] = self._fixed_arcs.ravel()
+        self._arcs[:n_fixed] = fixed
         n_pivots = 1
         while n_pivots:
             arcs = self._arcs[: n_fixed + self._gather(self._arcs[n_fixed:])]
@@ -123,12 +134,13 @@ class Network(ABC):
     def _gather(self, out: Records) -> int:
         """Write arcs that include a helpful one, if there is any; return how many."""
 
-    def edges(self) -> tuple[IndexArray, IndexArray, FloatArray, FloatArray]:
-        """Return the plan's rows, columns, masses and costs."""
+    def optimum(self) -> Optimum:
+        """Return the present plan."""
         nodes, rows, columns = self._tree_edges()
         flows, costs = self.nodes["flow"][nodes], self.nodes["cost"][nodes]
         kept = flows > self._negligible_flow
-        return rows[kept], columns[kept], flows[kept] * self._step, costs[kept]
+        masses = flows[kept] * self._step
+        return Optimum(rows[kept], columns[kept], masses, costs[kept], self.potentials)
 
     def _tree_edges(self) -> tuple[IndexArray, IndexArray, IndexArray]:
         """Return the nodes whose arc joins a row and a column, and these two."""
@@ -160,14 +172,11 @@ class ListedNetwork(Network):
         parents[slots >= 0], costs[slots >= 0] = chosen["column"], chosen["cost"]
         super().__init__(weights, (parents, costs), potentials, radius, column_reward)
         # A pivot costs more with more columns, so it pays to choose it among more arcs.
-        self._reach, self._block = radius / 6, 32 + self.root // 6
+        self._reach, self._block = radius / 6, 32 + self.root // 12
 
     def set_reward(self, reward: FloatArray) -> None:
-        """Change what it costs each row to send its weight to the dummy column."""
-        self.reward = reward
+        super().set_reward(reward)
         self.shortlists.doubt_all()
-        np.copyto(self.rows["cost"], reward, where=self.rows["parent"] == self.root)
-        self._refresh()
 
     def _most_gathered(self) -> int:
         return len(self.rows) + self.shortlists.n_stored

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 
 from skpuot._utils import FloatArray, IndexArray
 from skpuot.solvers._sparse._costs import Cost
@@ -43,6 +44,21 @@ class Sources:
         """Return some of the rows, with new weights."""
         return replace(self, rows=self.rows[index], a=a, reward=self.reward[index])
 
+    def stratified_order(self) -> IndexArray:
+        """Return an order in which each prefix covers the rows' space evenly.
+
+        In few dimensions, a random sample has too much mass here and too little there,
+        and mending that takes long chains of pivots. Every other row along a k-d tree
+        has no such fault, nor has every fourth.
+        """
+        places = np.arange(len(self.a))
+        if (sketch := self.cost.sketch(self.rows)) is None:
+            return places
+        tree = KDTree(sketch, leafsize=8, balanced_tree=False, compact_nodes=False)
+        strides = np.empty_like(places)
+        strides[tree.indices] = (places + 1) & -(places + 1)
+        return np.argsort(-strides, kind="stable")
+
 
 class Optimum(NamedTuple):
     """A plan's edges, with rows numbered as in `Sources`; the columns' potentials."""
@@ -56,6 +72,10 @@ class Optimum(NamedTuple):
     def moved(self, n_rows: int) -> FloatArray:
         """Return the mass that each row moves."""
         return np.bincount(self.rows, self.masses, n_rows).astype(np.float64)
+
+    def renumbered(self, rows: IndexArray) -> "Optimum":
+        """Return the plan with ``rows[i]`` in place of row i."""
+        return self._replace(rows=rows[self.rows])
 
     def objective(self, reward: FloatArray) -> float:
         """Return the plan's cost, less the rewards that it earns."""

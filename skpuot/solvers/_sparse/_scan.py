@@ -1,19 +1,29 @@
 """A pass over the cost that finds each row's cheapest columns, net of potentials."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from functools import partial
+from itertools import chain
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from joblib import effective_n_jobs
 from joblib.parallel import ThreadingBackend, get_active_backend
+from numpy.typing import NDArray
 from sklearn import config_context, get_config
 from sklearn.utils import gen_even_slices
 
 from skpuot._utils import FloatArray, IndexArray, Workers, row_blocks
 from skpuot.solvers._exact import Records
 from skpuot.solvers._sparse._costs import Cost, ExactCosts
-from skpuot.solvers._sparse._scan_kernels import EDGE, LANES, Floats, select_cheapest
+from skpuot.solvers._sparse._scan_kernels import (
+    EDGE,
+    LANE_SIZE,
+    Floats,
+    select_cheapest,
+)
 
+Result = TypeVar("Result")
 _BLOCK_MIB = 4
 _TASKS_PER_WORKER = 4
 _EDGES_PER_RANKING = 2**17
@@ -36,7 +46,10 @@ class Scan(NamedTuple):
 
 
 class _Rule(NamedTuple):
-    reach: float
+    """List about `width` edges, within these reaches of the reward and of the best."""
+
+    of_reward: float
+    of_best: float
     width: int
 
 
@@ -45,7 +58,7 @@ class Scanner:
 
     def __init__(self, cost: Cost, n_jobs: int | None = None) -> None:
         self.cost, self.n_jobs = cost, n_jobs
-        self._workers = Workers(_scan_blocks, n_jobs, cost=cost)
+        self._workers = Workers(_run, n_jobs, cost=cost)
 
     def scan(
         self,
@@ -56,32 +69,59 @@ class Scanner:
         width: int,
         columns: IndexArray | None = None,
     ) -> Scan:
-        """List up to `width` edges a row, within `reach` of its best choice.
+        """List about `width` edges a row, within `reach` of its best choice.
 
         A row's cheapest edge is sure to be listed if it beats its `reward`.
         """
+        # The best of a few columns may have overshot, and must not set the bound.
+        of_best = reach if columns is None else np.inf
+        potentials = potentials if columns is None else potentials[columns]
+        rule = _Rule(reach, of_best, min(width, len(potentials)))
+        work = partial(_scan_block, potentials=potentials, rule=rule)
+        scan = _join(self._map(work, rows, reward, columns=columns))
+        if columns is not None:
+            scan.edges["column"] = columns[scan.edges["column"]]
+        return scan
+
+    def matrix(self, rows: IndexArray) -> FloatArray:
+        """Return the exact costs of the rows."""
+        blocks = self._map(_exact_block, rows)
+        return blocks[0] if len(blocks) == 1 else np.vstack(blocks)
+
+    def _map(
+        self,
+        work: Callable[..., Result],
+        *of_rows: NDArray[Any],
+        columns: IndexArray | None = None,
+    ) -> list[Result]:
+        """Call ``work(cost, rows, *values)`` on one block of rows after another."""
         n_columns = self.cost.n_columns if columns is None else len(columns)
-        bytes_per_row = 8 * n_columns + 12 * self.cost.n_features
-        blocks = row_blocks(len(rows), bytes_per_row, max_mib=_BLOCK_MIB)
-        work = [(rows[block], reward[block]) for block in blocks]
-        settings = potentials, _Rule(reach, min(width, n_columns)), columns
+        blocks = row_blocks(
+            len(of_rows[0]),
+            8 * n_columns + 12 * self.cost.n_features,
+            # A matrix product of very few rows is slow.
+            max_mib=np.clip(n_columns / 1000, _BLOCK_MIB, 32),
+        )
+        parts = [[values[block] for values in of_rows] for block in blocks]
         n_workers = effective_n_jobs(self.n_jobs)
-        if n_workers == 1 or len(work) == 1:
-            return _scan_blocks(work, settings, self.cost)
-        n_tasks = min(len(work), _TASKS_PER_WORKER * n_workers)
-        tasks = ((work[part], settings) for part in gen_even_slices(len(work), n_tasks))
+        if n_workers == 1 or len(parts) == 1:
+            return _run(work, parts, columns, self.cost)
+        n_tasks = min(len(parts), _TASKS_PER_WORKER * n_workers)
+        tasks = [
+            (work, parts[x], columns) for x in gen_even_slices(len(parts), n_tasks)
+        ]
         if not isinstance(get_active_backend(prefer="threads")[0], ThreadingBackend):
-            return _join(list(self._workers.map(tasks)))
+            return list(chain.from_iterable(self._workers.map(tasks)))
 
         # joblib looks for results every 10 ms, and most scans are over sooner.
         config = get_config()
 
-        def scan_part(task: tuple[Any, Any]) -> Scan:
+        def run(task: tuple[Any, Any, Any]) -> list[Result]:
             with config_context(**config):
-                return _scan_blocks(*task, self.cost)
+                return _run(*task, self.cost)
 
         with ThreadPoolExecutor(n_workers) as pool:
-            return _join(list(pool.map(scan_part, tasks)))
+            return list(chain.from_iterable(pool.map(run, tasks)))
 
     def margins(self, rows: IndexArray, potentials: FloatArray) -> FloatArray:
         """Return each row's exact ``max(potentials - cost)``."""
@@ -93,31 +133,27 @@ class Scanner:
     ) -> tuple[FloatArray, IndexArray]:
         """Return each row's `n_best` largest ``potentials - cost``, with columns."""
         # Bounds choose the list and exact costs rank it, so list a few to spare.
-        width = min(n_best + 2, self.cost.n_columns)
-        shape = len(rows), min(n_best, width)
+        width = n_best + 1
+        shape = len(rows), min(n_best, self.cost.n_columns)
         gains, columns = np.empty(shape), np.empty(shape, np.intp)
         size = 1 + _EDGES_PER_RANKING // width
         for part in (slice(start, start + size) for start in range(0, len(rows), size)):
             found = self._rank(rows[part], potentials, width)
-            gains[part], columns[part] = (x[:, :n_best] for x in found)
+            gains[part], columns[part] = (x[:, : shape[1]] for x in found)
         return gains, columns
 
     def _rank(
         self, rows: IndexArray, potentials: FloatArray, width: int
     ) -> tuple[FloatArray, IndexArray]:
         scan = self.scan(rows, np.full(len(rows), np.inf), potentials, np.inf, width)
-        columns = scan.edges["column"].astype(np.intp)
-        losses = scan.edges["cost"] - potentials[columns]
-        if len(columns) < len(rows) * width:
-            is_listed = np.arange(width) < scan.counts[:, None]
-            slots = np.where(is_listed.ravel(), is_listed.cumsum(), 0)
-            columns, losses = (
-                np.append(0, columns)[slots],
-                np.append(np.inf, losses)[slots],
-            )
-        best = losses.reshape(-1, width).argsort(axis=1)
-        best += width * np.arange(len(rows))[:, None]
-        return -losses[best], columns[best]
+        is_listed = np.arange(_most_listed(width)) < scan.counts[:, None]
+        columns = np.zeros(is_listed.shape, np.intp)
+        losses = np.full(is_listed.shape, np.inf)
+        columns[is_listed], losses[is_listed] = scan.edges["column"], scan.edges["cost"]
+        losses -= potentials[columns]
+        best = losses.argsort(axis=1)[:, :width]
+        best += is_listed.shape[1] * np.arange(len(rows))[:, None]
+        return -losses.take(best), columns.take(best)
 
 
 def _join(scans: list[Scan]) -> Scan:
@@ -129,18 +165,18 @@ def _join(scans: list[Scan]) -> Scan:
     return Scan(np.concatenate(counts), joined, *map(np.concatenate, (lowest, bounds)))
 
 
-def _scan_blocks(
-    work: list[tuple[IndexArray, FloatArray]],
-    settings: tuple[FloatArray, _Rule, IndexArray | None],
+def _run(
+    work: Callable[..., Result],
+    parts: list[list[NDArray[Any]]],
+    columns: IndexArray | None,
     cost: Cost,
-) -> Scan:
-    potentials, rule, columns = settings
-    if columns is not None:
-        cost, potentials = cost.restrict(columns), potentials[columns]
-    scan = _join([_scan_block(cost, *rows, potentials, rule) for rows in work])
-    if columns is not None:
-        scan.edges["column"] = columns[scan.edges["column"]]
-    return scan
+) -> list[Result]:
+    cost = cost if columns is None else cost.restrict(columns)
+    return [work(cost, *part) for part in parts]
+
+
+def _exact_block(cost: Cost, rows: IndexArray) -> FloatArray:
+    return cost.exact_block(rows)
 
 
 def _scan_block(
@@ -158,9 +194,8 @@ def _scan_block(
     rounded = potentials / unit
     if block.dtype == np.float32:
         rounded = (rounded + 5e-7 * np.abs(rounded)).astype(np.float32)
-    counts, j, bounds = _select(
-        block, rounded, reward / unit, rule._replace(reach=rule.reach / unit)
-    )
+    ceilings, reach, width = reward + rule.of_reward, rule.of_best, rule.width
+    counts, j, bounds = _select(block, rounded, ceilings / unit, reach / unit, width)
     i = np.arange(len(rows)).repeat(counts)
     costs, bounds = exact(i, j), bounds * unit
     lowest = np.full(len(rows), np.inf)
@@ -173,7 +208,7 @@ def _scan_block(
         unsure, is_kept = np.flatnonzero(is_unsure), ~is_unsure[i]
         refined = _refine(block, unit, exact, unsure, potentials + target[unsure, None])
         counts[unsure], new_j, bounds[unsure] = _select(
-            refined, potentials, reward[unsure], rule
+            refined, potentials, ceilings[unsure], reach, width
         )
         new_i = unsure.repeat(counts[unsure])
         new_costs = exact(new_i, new_j)
@@ -187,21 +222,26 @@ def _scan_block(
     return Scan(counts, edges, lowest, bounds)
 
 
+def _most_listed(width: int) -> int:
+    """Cutting a list to an exact length would take longer than finding it."""
+    return width + 2 + width // 2
+
+
 def _select(
-    block: Floats, potentials: Floats, reward: FloatArray, rule: _Rule
+    block: Floats, potentials: Floats, ceilings: FloatArray, reach: float, width: int
 ) -> tuple[IndexArray, IndexArray, FloatArray]:
     """Return the length of each row's list, the listed columns, and the bounds."""
-    (n_rows, n_columns), (reach, width) = block.shape, rule
-    n_halvings = 0 if width > 0.8 * LANES else 7
-    lanes, heap = np.empty(LANES, block.dtype), np.full(2 * width + 3, -np.inf)
-    keys, counts = np.empty(width + 1, np.intp), np.empty(n_rows, np.intp)
-    columns, bounds = np.empty(n_rows * width + n_columns, np.intp), np.empty(n_rows)
+    (n_rows, n_columns), most = block.shape, _most_listed(width)
+    lanes = np.empty(n_columns // LANE_SIZE, block.dtype)
+    heap, keys = np.full(2 * most + 3, -np.inf), np.empty(most + 1, np.intp)
+    columns = np.empty(n_rows * most + 2 * n_columns, np.intp)
+    counts, bounds = np.empty(n_rows, np.intp), np.empty(n_rows)
     size = select_cheapest(
         block,
         potentials,
-        reward,
+        ceilings,
         reach,
-        n_halvings,
+        width,
         lanes,
         heap,
         keys,

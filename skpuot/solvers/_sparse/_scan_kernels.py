@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skpuot._utils import FloatArray, IndexArray, compiled
-from skpuot.solvers._exact import Records
+from skpuot.solvers._exact import TOLERANCE, Records
 
 Floats = NDArray[np.floating[Any]]
 EDGE = np.dtype([("column", "u4"), ("cost", "f8")])
-LANES = 64
+LANE_SIZE = 8
+_MAX_HALVINGS = 12
 _FAR = 1e15
 _SIGN_BIT, _INDEX_BITS = np.uint64(2**63), np.uint64(2**32 - 1)
 
@@ -97,9 +98,9 @@ def sparse_squared_distances(
 def select_cheapest(
     block: Floats,
     potentials: Floats,
-    reward: FloatArray,
+    ceilings: FloatArray,
     reach: float,
-    n_halvings: int,
+    width: int,
     lanes: Floats,
     heap: FloatArray,
     keys: IndexArray,
@@ -109,54 +110,73 @@ def select_cheapest(
 ) -> int:
     """List each row's lowest columns in ``block - potentials``, and bound the others.
 
-    Only columns within `reach` of the row's best choice, which may be the dummy, are
-    listed, and one fewer than there are `keys`. Few pass that test, so a lane of
-    columns is ruled out by its minimum. `heap` is a max-heap padded with ``-inf``.
-    Halving the reach while enough lanes stay within it spares the heap most work.
+    Only columns below the row's ceiling and within `reach` of its lowest are
+    listed: more than `width` if there are so many, and fewer than there are `keys`.
+    Few pass, so a lane of columns is ruled out by its minimum, and the reach is halved
+    while enough lanes stay within it. `heap`, a max-heap padded with ``-inf``, is for
+    the rows that still have too many.
     """
-    n_columns, count = block.shape[1], 0
-    for row in range(len(reward)):
-        for lane in range(LANES):
-            lanes[lane] = np.inf
-        for start in range(0, n_columns, LANES):
-            left = n_columns - start
-            for lane in range(left if left < LANES else LANES):
-                value = block[row, _at(start + lane)] - potentials[_at(start + lane)]
-                lanes[lane] = value if value < lanes[lane] else lanes[lane]
-        lowest = highest = lanes[0]
-        for lane in range(LANES):
+    n_columns, n_lanes, count = block.shape[1], len(lanes), 0
+    for row in range(len(ceilings)):
+        for lane in range(n_lanes):
+            least = block[row, lane] - potentials[lane]
+            for place in range(1, LANE_SIZE):
+                column = _at(place * n_lanes + lane)
+                value = block[row, column] - potentials[column]
+                least = value if value < least else least
+            lanes[lane] = least
+        lowest = highest = block[row, 0] - potentials[0]
+        for lane in range(n_lanes):
             lowest = lanes[lane] if lanes[lane] < lowest else lowest
             highest = lanes[lane] if lanes[lane] > highest else highest
-        top = (reward[row] if reward[row] < lowest else lowest) + reach
+        for rest in range(LANE_SIZE * n_lanes, n_columns):
+            value = block[row, _at(rest)] - potentials[_at(rest)]
+            lowest = value if value < lowest else lowest
+        top = ceilings[row] if ceilings[row] < lowest + reach else lowest + reach
         top += 1e-15 * abs(top)
         bounds[row], counts[row] = lowest, 0
         if top <= lowest:
             continue
 
         low, high = lowest, highest if highest < top else top
-        for _ in range(n_halvings):
-            middle, n_below = 0.5 * (low + high), 0
-            for lane in range(LANES):
+        middle = high
+        for _ in range(_MAX_HALVINGS):
+            n_below = 0
+            for lane in range(n_lanes):
                 n_below += lanes[lane] < middle
-            if n_below < len(keys):
-                low = middle
-            else:
+            if n_below > width:
                 top = high = middle
-        for slot in range(len(keys)):
-            heap[slot], keys[slot] = top, -1
-        for step in range(LANES):
-            # Rows start at different lanes, so that tied rows list different columns.
-            column = _at((step + 7 * row) & (LANES - 1))
-            position = end = count
-            if lanes[column] >= top:
-                continue
-            while column < _at(n_columns):
-                columns[_at(end)] = column
+            else:
+                low = middle
+            if low == high or width < n_below <= width + 1 + width // 8:
+                break
+            middle = 0.5 * (low + high)
+
+        # The lanes to read are noted past the room that their columns can take.
+        first = end = count
+        start = stop = count + n_columns
+        # Rows start at different lanes, so that tied rows list different columns.
+        lane = 7 * row % n_lanes if n_lanes else 0
+        for _ in range(n_lanes):
+            columns[_at(stop)] = lane
+            stop += lanes[_at(lane)] < top
+            lane = lane + 1 if lane + 1 < n_lanes else 0
+        for position in range(start, stop):
+            lane = columns[_at(position)]
+            for place in range(LANE_SIZE):
+                columns[_at(end)] = column = _at(place * n_lanes + lane)
                 end += block[row, column] - potentials[column] < top
-                column += _at(LANES)
-            while position < end:
+        for rest in range(LANE_SIZE * n_lanes, n_columns):
+            columns[_at(end)] = rest
+            end += block[row, _at(rest)] - potentials[_at(rest)] < top
+
+        count = end
+        if end - first >= len(keys):
+            for slot in range(len(keys)):
+                heap[slot] = top
+            for position in range(first, end):
                 column = _at(columns[_at(position)])
-                value, position = block[row, column] - potentials[column], position + 1
+                value = block[row, column] - potentials[column]
                 parent = child = _at(0)
                 while heap[child] > value:
                     heap[parent], keys[parent] = heap[child], keys[child]
@@ -164,11 +184,9 @@ def select_cheapest(
                     child += _at(heap[child + _at(1)] > heap[child])
                 if child:
                     heap[parent], keys[parent] = value, column
-            top = heap[0]
-        first = count
-        for slot in range(1, len(keys)):
-            columns[_at(count)] = keys[slot]
-            count += keys[slot] >= 0
+            for slot in range(1, len(keys)):
+                columns[_at(first + slot - 1)] = keys[slot]
+            top, count = heap[0], first + len(keys) - 1
         bounds[row], counts[row] = top, count - first
     return count
 
@@ -282,25 +300,50 @@ def gather_contested(
 
 @compiled
 def gather_best(
-    nodes: Records, cost: FloatArray, potentials: FloatArray, out: Records
+    nodes: Records,
+    cost: FloatArray,
+    least_costs: FloatArray,
+    reward: FloatArray,
+    prices: FloatArray,
+    of_column: NDArray[np.uint64],
+    out: Records,
 ) -> int:
-    """Copy each row's best arc in a matrix, if it helps, and its arc to the root."""
-    root, count = len(potentials), 0
+    """Copy the best arc of each row and of each column of a matrix, if it helps.
+
+    Rounding errors count against an arc, lest one that only seems to help hide another.
+    """
+    root, count, highest = len(prices), 0, -np.inf
+    for column in range(root):
+        node = nodes[column]
+        prices[column] = price = node["potential"] - TOLERANCE * node["magnitude"]
+        of_column[column], highest = 0, price if price > highest else highest
     for row in range(len(cost)):
         tail = root + 1 + row
         node = nodes[tail]
-        dual = node["cost"] - nodes[node["parent"]]["potential"]
+        parent = nodes[node["parent"]]
+        error = TOLERANCE * (parent["magnitude"] + abs(node["cost"]))
+        dual = node["cost"] - parent["potential"] - error
+        arc = out[_at(count)]
+        arc["tail"], arc["head"], arc["cost"] = tail, root, reward[row]
+        count += reward[row] < dual
+        if least_costs[row] - highest >= dual:
+            continue
         # The more negative a float, the larger its bits. A maximum of integers
         # compiles to vector instructions, and an argmin of floats does not.
         best = _at(0)
         for column in range(root):
-            reduced = np.float64(cost[row, column] - potentials[column] - dual)
-            key = reduced.view(np.uint64) & ~_INDEX_BITS | _at(column)
+            reduced = np.float64(cost[row, column] - prices[column] - dual)
+            bits = reduced.view(np.uint64) & ~_INDEX_BITS
+            key = bits | _at(column)
             best = key if key > best else best
+            key = bits | _at(row)
+            of_column[column] = key if key > of_column[column] else of_column[column]
         arc, head = out[_at(count)], best & _INDEX_BITS
         arc["tail"], arc["head"], arc["cost"] = tail, head, cost[row, head]
         count += best >= _SIGN_BIT
-        arc = out[_at(count)]
-        arc["tail"], arc["head"], arc["cost"] = tail, root, 0
-        count += node["parent"] != root
+    for column in range(root):
+        arc, source = out[_at(count)], of_column[column] & _INDEX_BITS
+        arc["tail"], arc["head"] = _at(root + 1) + source, column
+        arc["cost"] = cost[source, column]
+        count += of_column[column] >= _SIGN_BIT
     return count

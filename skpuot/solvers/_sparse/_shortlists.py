@@ -113,10 +113,6 @@ class Shortlists:
         find_best_choices(self.spans[rows], self.edges, potentials, values, slots)
         return values, slots
 
-    def margins(self, rows: IndexArray, potentials: FloatArray) -> FloatArray:
-        """Return each row's largest ``potential - cost`` over its listed edges."""
-        return -self.best_choices(rows, np.full(len(rows), np.inf), potentials)[0]
-
     def shortfalls(self, potentials: FloatArray, row_duals: FloatArray) -> FloatArray:
         """Return the most that an unlisted edge could save each of the first rows."""
         changes, rows = self._changes(potentials), slice(len(row_duals))

@@ -1,80 +1,38 @@
-"""A first guess at the potentials, from a few entropic steps on a sample of rows.
+"""Potentials to start from, and how far they may have to move.
 
-They are not `solve_entropic`'s: a guess wants a fixed budget in float32, not accuracy.
+They only save time, right or wrong.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
-from numpy.typing import NDArray
 
-from skpuot._utils import FloatArray, IndexArray, row_blocks
+from skpuot._utils import FloatArray, IndexArray, row_blocks, working_bytes
 from skpuot.solvers._sparse._costs import Cost
+from skpuot.solvers._sparse._matrix import MatrixNetwork
+from skpuot.solvers._sparse._problem import Sources
 
-_SPREAD = 1.5
-_MAX_STAGES, _STEPS_PER_STAGE, _COOLING = 6, 20, 3.0
-_WORTH_COPYING = 0.8
+_SAMPLE_PAIRS = 2**18
 # The share of the mass that the nearest rows must be able to carry.
 _SERVED = 0.6
-# Floors that keep every float32 product clear of underflow.
-_LOWEST_EXPONENT, _TINY = -25, np.float32(1e-12)
-# The matrix is worked on in parts that stay in the processor's cache.
-_PAIRS_PER_PART = 2**15
 
 
-def guess_potentials(
-    cost: FloatArray, a: FloatArray, b: FloatArray, mass: float
-) -> FloatArray:
-    """Return finite potentials for the columns. They only save time, right or wrong."""
-    nearest = cost.min(axis=1)
-    share = min(mass / a.sum(), 1)
-    level = _lower_quantile(nearest, share)
-    # Each column must reach at least one row, at that row's price.
-    prices = np.minimum(nearest - level, 0)[:, None]
-    lowest = [(cost[part] - prices[part]).min(axis=0) for part in _parts(*cost.shape)]
-    potentials = np.min(lowest, axis=0)
-
-    # Spare capacity goes to the dearest columns, which then all have one potential.
-    order = np.argsort(potentials)
-    last = np.searchsorted(b[order].cumsum()[:-1], mass * (1 - 1e-9))
-    potentials = np.minimum(potentials, potentials[order[last]])
-
-    sample = cost[:8] - potentials
-    spread = np.median(np.abs(sample - np.median(sample)))
-    reg = max(0.2 * spread, 0.3 * typical_gap(cost, potentials, share))
-    weights, capacities = (a / mass).astype(np.float32), (b / mass).astype(np.float32)
-    spare = np.float32(max(b.sum() / mass - 1, 0))
-    contenders, n_moved = np.arange(len(a)), max(int(share * len(a)), 1)
-    for _ in range(_MAX_STAGES):
-        best = _best_gains(cost, contenders, potentials)
-        # A row that is out of reach at this temperature stays so at the lower ones.
-        is_near = best >= min(np.sort(best)[-n_moved], 0) + _LOWEST_EXPONENT * reg
-        if is_near.mean() < _WORTH_COPYING:
-            contenders, weights = contenders[is_near], weights[is_near]
-            best = best[is_near]
-        best = np.maximum(best, 0)
-        kernel = np.empty((len(best), len(b)), np.float32)
-        for part, gains in _gains(cost, contenders, potentials):
-            gains -= best[part, None]
-            _gibbs(gains, reg, out=kernel[part])
-        to_dummy = _gibbs(-best, reg)
-        dummy_row = _gibbs(potentials - potentials.max(), reg)
-        scaling = np.ones(len(b), np.float32)
-        for _ in range(_STEPS_PER_STAGE):
-            received = (weights / (kernel @ scaling + to_dummy)) @ kernel
-            received += spare / (dummy_row @ scaling) * dummy_row + _TINY
-            scaling = np.minimum(capacities / received + _TINY, 1 / _TINY)
-        potentials = potentials + reg * np.log(scaling, dtype=np.float64)
-        # Cool until a moved row is spread over few more columns than it has to be.
-        moved = kernel[(kernel @ scaling > to_dummy).nonzero()[0][:32]] * scaling
-        spreads = moved.sum(axis=1) / moved.max(axis=1)
-        n_partners = max(1, len(b) / (share * len(a)))
-        if not len(moved) or spreads.mean() < _SPREAD * n_partners:
-            break
-        reg /= _COOLING
-    # Smoothing biases all the potentials alike, so let the right share of rows move.
-    nearest = -_best_gains(cost, np.arange(len(a)), potentials)
-    return potentials + _lower_quantile(nearest, share)
+def start_from_sample(
+    sources: Sources, b: FloatArray, mass: float, column_reward: FloatArray | None
+) -> tuple[FloatArray, float]:
+    """Return the potentials that are optimal for the first few rows."""
+    cost, weights = sources.cost, sources.a
+    n_rows = min(_SAMPLE_PAIRS, working_bytes() // 32) // (len(b) + cost.n_features)
+    rows = np.flatnonzero(weights)[: max(n_rows, 8)]
+    block = cost.evaluate(sources.rows[rows])[0] * np.float64(cost.unit)
+    earned = 0.0 if column_reward is None else column_reward
+    block -= earned
+    block -= sources.reward[rows, None]
+    a = weights[rows] * (weights.sum() / weights[rows].sum())
+    # However small the prior, the guess must rest on several rows.
+    a = np.minimum(a, np.maximum(weights[rows], mass / min(16, len(rows))))
+    network = MatrixNetwork(a, b, mass, block)
+    network.optimise()
+    potentials = network.potentials
+    return potentials + earned, 1.5 * _typical_gap(block, potentials, mass / a.sum())
 
 
 def start_at_nearest(
@@ -101,7 +59,7 @@ def start_at_nearest(
     return (lowest, gap) if served > _SERVED * b.sum() and 0 < gap < np.inf else None
 
 
-def typical_gap(cost: FloatArray, potentials: FloatArray, share: float) -> float:
+def _typical_gap(cost: FloatArray, potentials: FloatArray, share: float) -> float:
     """Return how much dearer than its best a moved row's next edges are; never zero."""
     values = cost[:128] - potentials
     lowest = values.min(axis=1)
@@ -114,39 +72,6 @@ def typical_gap(cost: FloatArray, potentials: FloatArray, share: float) -> float
     near = near[near > 0]
     gap = max(
         np.median(near) if near.size else 0,
-        0.01 * _lower_quantile(gaps.ravel(), 0.8),
+        0.01 * np.quantile(gaps, 0.8, method="lower"),
     )
     return float(gap or np.median(np.abs(potentials)) or 1)
-
-
-def _lower_quantile(values: FloatArray, share: float) -> float:
-    rank = int((len(values) - 1) * share)
-    return np.partition(values, rank)[rank]
-
-
-def _parts(n_rows: int, n_columns: int) -> list[slice]:
-    size = 1 + _PAIRS_PER_PART // n_columns
-    return [slice(start, start + size) for start in range(0, n_rows, size)]
-
-
-def _gains(
-    cost: FloatArray, rows: IndexArray, potentials: FloatArray
-) -> Iterator[tuple[slice, FloatArray]]:
-    """Yield ``potentials - cost[rows]``, part by part."""
-    for part in _parts(len(rows), len(potentials)):
-        yield part, potentials - cost[part if len(rows) == len(cost) else rows[part]]
-
-
-def _best_gains(
-    cost: FloatArray, rows: IndexArray, potentials: FloatArray
-) -> FloatArray:
-    return np.concatenate([x.max(axis=1) for _, x in _gains(cost, rows, potentials)])
-
-
-def _gibbs(
-    gains: FloatArray, reg: float, out: NDArray[np.float32] | None = None
-) -> NDArray[np.float32]:
-    """Return ``exp(gains / reg)``, overwriting `gains`."""
-    np.maximum(gains, _LOWEST_EXPONENT * reg, out=gains)
-    gains /= reg
-    return np.exp(gains, dtype=np.float32, out=out)

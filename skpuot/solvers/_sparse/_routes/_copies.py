@@ -11,6 +11,8 @@ from skpuot.solvers._sparse._problem import Optimum, Sources
 
 # Merging starts where this share of the rows, or of the columns, are copies.
 _MIN_COPIES = 0.3
+# In roots of the number of rows.
+_SAMPLE = 12
 
 
 @dataclass(frozen=True)
@@ -24,13 +26,14 @@ class Copies:
     @classmethod
     def find(cls, sources: Sources) -> Self | None:
         """Return the groups, if there are enough copies to gain by them."""
-        of_row = _renumber(sources.reward)
-        if _share_of_copies(of_row) > _MIN_COPIES:
-            equal = sources.cost.equal_rows(sources.rows)
-            of_row = _renumber(of_row * (equal.max() + 1) + equal)
-        else:
-            of_row = np.arange(len(of_row))
-        of_column = _renumber(sources.cost.equal_columns())
+        cost, rewards = sources.cost, sources.reward
+
+        def equal_rows(index: IndexArray) -> IndexArray:
+            equal = cost.equal_rows(sources.rows[index])
+            return _renumber(rewards[index]) * (equal.max() + 1) + equal
+
+        of_row = _group(len(rewards), equal_rows)
+        of_column = _group(cost.n_columns, cost.equal_columns)
         if max(map(_share_of_copies, (of_row, of_column))) > _MIN_COPIES:
             return cls(sources, of_row, of_column)
         return None
@@ -57,6 +60,16 @@ class Copies:
         )
         costs, potentials = found.costs[edges[parts]], found.potentials[self.of_column]
         return Optimum(rows, columns[parts], masses, costs, potentials)
+
+
+def _group(size: int, equal: Callable[[IndexArray], IndexArray]) -> IndexArray:
+    """Return the groups that `equal` finds, unless a sample shows few copies."""
+    n_drawn = min(size, int(_SAMPLE * np.sqrt(size)))
+    sample = np.random.default_rng(0).choice(size, n_drawn, replace=False)
+    # A sample has the fewest copies if they come in pairs: a share in proportion.
+    if _share_of_copies(_renumber(equal(sample))) < _MIN_COPIES * n_drawn / size / 2:
+        return np.arange(size)
+    return _renumber(equal(np.arange(size)))
 
 
 def _share_of_copies(groups: IndexArray) -> float:

@@ -2,16 +2,19 @@
 
 from functools import cached_property
 
-from skpuot._utils import FloatArray
+import numpy as np
+
+from skpuot._utils import FloatArray, IndexArray
 from skpuot.solvers._sparse._listed import ListedSolver
+from skpuot.solvers._sparse._matrix import MatrixSolver
 from skpuot.solvers._sparse._problem import Optimum, Sources
-from skpuot.solvers._sparse._rounding import is_whole, rank_rows, round_in_place
+from skpuot.solvers._sparse._rounding import assign_roles, is_whole, round_in_place
 from skpuot.solvers._sparse._routes._copies import Copies
 from skpuot.solvers._sparse._routes._line import solve_on_line
 from skpuot.solvers._sparse._routes._transposed import solve_transposed
 
-# A smaller problem is soon over, and only the general solver rounds with exchanges.
-_MIN_PAIRS = 1_000_000
+# Up to this size, the whole matrix is quicker than shortlists and shortcuts.
+_MAX_MATRIX_PAIRS, _MAX_MATRIX_POINTS = 2**19, 2000
 
 
 class Router:
@@ -22,15 +25,19 @@ class Router:
 
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
-        self._is_large = len(sources.a) * sources.cost.n_columns > _MIN_PAIRS
+        n, m = len(sources.a), sources.cost.n_columns
+        self._is_large = n * m > _MAX_MATRIX_PAIRS or n + m > _MAX_MATRIX_POINTS
 
     def solve(self, b: FloatArray, mass: float) -> Optimum:
         """Move `mass` to columns of capacity `b`."""
         self._b, self._mass = b, mass
         found = self._take_shortcut(b, mass) if self._is_large else None
         self._took_shortcut = found is not None
-        self._optimum = self._general.solve(b, mass) if found is None else found
-        return self._optimum
+        if found is None:
+            order, solver = self._general
+            found = solver.solve(b, mass).renumbered(order)
+        self._optimum = found
+        return found
 
     def round(self) -> Optimum:
         """Return the cheapest plan found that moves whole rows only."""
@@ -38,16 +45,15 @@ class Router:
         moved = self._optimum.moved(len(a))
         if is_whole(moved, a):
             return self._optimum
+        roles = assign_roles(moved, a, self._mass)
         if not self._took_shortcut:
-            return round_in_place(self._general, moved)
-        ranking, last = rank_rows(moved, a, self._mass)
-        rows = ranking[: last + 1]
-        weights = a[rows]
-        weights[-1] = min(weights[-1], self._mass - weights[:-1].sum())
-        order = rows.argsort()
-        chosen = self._sources.take(rows[order], weights[order])
-        optimum = Router(chosen).solve(self._b, self._mass)
-        return optimum._replace(rows=rows[order][optimum.rows])
+            order, solver = self._general
+            return round_in_place(solver, roles[order]).renumbered(order)
+        rows = np.flatnonzero(roles >= 0)
+        rest = self._mass - a[roles > 0].sum()
+        weights = np.where(roles > 0, a, np.minimum(a, rest))[rows]
+        chosen = Router(self._sources.take(rows, weights))
+        return chosen.solve(self._b, self._mass).renumbered(rows)
 
     def _take_shortcut(self, b: FloatArray, mass: float) -> Optimum | None:
         if self._copies is not None:
@@ -65,6 +71,11 @@ class Router:
         return None if copies is None else (copies, Router(copies.merged()))
 
     @cached_property
-    def _general(self) -> ListedSolver:
+    def _general(self) -> tuple[IndexArray, ListedSolver | MatrixSolver]:
+        """A solver, and the order in which it has the rows."""
         sources = self._sources
-        return ListedSolver(sources.with_cost(sources.cost.tuned(sources.rows)))
+        if not self._is_large:
+            return np.arange(len(sources.a)), MatrixSolver(sources)
+        order = sources.stratified_order()
+        sources = sources.take(order, sources.a[order])
+        return order, ListedSolver(sources.with_cost(sources.cost.tuned(sources.rows)))

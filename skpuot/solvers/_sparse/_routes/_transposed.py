@@ -21,5 +21,5 @@ def solve_transposed(sources: Sources, b: FloatArray, mass: float) -> Optimum:
 
     # Potentials count from the dummy that takes the unmoved rows.
     potentials = np.empty(len(b))
-    potentials[order] = solver.row_duals + (prices - sources.reward).max()
+    potentials[order] = solver.network.row_duals + (prices - sources.reward).max()
     return Optimum(rows, order[columns], masses, costs, potentials)
