@@ -1,7 +1,7 @@
 """What the PU estimators share: labels in, labels out, and the PU score."""
 
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from skpuot._utils import (
     check_sample_weight,
     parse_labels,
     read_labels,
+    scored_positives,
 )
 from skpuot.pu._inference import positive_probability
 
@@ -55,6 +56,8 @@ class BasePU(ClassifierMixin, BaseEstimator, ABC):
     calibration_: FloatArray
     plan_: Matrix
     prior_: float
+
+    __metadata_request__score: ClassVar = {"reviewed": True}
 
     @abstractmethod
     def fit(self, X: ArrayLike, y: Any, sample_weight: ArrayLike | None = None) -> Self:
@@ -147,7 +150,12 @@ class BasePU(ClassifierMixin, BaseEstimator, ABC):
         return self.transduction_.copy()
 
     def score(
-        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        reviewed: ArrayLike | None = None,
     ) -> float:
         """Return sqrt(precision * recall) against `y`.
 
@@ -163,6 +171,10 @@ class BasePU(ClassifierMixin, BaseEstimator, ABC):
             True or PU labels, with the positive label used in `fit`.
         sample_weight : array-like of shape (n_samples,), default=None
             Weight of each row.
+        reviewed : array-like of shape (n_samples,), default=None
+            True for the rows of U that were checked, which count as unlabeled whatever
+            their label. With metadata routing, it is asked for by default. A model
+            that was fitted with reviews warns if it gets no mask.
 
         Returns
         -------
@@ -176,7 +188,7 @@ class BasePU(ClassifierMixin, BaseEstimator, ABC):
             raise ValueError(
                 f"y holds {seen}, but fit's positive label was {self.pos_label_!r}."
             )
-        is_positive = labels == self.pos_label_
+        is_positive = scored_positives(labels == self.pos_label_, reviewed, [self])
         weights = check_sample_weight(sample_weight, len(labels))
         hits = weights[is_found & is_positive].sum()
         if hits == 0:
