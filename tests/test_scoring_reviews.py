@@ -1,18 +1,21 @@
 """Rows that were confirmed in a review are scored as rows of U, never as P."""
 
+import warnings
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import (
+    GridSearchCV,
     StratifiedKFold,
     TunedThresholdClassifierCV,
     cross_validate,
 )
 
-from skpuot import PartialGWPU, PartialWPU, make_pu_pipeline
-from skpuot.datasets import make_pu_blobs
+from skpuot import AmbiguousMatchWarning, PartialGWPU, PartialWPU, make_pu_pipeline
+from skpuot.datasets import make_pu_blobs, make_pu_two_spaces
 from skpuot.metrics import make_pu_scorer
 
 X, Y_PU, Y_TRUE = make_pu_blobs(60, 400, prior=0.2, separation=2, random_state=0)
@@ -53,6 +56,14 @@ def test_every_scorer_gets_the_routed_mask(routing):
         assert_allclose(results[f"test_{name}"], by_hand(scorer), err_msg=name)
 
 
+@pytest.mark.parametrize("in_pipeline", [False, True])
+def test_the_estimators_score_gets_it_too(routing, in_pipeline):
+    model = PartialWPU(0.2).set_fit_request(reviewed=True)
+    model = make_pu_pipeline(0.2, guide=None) if in_pipeline else model
+    search = GridSearchCV(model, {}, cv=FOLDS).fit(X, Y, reviewed=REVIEWED)
+    assert_allclose(search.best_score_, np.mean(by_hand(SCORERS["g"])))
+
+
 def test_a_tuned_threshold_gets_it_too(routing):
     def tuned_scores(y, **params):
         tuned = TunedThresholdClassifierCV(
@@ -69,7 +80,7 @@ def test_a_tuned_threshold_gets_it_too(routing):
     assert not np.allclose(tuned_scores(Y), tuned_scores(Y_PU))
 
 
-@pytest.mark.parametrize("scoring", [SCORERS["precision"], SCORERS["lift"]])
+@pytest.mark.parametrize("scoring", [None, SCORERS["precision"], SCORERS["lift"]])
 def test_without_the_mask_there_is_a_warning(scoring):
     model, params = make_pu_pipeline(0.2, guide=None), {"pu__reviewed": REVIEWED}
     with pytest.warns(UserWarning, match="enable_metadata_routing.*'reviewed'") as seen:
@@ -79,9 +90,19 @@ def test_without_the_mask_there_is_a_warning(scoring):
 
 @pytest.mark.parametrize("model", [PartialWPU(0.2), PartialGWPU(0.2, n_init=1)])
 def test_a_fit_without_reviews_ends_the_warning(model):
+    warnings.simplefilter("ignore", AmbiguousMatchWarning)
     rows = slice(150)
     model.fit(X[rows], Y[rows], reviewed=REVIEWED[rows])
     with pytest.warns(UserWarning, match="fitted with reviewed rows"):
         SCORERS["g"](model, X, Y)
     model.fit(X[rows], Y_PU[rows], reviewed=np.zeros(150, bool))
     assert SCORERS["g"](model, X, Y_PU) == pytest.approx(model.score(X, Y_PU))
+
+
+@pytest.mark.filterwarnings("ignore::skpuot.AmbiguousMatchWarning")
+def test_labels_are_true_ones_where_p_lies_elsewhere():
+    P, U, hidden = make_pu_two_spaces(20, 60, random_state=0)
+    is_reviewed = np.arange(60) < 30
+    model = PartialGWPU(0.3, positives=P, n_init=2, random_state=0)
+    model.fit(U, hidden, reviewed=is_reviewed)
+    assert model.score(U, hidden, reviewed=is_reviewed) == model.score(U, hidden) > 0

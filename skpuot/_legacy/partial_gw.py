@@ -12,14 +12,22 @@ _N_NEAREST = 5
 
 def migrate(state: dict[str, Any]) -> dict[str, Any]:
     """Return a pickle's attributes as this release reads them."""
-    if "anchors_" in state and "_rule" not in state and "_anchor_margins" not in state:
-        # In release 0.1, threshold_ was a cut on the scores.
-        kept = state["anchor_is_positive_"], state["reach_"], state["threshold_"]
-        state = state | {"_rule": partial(_nearer_class, *kept), "threshold_": 0.5}
+    if "source" in state:
+        return state
+    added = "source", "shared", "encoder", "_columns", "_bridge", "_rule"
+    state = dict.fromkeys(added) | state
     if "_belief" in state:
-        state = state | {"_rule": None}
         mixture = state["_mixture"] = dict(state.pop("_belief"))
         mixture["diagonal"] = np.mean(mixture.pop("norms") ** 2)
+        # Release 0.2 counted the answers for each sampled row.
+        counts, positives = state["_answers"]
+        by_label = np.append(counts - positives, positives).astype(np.intp)
+        labels, rows = np.divmod(np.arange(len(by_label)).repeat(by_label), len(counts))
+        state["_answers"] = rows, labels == 1, np.zeros(len(rows))
+    elif "anchors_" in state:
+        # In release 0.1, threshold_ was a cut on the scores.
+        kept = state["anchor_is_positive_"], state["reach_"], state["threshold_"]
+        state |= {"_rule": partial(_nearer_class, *kept), "threshold_": 0.5}
     return state
 
 

@@ -1,17 +1,19 @@
 """PU learning across domains and feature spaces, by partial Gromov-Wasserstein."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import copy, deepcopy
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit
+from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skpuot._legacy.partial_gw import migrate
 from skpuot._utils import (
@@ -19,7 +21,6 @@ from skpuot._utils import (
     FloatArray,
     IndexArray,
     Matrix,
-    PUData,
     PULabels,
     Seed,
     as_counts,
@@ -27,6 +28,7 @@ from skpuot._utils import (
     check_flag,
     check_integer,
     check_real,
+    check_row_order,
     check_rows,
     check_sample_weight,
     read_data,
@@ -36,18 +38,25 @@ from skpuot.pu._base import BasePU
 from skpuot.pu._gw import (
     START_KINDS,
     Answers,
+    Bridge,
     Decision,
     Mixture,
+    Parts,
     Posterior,
     PUProblem,
     Space,
     Start,
+    build_bridge,
+    check_bridge,
     choose_anchors,
     decide,
+    encode,
     extend_margins,
+    fit_columns,
     fit_reach,
     form_mixture,
     init_is,
+    naming_the_encoder,
     pose_problem,
     score_rows,
     score_shape,
@@ -66,8 +75,11 @@ class PartialGWPU(BasePU):
 
     Selects ``k = round(prior * n_unlabeled)`` rows of U whose distances to each other
     are like those within the labeled positives P (partial Gromov-Wasserstein; Chapel,
-    Alaya and Gasso, 2020). If P and U are stacked in X, nearness to P counts too. Shape
-    alone is often in doubt: `fit` then warns, and a few reviews settle it.
+    Alaya and Gasso, 2020). If P and U are stacked in X, nearness to P counts too.
+
+    With other columns, shape alone seldom says which group P is, and `fit` warns. Give
+    it a bridge: columns that are `shared`, or more rows of P's `source` and some
+    `pairs`. These work together, and with reviews.
 
     Parameters
     ----------
@@ -76,6 +88,15 @@ class PartialGWPU(BasePU):
         estimated across domains.
     positives : {array-like, sparse matrix} of shape (n_positive, n_other), default=None
         P in its own feature space. X is then U alone, and labels are 0 and 1.
+    source : {array-like, sparse matrix} of shape (n_source, n_other), default=None
+        Unlabeled rows from P's own source, in the columns of `positives`. They are
+        coupled to X, best with some `pairs`.
+    shared : list of str, default=None
+        Names of the columns that mean the same in `positives` and X. The columns of an
+        array are named by position.
+    encoder : transformer, default=None
+        Turns raw frames into numbers, such as :class:`TableEncoder`. A copy is fitted
+        on the shared columns, and one on each side's own.
     alpha : float, default=0.0
         Slack for wrong labels in P, in [0, 1]. Each positive may take a mass of up to
         ``(k / n_unlabeled + alpha) / n_positive``, so that some can stay unmatched.
@@ -91,18 +112,21 @@ class PartialGWPU(BasePU):
         The starts: "partial_w" (in a shared space), "outer", "barycenter", "clusters",
         all of these with "auto", or a plan of shape (n_unlabeled, n_positive).
     n_init : int, default=32
-        Seeds for the clusters, and for the barycenters (a quarter with "auto").
+        Seeds for the clusters, for the barycenters (a quarter with "auto"), and for
+        the coupling of a `source` that has neither pairs nor shared columns.
     selection : {"auto", "criterion", "loss"}, default="auto"
         "auto" weighs all starts and, in a shared space, the rows that lie near P.
         "criterion" keeps the one start whose rows are most like P, and "loss" finishes
         the start of lowest loss. With reviews, all three weigh the starts by them.
     fuse : float, default=0.0
         Weight in [0, 1] of the squared distance between matched rows (fused
-        Gromov-Wasserstein). It needs a shared space.
+        Gromov-Wasserstein). It needs a shared space or a bridge. With a bridge, 0
+        stands for 0.5.
     rescale : bool, default=False
-        Match shapes up to an unknown unit of length.
+        Match shapes up to an unknown unit of length, as is always done with a bridge.
     max_samples : int, default=2000
-        Most rows of U, and of P, that are searched. The result is extended to the rest.
+        Most rows of U, of P and of `source`, and most pairs, that are searched. The
+        result is extended to the rest.
     max_iter : int, default=300
         Most Frank-Wolfe steps for the best start.
     tol : float, default=1e-3
@@ -137,15 +161,15 @@ class PartialGWPU(BasePU):
         The position in `starts_` of the start that was finished. Its selection is the
         final one.
     agreement_ : float
-        How sure the selection is: 0 if no better than chance, 1 if certain. Below 0.6,
-        `fit` gives an :class:`AmbiguousMatchWarning`.
+        The precision that the evidence supports: 0 if no better than chance, 1 if
+        certain. Below 0.6, `fit` gives an :class:`AmbiguousMatchWarning`.
     threshold_ : float
         The probability at which `predict` changes: 0.5, unless the fit is in doubt.
     n_iter_ : int
         Frank-Wolfe steps taken to finish the best start.
     anchors_ : {ndarray, sparse matrix} of shape (n_anchors, n_features)
         The searched rows of X, to which new rows are compared; with "precomputed",
-        their positions.
+        their positions. They are encoded, and lack the shared columns.
     anchor_is_positive_ : ndarray of shape (n_anchors,)
         Which of them are positive.
     reach_ : float
@@ -179,6 +203,19 @@ class PartialGWPU(BasePU):
     30
     >>> model.predict([[20, 20, 21], [0, 0, 0]])
     array([1, 0])
+
+    Two raw tables that have one column in common:
+
+    >>> import pandas as pd
+    >>> from skpuot import TableEncoder
+    >>> known = pd.DataFrame({"age": rng.normal(70, 3, 40), "plan": ["a", "b"] * 20})
+    >>> ages = np.append(rng.normal(70, 3, 30), rng.normal(40, 5, 70))
+    >>> pool = pd.DataFrame({"age": ages, "region": rng.choice(["n", "s"], 100)})
+    >>> model = PartialGWPU(
+    ...     0.3, positives=known, shared=["age"], encoder=TableEncoder()
+    ... )
+    >>> int(model.fit_predict(pool)[:30].sum())
+    30
     """
 
     def __init__(
@@ -186,6 +223,9 @@ class PartialGWPU(BasePU):
         prior: float = 0.2,
         *,
         positives: ArrayLike | None = None,
+        source: ArrayLike | None = None,
+        shared: Sequence[str | int] | None = None,
+        encoder: BaseEstimator | None = None,
         alpha: float = 0.0,
         group_constraints: bool = True,
         metric: str | Callable[..., float] = "euclidean",
@@ -205,6 +245,9 @@ class PartialGWPU(BasePU):
     ) -> None:
         self.prior = prior
         self.positives = positives
+        self.source = source
+        self.shared = shared
+        self.encoder = encoder
         self.alpha = alpha
         self.group_constraints = group_constraints
         self.metric = metric
@@ -229,6 +272,7 @@ class PartialGWPU(BasePU):
         sample_weight: ArrayLike | None = None,
         *,
         reviewed: ArrayLike | None = None,
+        pairs: ArrayLike | None = None,
     ) -> Self:
         """Find the positives among the unlabeled rows.
 
@@ -244,46 +288,101 @@ class PartialGWPU(BasePU):
         reviewed : array-like of bool of shape (n_samples,), default=None
             Marks the rows of U that somebody has checked. There, `y` is the positive
             label for a confirmed positive and the other one for a confirmed negative.
+        pairs : array-like of int of shape (n_samples,), default=None
+            For each row, the position in `source` of the row that describes the same
+            thing, or -1. That is what ``source.index.get_indexer(X.index)`` gives.
 
         Returns
         -------
         self
+
+        Warns
+        -----
+        AmbiguousMatchWarning
+            If the evidence does not show that most of the rows found are right.
         """
         self._check_parameters()
         rng = check_random_state(0 if self.random_state is None else self.random_state)
         self._first_rng = deepcopy(rng)
-        problem = pose_problem(self, self._read(X, y, sample_weight, reviewed), rng)
+        self._columns = fit_columns(self, X)
+        problem = self._pose(rng, X, y, sample_weight, reviewed, pairs)
+        bridge = build_bridge(self, problem, pairs, deepcopy(self._first_rng))
+        problem = replace(problem, bridge=bridge)
         outcomes, mixture = form_mixture(
             problem.search,
-            problem.search.run(self._starts(problem), self.n_jobs, self.verbose),
+            self._run_starts(problem),
+            bridge.means if bridge else None,
             by_evidence=self.selection == "auto",
             by_place=self.selection == "auto" and init_is(self, "auto"),
         )
         self._outcomes = [outcome._asdict() for outcome in outcomes]
-        self._mixture = vars(mixture)
+        self._mixture, self._bridge = vars(mixture), vars(bridge) if bridge else None
         self._answer(problem.within_reviews(), rng)
         if self.agreement_ < _MIN_AGREEMENT:
             warnings.warn(
-                "The positives do not single out one group of rows (agreement_ is "
-                f"{self.agreement_:.2f}), so the rows found may be the wrong ones. "
-                "A few reviews will settle it: check the rows that Review(model, X, y)"
-                ".suggest(5) names, and record the answers. starts_ lists the groups.",
+                "Nothing shows that most of the rows found are right (agreement_ is "
+                f"{self.agreement_:.2f}), and their probabilities are low to match. "
+                "starts_ lists other groups. Shared columns, a source with pairs, or "
+                "answers to Review(model, X, y).suggest(10) add evidence, but where "
+                "the classes overlap some doubt will remain.",
                 AmbiguousMatchWarning,
                 stacklevel=2,
             )
         return self
 
-    def _read(
+    def fit_predict(
         self,
+        X: ArrayLike,
+        y: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+        reviewed: ArrayLike | None = None,
+        pairs: ArrayLike | None = None,
+    ) -> NDArray[Any]:
+        """Fit, and return `transduction_`.
+
+        Parameters
+        ----------
+        X, y, sample_weight, reviewed, pairs
+            As for `fit`.
+        groups : None
+            Only `PartialWPU` takes groups.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            A label for every training row.
+        """
+        if groups is not None:
+            raise TypeError("PartialGWPU takes no groups.")
+        self.fit(X, y, sample_weight, reviewed=reviewed, pairs=pairs)
+        return self.transduction_.copy()
+
+    def _pose(
+        self,
+        rng: np.random.RandomState,
         X: ArrayLike,
         y: ArrayLike | None,
         sample_weight: ArrayLike | None = None,
         reviewed: ArrayLike | None = None,
-    ) -> PUData:
-        given = X, y, sample_weight, self.pos_label, None, reviewed
-        data = read_data(self, *given, holds_p=self.positives is None)
+        pairs: ArrayLike | None = None,
+    ) -> PUProblem:
+        """Read the arguments of `fit`, once the encoders are fitted."""
+        check_row_order(X, pairs=pairs)
+        rows, positives = Parts(X), self.positives
+        if self._columns:
+            check_row_order(X, y=y, sample_weight=sample_weight, reviewed=reviewed)
+            rows = encode(self._columns.pool, X, "X")
+            if positives is not None:
+                positives = encode(self._columns.known, positives, "positives").own
+        with naming_the_encoder():
+            given = rows.own, y, sample_weight, self.pos_label, None, reviewed
+            data = read_data(self, *given, holds_p=positives is None)
+        if self._columns:
+            validate_data(self, X, skip_check_array=True)
         self.classes_, self.pos_label_ = data.classes, data.pos_label
-        return data
+        return replace(pose_problem(self, data, positives, rng), shared=rows.shared)
 
     def _read_labels(self, y: ArrayLike | None, n_rows: int) -> PULabels:
         if self.positives is None:
@@ -295,13 +394,14 @@ class PartialGWPU(BasePU):
         if not hasattr(self, "transduction_"):
             return super()._refit(X, y, **params)
         model, rng = copy(self), deepcopy(self._first_rng)
-        problem = pose_problem(model, model._read(X, y, **params), rng)
+        bridge = Bridge(**self._bridge) if self._bridge else None
+        problem = replace(model._pose(rng, X, y, **params), bridge=bridge)
         model._answer(problem.within_reviews(), rng)
         return model
 
     def _informative_rows(self, is_reviewed: BoolArray, n: int) -> IndexArray:
         n = min(n, _INFORMATIVE_REVIEWS - int(is_reviewed.sum()))
-        posterior = Posterior(Mixture(**self._mixture), Answers(*self._answers))
+        posterior = Posterior(Mixture(**self._mixture), Answers._make(self._answers))
         return self._sample[posterior.most_informative(~is_reviewed[self._sample], n)]
 
     def _name_positives(self, names: pd.Index, is_labeled: BoolArray) -> pd.Index:
@@ -316,6 +416,8 @@ class PartialGWPU(BasePU):
         X: ArrayLike,
         y: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
+        *,
+        reviewed: ArrayLike | None = None,
     ) -> float:
         """Return sqrt(precision * recall) against `y`; with no `y`, the likeness to P.
 
@@ -327,6 +429,8 @@ class PartialGWPU(BasePU):
             True or PU labels, with the positive label used in `fit`.
         sample_weight : array-like of shape (n_samples,), default=None
             Weight of each row.
+        reviewed : array-like of bool of shape (n_samples,), default=None
+            As for :meth:`PartialWPU.score`.
 
         Returns
         -------
@@ -336,13 +440,13 @@ class PartialGWPU(BasePU):
             ranks models on the same rows; it is not an accuracy.
         """
         if y is not None:
-            return super().score(X, y, sample_weight)
+            return super().score(X, y, sample_weight, reviewed=reviewed)
         check_is_fitted(self)
-        space = self._space(check_rows(self, X, reset=False))
+        space, shared = self._read_new(X)
         rows = np.arange(space.X.shape[0])
         return score_shape(
             space,
-            self._score_rows(space, rows) > 0,
+            self._score_rows(space, shared, rows) > 0,
             as_counts(check_sample_weight(sample_weight, len(rows))),
             self.positive_distances_,
             rescale=self.rescale,
@@ -364,15 +468,29 @@ class PartialGWPU(BasePU):
             raise ValueError(
                 f"With positives, pos_label can only be 1; got {self.pos_label!r}."
             )
+        check_bridge(self)
 
-    def _space(self, X: Matrix) -> Space:
-        return Space(X, self.metric, self.effective_metric_params_)
+    def _read_new(self, X: ArrayLike) -> tuple[Space, Matrix | None]:
+        """Return rows in the space of their own columns, and their shared columns."""
+        if self._columns:
+            validate_data(self, X, reset=False, skip_check_array=True)
+            rows = encode(self._columns.pool, X, "X")
+        else:
+            rows = Parts(check_rows(self, X, reset=False))
+        return Space(rows.own, self.metric, self.effective_metric_params_), rows.shared
 
-    def _starts(self, problem: PUProblem) -> list[Start]:
-        if not isinstance(self.init, str):
-            return [problem.search.start_from("user", problem.sampled_plan(self.init))]
-        kinds = START_KINDS if self.init == "auto" else (self.init,)
-        return problem.search.starts(kinds, self.n_init)
+    def _run_starts(self, problem: PUProblem) -> list[Start]:
+        search = problem.search
+        if problem.bridge:
+            # Shape has nothing more to say. These are for reviews to fall back on.
+            clusters = search.starts(("clusters",), self.n_init)
+            return [search.start_nearest(s.name, s.selection) for s in clusters]
+        if isinstance(self.init, str):
+            kinds = START_KINDS if self.init == "auto" else (self.init,)
+            starts = search.starts(kinds, self.n_init)
+        else:
+            starts = [search.start_from("user", problem.sampled_plan(self.init))]
+        return search.run(starts, self.n_jobs, self.verbose)
 
     def _answer(self, problem: PUProblem, rng: np.random.RandomState) -> None:
         """Weigh the starts by the reviews, and set all that follows from them."""
@@ -392,6 +510,7 @@ class PartialGWPU(BasePU):
         self.best_start_, self.agreement_ = decision.best_start, decision.agreement
         self.starts_ = problem.report(outcomes, posterior.weights[:-1])
         self.starts_["selection"][self.best_start_] = U.shares(decision.selection) > 0.5
+        self._bridge_weight = posterior.weights[-2]
         self._fit_margin(problem, decision)
         self._extend(problem, decision, rng)
 
@@ -400,6 +519,9 @@ class PartialGWPU(BasePU):
         U, P = problem.unlabeled, problem.positives
         rows, margins = choose_anchors(problem, decision)
         self.anchors_, self._anchor_margins = U.space.keep(rows), margins
+        if problem.bridge and problem.shared is not None:
+            # This part is not blended: each row has its own.
+            self._anchor_margins = margins - self._bridge_weight * problem.bridge.means
         self.anchor_is_positive_ = margins > 0
         self._rule = None  # Only an old pickle brings a rule of its own for new rows.
         self.reach_ = fit_reach(U.space, rows[margins > 0], U.unit)
@@ -414,9 +536,9 @@ class PartialGWPU(BasePU):
         """Carry the samples' selection and plan over to all rows."""
         U, result = problem.unlabeled, decision.result
         margins = np.zeros(len(U.rows))
-        margins[U.sample] = self._anchor_margins[: len(U.sample)]
+        margins[U.sample] = decision.margins
         if len(others := np.flatnonzero(margins == 0)):
-            margins[others] = self._score_rows(U.space, U.rows[others])
+            margins[others] = self._score_rows(U.space, problem.shared, U.rows[others])
         moved = problem.moved_counts(decision.selection, margins, rng)
         is_positive = np.ones(U.space.X.shape[0], dtype=bool)
         is_positive[U.rows] = problem.found(moved, margins)
@@ -428,14 +550,20 @@ class PartialGWPU(BasePU):
             warn_unconverged(result)
 
     def _margin(self, X: ArrayLike) -> FloatArray:
-        space = self._space(check_rows(self, X, reset=False))
-        return self._score_rows(space, np.arange(space.X.shape[0]))
+        space, shared = self._read_new(X)
+        return self._score_rows(space, shared, np.arange(space.X.shape[0]))
 
-    def _score_rows(self, space: Space, rows: IndexArray) -> FloatArray:
+    def _score_rows(
+        self, space: Space, shared: Matrix | None, rows: IndexArray
+    ) -> FloatArray:
         rule = self._rule or partial(
             extend_margins, margins=self._anchor_margins, reach=self.reach_
         )
-        return score_rows(space, rows, self.anchors_, rule, self.n_jobs)
+        margins = score_rows(space, rows, self.anchors_, rule, self.n_jobs)
+        if self._bridge and shared is not None:
+            own = Bridge(**self._bridge).probabilities(space, shared, rows, self.n_jobs)
+            margins += self._bridge_weight * own
+        return np.where(margins == 0, -1e-12, margins)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(migrate(state))
@@ -446,5 +574,7 @@ class PartialGWPU(BasePU):
         tags.input_tags.pairwise = tags.input_tags.positive_only = is_precomputed
         tags.input_tags.sparse = not is_precomputed
         tags.input_tags.allow_nan = self.metric == "nan_euclidean"
+        if self.encoder is not None:
+            tags.input_tags.allow_nan = tags.input_tags.string = True
         tags.target_tags.required = self.positives is None
         return tags

@@ -2,10 +2,10 @@
 
 
 class AmbiguousMatchWarning(UserWarning):
-    """The positives do not single out one group of unlabeled rows.
+    """Nothing shows that most of the rows that :class:`PartialGWPU` found are right.
 
-    The rows that :class:`PartialGWPU` found may be the wrong ones, and their
-    probabilities are low to match. A few answers to :meth:`Review.suggest` settle it.
+    Their probabilities are low to match. Shared columns, paired rows and reviews add
+    evidence, but where the classes overlap some doubt will remain.
 
     Examples
     --------

@@ -80,8 +80,8 @@ def test_shape_decides_when_stacked_positives_lie_far_from_everything():
     assert_array_equal(model.predict_proba(X).argmax(axis=1), model.transduction_)
 
 
-def test_rivals_share_the_probability_and_warn():
-    with pytest.warns(AmbiguousMatchWarning, match="few reviews will settle"):
+def test_like_groups_share_the_probability_and_warn():
+    with pytest.warns(AmbiguousMatchWarning, match="some doubt will remain"):
         model = across().fit(U)
     chances = model.predict_proba(U)[:, 1]
     assert chances.mean() == pytest.approx(0.25, abs=0.02)
@@ -119,7 +119,7 @@ def test_a_pool_with_no_groups_warns():
 
 @pytest.mark.parametrize("selection", ["auto", "criterion", "loss"])
 @pytest.mark.parametrize("group", range(4))
-def test_one_confirmed_row_chooses_among_rivals(group, selection):
+def test_one_confirmed_row_chooses_among_like_groups(group, selection):
     truth = 1 * (group == GROUP)
     central = truth.argmax() + np.linalg.norm(P, axis=1).argmin()
     with warnings.catch_warnings(action="error", category=AmbiguousMatchWarning):
@@ -129,7 +129,7 @@ def test_one_confirmed_row_chooses_among_rivals(group, selection):
     assert_array_equal(model.starts_["selection"][model.best_start_], truth)
 
 
-def test_refuted_rows_leave_the_last_rival():
+def test_refuted_rows_leave_the_last_group():
     reviewed = mask(120, [0, 1, 30, 31, 90, 91])
     found = across().fit_predict(U, np.zeros(120), reviewed=reviewed)
     assert_array_equal(found, GROUP == 2)
@@ -261,7 +261,7 @@ def test_refit_equals_fit_and_solves_no_start(max_samples, monkeypatch):
 
 
 @pytest.mark.parametrize("group", range(4))
-def test_a_batch_of_suggestions_visits_every_rival(group):
+def test_a_batch_of_suggestions_visits_every_group(group):
     review = Review(across(), U)
     rows = review.suggest(4)
     assert sorted(GROUP[rows]) == [0, 1, 2, 3]
@@ -294,6 +294,38 @@ def test_posterior_is_that_of_a_mixture_of_gaussian_processes():
     ]
     errors = labels[:, None] - mixture.means[rows]
     means = mixture.means + kernel[:, rows] @ np.linalg.solve(seen, errors)
-    answers = Answers(np.bincount(rows, minlength=40), np.bincount(rows, labels, 40))
-    scores = Posterior(mixture, answers).scores
-    assert_allclose(scores, means @ weights / weights.sum(), atol=1e-4)
+    answers = Answers(np.array(rows), labels == 1, np.zeros(4))
+    posterior = Posterior(mixture, answers)
+    assert_allclose(posterior.scores, means @ weights / weights.sum(), atol=1e-4)
+    for i, row in enumerate(rows):
+        others = Answers(*(field[answers.rows != row] for field in answers))
+        held_out = Posterior(mixture, others).scores[row]
+        assert posterior.held_out_scores()[i] == pytest.approx(held_out)
+
+
+def test_reviews_that_contradict_the_groups_lower_the_probabilities():
+    # The labels have nothing to do with the clouds.
+    labels = np.random.default_rng(0).permutation(120) < 30
+    model = across().fit(U, labels, reviewed=np.arange(120) % 4 == 0)
+    is_flagged = (model.transduction_ == 1) & (np.arange(120) % 4 != 0)
+    assert model.predict_proba(U)[is_flagged, 1].mean() < 0.45
+
+
+def overlapping(shift):
+    """Return the flagged rows' mean probability and their precision."""
+    rows, truth = np.random.default_rng(0).normal(size=(700, 5)), np.arange(700) < 250
+    rows[truth, 0] += 1
+    rows[:100, 1] += shift
+    with pytest.warns(AmbiguousMatchWarning):
+        model = PartialGWPU(0.25, n_init=2).fit(rows, np.arange(700) < 100)
+    is_flagged = (model.transduction_ == 1) & (np.arange(700) >= 100)
+    return model.predict_proba(rows[is_flagged])[:, 1].mean(), truth[is_flagged].mean()
+
+
+def test_held_out_positives_give_the_precision_where_classes_overlap():
+    probability, precision = overlapping(shift=0)
+    assert probability == pytest.approx(precision, abs=0.1)
+
+
+def test_positives_beyond_the_pools_edge_do_not_make_it_sure():
+    assert overlapping(shift=2)[0] < 0.6

@@ -7,9 +7,10 @@ from scipy.special import expit, logit
 from skpuot._utils import BoolArray, FloatArray
 
 _TIE, _FLAT = 1e-6, 1e-3
-# The posterior is smooth, so it understates how right its best rows are. This maps its
-# mean over them to their precision, both counted from chance.
-_EXPECTED, _FOUND = (0, 0.26, 0.46, 0.9), (0, 0.25, 0.6, 0.98)
+# A fit that no evidence supports keeps this much contrast, so that it still ranks.
+_LEAST_AGREEMENT = 0.05
+# How far the reviews may stretch the posterior's contrast, as a standard deviation.
+_STRETCH_SPREAD, _STRETCHES = 0.5, np.linspace(0, 3, 61)
 # The threshold keeps this share of the way from the mean probability of either side.
 _CLEARANCE = 0.2
 # Log-odds.
@@ -17,31 +18,55 @@ _MIN_RISE, _MAX_RISE, _END = 1e-2, 14.0, 4.0
 _SURE = 1e-4
 
 
-def to_margins(scores: FloatArray, is_open: BoolArray, size: int) -> FloatArray:
-    """Shift scores so that as nearly `size` open ones lie above zero as ties allow."""
-    ranked = -np.sort(-scores[is_open] if is_open.any() else [-0.5])
+def find_cut(scores: FloatArray, size: int) -> float:
+    """Return the score that as nearly `size` rows exceed as their ties allow."""
+    ranked = -np.sort(-scores) if len(scores) else np.array([0.5])
     ranked = np.concatenate([[ranked[0] + 0.1], ranked, [ranked[-1] - 0.1]])
     cut = (ranked[size] + ranked[size + 1]) / 2
     if ranked[size] - ranked[size + 1] < _TIE:
         sides = cut + np.array([_TIE, -_TIE])
-        cut = min(sides, key=lambda side: abs((scores[is_open] > side).sum() - size))
-    margins = scores - cut
-    # With sides of unequal depth, a blend of neighbours would move the border.
+        cut = min(sides, key=lambda side: abs((scores > side).sum() - size))
+    return float(cut)
+
+
+def balance(margins: FloatArray) -> FloatArray:
+    """Give both sides one mean depth, or a blend of neighbours would move the cut."""
+    margins = margins.copy()
     for side in margins > 0, margins < 0:
         margins[side] /= max(np.abs(margins[side]).sum() / max(side.sum(), 1), _FLAT)
     return margins
 
 
-def expected_agreement(labels: FloatArray, selection: FloatArray) -> float:
-    """Return how right a selection should be, from each row's expected label.
+def calibrate_scores(
+    scores: FloatArray, size: int, precision: float
+) -> tuple[float, FloatArray]:
+    """Return a cut, and the curve by which the `size` rows above it are that right."""
+    cut, prior = find_cut(scores, size), size / len(scores)
+    agreement = max(over_chance(precision, prior), _LEAST_AGREEMENT)
+    return cut, fit_curve(scores - cut, prior, agreement)
 
-    That is its precision, on a scale from 0 for chance to 1.
+
+def over_chance(precision: float, prior: float) -> float:
+    """Put a precision on a scale from 0 for a random pick to 1."""
+    return float(np.clip((precision - prior) / (1 - prior), 0, 1)) if prior < 1 else 1.0
+
+
+def expected_precision(
+    selected: FloatArray, held_out: FloatArray, answers: BoolArray, prior: float
+) -> float:
+    """Return the mean of some rows' scores, corrected by how the reviews came out.
+
+    `held_out` are the reviewed rows' scores without their own `answers`. All scores are
+    stretched away from the prior by the one factor that these make likeliest.
     """
-    if selection.all() or not selection.any():
-        return _FOUND[-1]
-    chance = selection.mean()
-    expected = (labels @ selection / selection.sum() - chance) / (1 - chance)
-    return float(np.interp(expected, _EXPECTED, _FOUND))
+
+    def stretch(scores: FloatArray, factors: FloatArray) -> FloatArray:
+        return np.clip(prior + np.outer(factors, scores - prior), 0.01, 0.99)
+
+    predicted = stretch(held_out, _STRETCHES)
+    fits = np.log(np.where(answers, predicted, 1 - predicted)).sum(axis=1)
+    best = np.argmax(fits - ((_STRETCHES - 1) / _STRETCH_SPREAD) ** 2 / 2)
+    return float(stretch(selected, _STRETCHES[[best]]).mean())
 
 
 def fit_curve(margins: FloatArray, prior: float, agreement: float) -> FloatArray:
@@ -51,7 +76,7 @@ def fit_curve(margins: FloatArray, prior: float, agreement: float) -> FloatArray
     average `prior`. The curve passes 0.5 at zero if those two leave room for it.
     """
     prior = float(np.clip(prior, _SURE, 1 - _SURE))
-    above = prior + (1 - prior) * max(agreement, _SURE)
+    above = prior + (1 - prior) * float(np.clip(agreement, _SURE, 0.99))
     below = max(prior * (1 - above) / (1 - prior), _SURE**2)
     clearance = _CLEARANCE * (above - below)
     at_zero = logit(min(max(0.5, below + clearance), above - clearance))

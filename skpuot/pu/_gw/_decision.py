@@ -5,7 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from skpuot._utils import FloatArray, IndexArray
-from skpuot.pu._gw._calibration import expected_agreement, fit_curve, to_margins
+from skpuot.pu._gw._calibration import (
+    balance,
+    expected_precision,
+    find_cut,
+    fit_curve,
+    over_chance,
+)
 from skpuot.pu._gw._components import agreement_of_starts
 from skpuot.pu._gw._out_of_sample import blend
 from skpuot.pu._gw._posterior import Posterior
@@ -52,8 +58,14 @@ def decide(
 
     is_open = reviews == 0
     prior, size = problem.left_to_find()
-    margins = to_margins(scores, is_open, size)
-    agreement = expected_agreement(labels[is_open], top_k(margins[is_open], size))
+    margins = scores - find_cut(scores[is_open], size)
+    # With shared columns, a row's own probability is added to its margin later.
+    margins = balance(margins) if problem.shared is None else margins
+    agreement = 1.0
+    if size:
+        selected = labels[is_open][top_k(margins[is_open], size) > 0]
+        evidence = posterior.held_out_scores(), posterior.answers.labels
+        agreement = over_chance(expected_precision(selected, *evidence, prior), prior)
     curve = fit_curve(margins[is_open], prior, agreement)
     if _is_apart(problem, selection):
         # Labeled rows, and a pool with none like them: as in any classifier, the

@@ -11,13 +11,20 @@ from skpuot._utils import (
 )
 from skpuot.pu._base import count_positives
 from skpuot.pu._ground_cost import check_metric
+from skpuot.pu._gw._bridge import Bridge, Transfer
 from skpuot.pu._gw._landmarks import draw_landmarks
 from skpuot.pu._gw._problem import PUProblem
+from skpuot.pu._gw._search import NeighborGraph
 from skpuot.pu._gw._space import Space, check_positives, check_same_features
+from skpuot.pu._gw._tables import check_pairs, encode, read_source
 from skpuot.solvers._gromov import check_gromov_memory
 
+_FUSE = 0.5
 
-def pose_problem(model: Any, data: PUData, rng: np.random.RandomState) -> PUProblem:
+
+def pose_problem(
+    model: Any, data: PUData, positives: Any, rng: np.random.RandomState
+) -> PUProblem:
     """Sample P and U, and set the prior and the metric's parameters of `model`."""
     X, weights, is_labeled = data.X, data.weights, data.is_labeled
     model.prior_, limit = float(model.prior), model.max_samples
@@ -30,8 +37,8 @@ def pose_problem(model: Any, data: PUData, rng: np.random.RandomState) -> PUProb
         other, labeled, shares_space = space, np.flatnonzero(is_labeled), True
         p_counts = as_counts(weights[labeled])
     else:
-        shares_space = model.fuse > 0 or init_is(model, "partial_w")
-        given = check_positives(model.positives, model.metric)
+        shares_space = compares_rows(model)
+        given = check_positives(positives, model.metric)
         if shares_space:
             names = getattr(model, "feature_names_in_", None)
             check_same_features(model.positives, space, names)
@@ -50,8 +57,77 @@ def pose_problem(model: Any, data: PUData, rng: np.random.RandomState) -> PUProb
     U = draw_landmarks(space, unlabeled, counts, k / total, limit, rng)
     P = draw_landmarks(other, labeled, p_counts, 1.0, limit, rng)
     terms = model.alpha, model.fuse, model.rescale, model.selection == "loss"
+    if has_bridge(model):
+        # The two sides' own columns have unrelated units.
+        terms = model.alpha, model.fuse or _FUSE, True, False
     reviews = (data.is_confirmed.astype(np.intp) - data.is_refuted)[~is_labeled]
     return PUProblem(U, P, reviews, k, *terms, shares_space)
+
+
+def build_bridge(
+    model: Any, problem: PUProblem, pairs: Any, rng: np.random.RandomState
+) -> Bridge | None:
+    """Learn what `source`, `pairs` and `shared` say of the pool, if any is given."""
+    U, source = problem.unlabeled, None
+    if model.source is not None:
+        table = read_source(model.source, model.positives)
+        source = encode(model._columns.known, table, "source")
+    pairs = check_pairs(pairs, len(U.rows), source.own.shape[0] if source else None)
+    if not has_bridge(model):
+        return None
+    return Transfer(
+        model,
+        U,
+        NeighborGraph(U.distances, problem.size),
+        problem.shared,
+        encode(model._columns.known, model.positives, "positives"),
+        source,
+        pairs,
+        problem.fuse,
+        np.random.default_rng(rng.randint(2**31 - 1)),
+    ).build()
+
+
+def check_bridge(model: Any) -> None:
+    """Refuse settings that would leave a bridge or an encoder unused, or misused."""
+    if model.encoder is not None and not hasattr(model.encoder, "transform"):
+        raise TypeError(
+            f"encoder must be a transformer like TableEncoder(); got {model.encoder!r}."
+        )
+    if model.metric == "precomputed" and (
+        has_bridge(model) or model.encoder is not None
+    ):
+        raise ValueError(
+            "source, shared and encoder need columns: metric cannot be 'precomputed'."
+        )
+    if (
+        model.encoder is not None
+        and model.positives is not None
+        and compares_rows(model)
+    ):
+        raise ValueError(
+            "fuse and init='partial_w' compare rows of X with rows of positives, but "
+            "encoder scales each side alone. Name the common columns in shared."
+        )
+    if has_bridge(model) and model.positives is None:
+        raise ValueError(
+            "source and shared link positives to X, but positives is None. Pass the "
+            "known positives there, and the pool alone as X."
+        )
+    if has_bridge(model) and not (model.selection == "auto" and init_is(model, "auto")):
+        raise ValueError("With source or shared, init and selection must be 'auto'.")
+
+
+def has_bridge(model: Any) -> bool:
+    """Tell whether anything but shape links `positives` to X."""
+    return model.source is not None or bool(
+        model.shared is not None and np.size(model.shared)
+    )
+
+
+def compares_rows(model: Any) -> bool:
+    """Tell whether rows of `positives` are compared with those of X as they are."""
+    return not has_bridge(model) and (model.fuse > 0 or init_is(model, "partial_w"))
 
 
 def init_is(model: Any, kind: str) -> bool:

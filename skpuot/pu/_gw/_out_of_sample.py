@@ -21,14 +21,13 @@ Rule = Callable[[FloatArray], FloatArray]
 def score_rows(
     space: Space, rows: IndexArray, anchors: Matrix, rule: Rule, n_jobs: int | None
 ) -> FloatArray:
-    """Apply `rule` to some rows' distances to the anchors. No margin is zero."""
+    """Apply `rule` to some rows' distances to the anchors."""
     row_size = 32 * anchors.shape[0] + 2 * row_bytes(space.X)
     blocks = Workers(_score_block, n_jobs, anchors=anchors, rule=rule).map(
         (replace(space, X=space.X[rows[block]]),)
         for block in row_blocks(len(rows), row_size)
     )
-    margins = np.concatenate(list(blocks))
-    return np.where(margins == 0, -1e-12, margins)
+    return np.concatenate(list(blocks))
 
 
 def _score_block(block: Space, anchors: Matrix, rule: Rule) -> FloatArray:

@@ -22,10 +22,14 @@ _N_CANDIDATES = 100
 
 
 class Answers(NamedTuple):
-    """For each sampled row, how many reviews speak for it and how many said yes."""
+    """For each review, the sampled row that it speaks for, and whether it said yes.
 
-    counts: FloatArray
-    positives: FloatArray
+    `shifts` say how much likelier the reviewed row itself was than that one.
+    """
+
+    rows: IndexArray
+    labels: BoolArray
+    shifts: FloatArray
 
 
 @dataclass(frozen=True)
@@ -70,17 +74,30 @@ class Posterior:
     """
 
     def __init__(self, mixture: Mixture, answers: Answers) -> None:
-        self._mixture, self._answers = mixture, answers
-        rows = np.flatnonzero(answers.counts)
-        counts = answers.counts[rows]
+        self._mixture, self.answers = mixture, answers
+        rows, self._places, counts = np.unique(
+            answers.rows, return_inverse=True, return_counts=True
+        )
+        self._labels = (
+            np.bincount(self._places, answers.labels - answers.shifts) / counts
+        )
         self._to_answered = mixture.kernel(rows)
         self._factor = cho_factor(self._to_answered[rows] + np.diag(_NOISE / counts))
-        errors = (answers.positives[rows] / counts)[:, None] - mixture.means[rows]
-        duals = cho_solve(self._factor, errors)
-        log_likelihoods = -(errors * duals).sum(axis=0) / 2
-        self.weights = softmax(np.log(mixture.weights + 1e-300) + log_likelihoods)
-        means = mixture.means + self._to_answered @ duals
+        errors = self._labels[:, None] - mixture.means[rows]
+        self._duals = cho_solve(self._factor, errors)
+        log_likelihoods = -(errors * self._duals).sum(axis=0) / 2
+        self._log_weights = np.log(mixture.weights + 1e-300) + log_likelihoods
+        self.weights = softmax(self._log_weights)
+        means = mixture.means + self._to_answered @ self._duals
         self.scores = (means @ self.weights).round(9)
+
+    def held_out_scores(self) -> FloatArray:
+        """Return each reviewed row's score, given the answers for other rows alone."""
+        inverse = cho_solve(self._factor, np.eye(len(self._labels)))
+        errors = self._duals / inverse.diagonal()[:, None]
+        weights = softmax(self._log_weights + errors * self._duals / 2, axis=1)
+        scores = self._labels - (weights * errors).sum(axis=1)
+        return scores[self._places] + self.answers.shifts
 
     def most_informative(self, is_open: BoolArray, n: int) -> IndexArray:
         """Return up to `n` open rows that are likely positive and say much of others.
@@ -89,13 +106,12 @@ class Posterior:
         would spend the whole batch on one component.
         """
         posterior, is_open, chosen = self, is_open.copy(), []
-        counts, positives = self._answers.counts.copy(), self._answers.positives
         for _ in range(min(n, is_open.sum())):
             row = posterior._best_question(np.flatnonzero(is_open))
             chosen.append(row)
             is_open[row] = False
-            counts[row] += 1
-            posterior = Posterior(self._mixture, Answers(counts, positives))
+            answers = map(np.append, posterior.answers, (row, False, 0.0))
+            posterior = Posterior(self._mixture, Answers(*answers))
         return np.array(chosen, dtype=np.intp)
 
     def _best_question(self, rows: IndexArray) -> int:

@@ -16,6 +16,7 @@ from skpuot._utils import (
     row_blocks,
     row_bytes,
 )
+from skpuot.pu._gw._bridge import Bridge
 from skpuot.pu._gw._landmarks import DIGITS, Landmarks
 from skpuot.pu._gw._posterior import Answers
 from skpuot.pu._gw._search import MultiStart, Start, plan_in_blocks
@@ -28,7 +29,7 @@ class PUProblem:
 
     The search has P's typical distance as its unit and a mass of one. It does not
     depend on the `reviews`, which hold 1 for a confirmed row of U, -1 for a refuted
-    one, and else 0.
+    one, and else 0. `shared` holds the shared columns of U, for the `bridge`.
     """
 
     unlabeled: Landmarks
@@ -40,11 +41,19 @@ class PUProblem:
     rescale: bool
     by_loss: bool
     shares_space: bool
+    shared: Matrix | None = None
+    bridge: Bridge | None = None
 
     @property
     def mass(self) -> float:
         """The share of U that moves."""
         return self.k / float(self.unlabeled.counts.sum())
+
+    @property
+    def size(self) -> int:
+        """How many sampled rows move."""
+        U = self.unlabeled
+        return int(np.clip(round(self.mass * U.n_drawn), 1, len(U.sample)))
 
     def within_reviews(self) -> Self:
         """Return the problem with `k` moved as far as the reviews contradict it."""
@@ -67,20 +76,22 @@ class PUProblem:
 
     def answers(self) -> Answers:
         """Return the sample's reviews; one outside it speaks for its nearest row."""
-        U, reviews = self.unlabeled, self.reviews[self.unlabeled.sample]
-        answers = Answers(*np.array([reviews != 0, reviews > 0], dtype=np.float64))
+        U = self.unlabeled
+        inside = np.flatnonzero(self.reviews[U.sample])
         outside = np.setdiff1d(np.flatnonzero(self.reviews * U.counts), U.sample)
-        for block in row_blocks(
-            len(outside), 24 * len(U.sample) + row_bytes(U.space.X)
-        ):
+        reviewed, nearest = [U.sample[inside]], [inside]
+        row_size = 24 * len(U.sample) + row_bytes(U.space.X)
+        for block in row_blocks(len(outside), row_size):
             distances = U.to_sample(outside[block], slice(None))
             is_near = distances.min(axis=1) < U.cap / U.unit
-            nearest = distances.argmin(axis=1)[is_near]
-            np.add.at(answers.counts, nearest, 1)
-            np.add.at(
-                answers.positives, nearest, self.reviews[outside[block]][is_near] > 0
-            )
-        return answers
+            reviewed.append(outside[block][is_near])
+            nearest.append(distances.argmin(axis=1)[is_near])
+        rows, places = np.concatenate(reviewed), np.concatenate(nearest)
+        shifts = np.zeros(len(rows))
+        if self.bridge and self.shared is not None and len(rows):
+            shifts = self.bridge.probabilities(U.space, self.shared, rows)
+            shifts -= self.bridge.means[places]
+        return Answers(places, self.reviews[rows] > 0, shifts)
 
     @cached_property
     def _ratio(self) -> float:
@@ -94,7 +105,7 @@ class PUProblem:
         """The problem on the samples."""
         U, P = self.unlabeled, self.positives
         direct = None
-        if self.shares_space:
+        if self.shares_space or self.bridge:
             direct = (self._direct(U.sample, P.sample) / P.unit).round(DIGITS)
             # A far positive would otherwise drown the differences between selections.
             direct = np.minimum(direct, 1e3 * (np.median(direct) or 1))
@@ -102,15 +113,18 @@ class PUProblem:
             U.distances * self._ratio,
             P.distances,
             direct,
-            size=int(np.clip(round(self.mass * U.n_drawn), 1, len(U.sample))),
+            size=self.size,
             slack=self.alpha / (self.mass + self.alpha),
             fuse=self.fuse,
             rescale=self.rescale,
             by_loss=self.by_loss,
+            is_bridged=self.bridge is not None,
         )
 
     def _direct(self, rows: IndexArray, columns: IndexArray) -> FloatArray:
         U, P = self.unlabeled, self.positives
+        if self.bridge:
+            return P.unit * self.bridge.distances(U.space, self.shared, rows, columns)
         return U.space.to_kept(U.rows[rows], P.space.keep(P.rows[columns]))
 
     def sampled_plan(self, init: Any) -> Matrix:

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import check_array
 
 from skpuot._utils import FloatArray, IndexArray, Matrix, load_rows, metric_distances
+from skpuot.pu._gw._tables import check_numbers
 
 
 @dataclass(frozen=True)
@@ -78,13 +78,7 @@ def _centre(block: Matrix, kept: Matrix) -> tuple[Matrix, Matrix]:
 def check_positives(positives: Any, metric: object) -> Matrix:
     """Validate P given in a space of its own."""
     finite = "allow-nan" if metric == "nan_euclidean" else True
-    try:
-        P = check_array(
-            positives, "csr", ensure_all_finite=finite, input_name="positives"
-        )
-    except (ValueError, TypeError) as error:
-        message = f"positives must be a table of finite numbers. {error}"
-        raise ValueError(message) from error
+    P = check_numbers(positives, "positives", ensure_all_finite=finite)
     if metric == "precomputed" and P.shape[0] != P.shape[1]:
         raise ValueError(
             "With metric='precomputed', positives must be the square matrix of "

@@ -50,8 +50,9 @@ class Start(NamedTuple):
 class MultiStart:
     """The search for `size` rows of a shuffled sample of U that match one of P.
 
-    `direct` holds the distances between the samples, if they share a space. `slack` is
-    the share of P's capacity that may stay unused. Plans have a mass of one.
+    `direct` holds the distances between the samples, if they share a space or if it
+    `is_bridged`. `slack` is the share of P's capacity that may stay unused. Plans have
+    a mass of one.
     """
 
     unlabeled: FloatArray
@@ -62,6 +63,7 @@ class MultiStart:
     fuse: float = 0.0
     rescale: bool = False
     by_loss: bool = False
+    is_bridged: bool = False
 
     def problem(self, n_positives: int | None = None) -> GromovProblem:
         """Return the problem on the first few positives, or on all."""
@@ -94,7 +96,7 @@ class MultiStart:
     @cached_property
     def shared_space(self) -> SharedSpace | None:
         """Where U's rows lie beside P's, if the two share a space."""
-        if self.direct is None:
+        if self.direct is None or self.is_bridged:
             return None
         return SharedSpace(self.unlabeled, self.positives, self.direct, self.size)
 
@@ -154,12 +156,12 @@ class MultiStart:
             plan = LinearStep(selection * full.a, full.b, full.mass)(-plan.toarray())
         return Start(name, selection, plan)
 
-    def start_in_place(self, selection: FloatArray) -> Start:
+    def start_nearest(self, name: str, selection: FloatArray) -> Start:
         """Pair some rows with the positives nearest to them, and take no step."""
         assert self.direct is not None
         full = self.problem()
         plan = LinearStep(selection * full.a, full.b, full.mass)(self.direct)
-        return self.evaluate(Start("place", selection, plan, full.objective(plan)))
+        return self.evaluate(Start(name, selection, plan, full.objective(plan)))
 
     def _distinct(self, kind: str, selections: list[FloatArray]) -> list[Start]:
         kept: list[FloatArray] = []

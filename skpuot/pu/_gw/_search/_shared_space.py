@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skpuot._utils import FloatArray
+from skpuot._utils import FloatArray, IndexArray
 from skpuot.pu._gw._search._graph import top_k
 from skpuot.solvers._gromov import LinearStep
 
@@ -37,18 +37,21 @@ class SharedSpace:
         between = 2 * (weights @ self.direct).mean()
         return max(between - within, 0.0) / (within / 2 + 1e-9)
 
+    def shift(self, selection: FloatArray) -> float:
+        """Return how much of the energy distance sampling does not explain."""
+        return max(self.energy(selection) - self.energy_noise, 0)
+
     def proximity(self, selection: FloatArray) -> float:
         """Return 1 for rows that lie where P does, falling to 0 as they lie apart."""
-        shift = max(self.energy(selection) - self.energy_noise, 0)
-        return 1 / (1 + (shift / _HALF_PROXIMITY_ENERGY) ** 4)
+        return 1 / (1 + (self.shift(selection) / _HALF_PROXIMITY_ENERGY) ** 4)
 
-    def votes(self) -> FloatArray:
+    def votes(self, positives: IndexArray) -> FloatArray:
         """Return how far transport and a kernel classifier select each row."""
-        direct = self.direct[:, :_MAX_VOTING_POSITIVES]
+        direct = self.direct[:, positives[:_MAX_VOTING_POSITIVES]]
         n_rows, n_positives = direct.shape
         a, b = np.full(n_rows, 1 / self.size), np.full(n_positives, 1 / n_positives)
         moved = LinearStep(a, b, min(a.sum(), b.sum()))(direct).sum(axis=1)
-        among_p = self.positives[:n_positives, :n_positives]
+        among_p = self.positives[np.ix_(*[positives[:n_positives]] * 2)]
         squares = np.block([[self.unlabeled, direct], [direct.T, among_p]]) ** 2
         width = np.quantile(direct, self.size / n_rows / 2) ** 2 + 1e-9
         scores = moved, _kernel_ridge(np.exp(-squares / width), n_rows)
