@@ -1,4 +1,4 @@
-"""Find one class across domains, with the same columns and with different ones.
+"""Find one class across domains: with the same columns, with a bridge, or by reviews.
 
 Results are kept in experiments/results/domains.csv, so the command resumes, and it
 renews the tables of docs/domains.md. The peers coral and subspace need skada.
@@ -12,15 +12,16 @@ from sklearn.utils.parallel import Parallel, delayed
 from tqdm.auto import tqdm
 
 from experiments.common import make_parser, results_path, rewrite_page, timed
+from experiments.domains.bridges import BridgedTask, list_tasks
 from experiments.domains.methods import METHODS
 from experiments.domains.report import render
 from experiments.domains.suites import TASKS, Task
 
 KEY = ["suite", "method", "group", "task"]
-NAMES = [name for suite in METHODS.values() for name in suite]
+NAMES = list(dict.fromkeys(name for suite in METHODS.values() for name in suite))
 
 
-def measure(task: Task, methods: Sequence[str]) -> list[dict]:
+def measure(task: Task | BridgedTask, methods: Sequence[str]) -> list[dict]:
     """A record for each of some methods on one task."""
     draw, records = task.draw(), []
     for name in methods:
@@ -33,7 +34,7 @@ def measure(task: Task, methods: Sequence[str]) -> list[dict]:
 
 
 def run(
-    tasks: Sequence[Task],
+    tasks: Sequence[Task | BridgedTask],
     methods: Sequence[str],
     path: Path | None,
     *,
@@ -68,10 +69,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command."""
     parser = make_parser("domains", __doc__)
     add = parser.add_argument
+    add("--data", type=Path, help="the folder with tables/ and cells/snare.npz")
     add("--methods", nargs="+", choices=NAMES, default=NAMES, help="only these")
     add("--again", action="store_true", help="replace their stored results")
     options = parser.parse_args(arguments)
-    tasks, path = TASKS, results_path("domains")
+    tasks, path = (*TASKS, *list_tasks(options.data)), results_path("domains")
     if options.quick:
         small = [task for task in TASKS if task.target.domain == "dslr"]
         tasks, path = (small[0], small[-1]), None

@@ -7,13 +7,22 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from sklearn.decomposition import PCA
-from sklearn.metrics import euclidean_distances
+from sklearn.metrics import average_precision_score, euclidean_distances
 
 from experiments.domains import peers
+from experiments.domains.bridges import PAIRED_SUITES, BridgedDraw
 from experiments.domains.suites import Task
 from experiments.tasks import Draw
-from skpuot import AmbiguousMatchWarning, PartialGWPU, PartialWPU, Review
+from skpuot import (
+    AmbiguousMatchWarning,
+    PartialGWPU,
+    PartialWPU,
+    Review,
+    TableEncoder,
+    make_pu_pipeline,
+)
 
 N_REVIEWS = (5, 10, 20)
 N_BASELINE_DRAWS = 10
@@ -127,7 +136,62 @@ def spread(task: Task, draw: Draw, by_clusters: bool) -> dict[str, float]:
     return figures
 
 
-METHODS: dict[str, dict[str, Callable[[Task, Draw], dict[str, float]]]] = {
+def bridged(task: Task, draw: BridgedDraw, noise: bool = False) -> dict[str, float]:
+    """`PartialGWPU` with whatever bridge the draw has, and P or noise."""
+    model = PartialGWPU(
+        draw.prior,
+        positives=draw.noise if noise else draw.positives,
+        source=draw.source,
+        shared=draw.shared,
+        encoder=TableEncoder() if draw.shared else None,
+    )
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        model.fit(draw.unlabeled, pairs=draw.pairs)
+    scores = model.decision_function(draw.unlabeled)
+    return _judge(model, draw, draw.unlabeled) | {
+        "ap": average_precision_score(draw.y_true, scores),
+        "warned": _has_doubt(caught),
+    }
+
+
+def paired_peer(task: Task, draw: BridgedDraw, peer: Callable) -> dict[str, float]:
+    """A plain method that gets the same source and pairs."""
+    return {"f1": peers.f1_of_best(peer(draw), draw.y_true)}
+
+
+def on_shared_columns(task: Task, draw: BridgedDraw) -> dict[str, float]:
+    """The guided `PartialWPU` on the shared columns alone."""
+    X = pd.concat([draw.positives, draw.unlabeled], ignore_index=True)[draw.shared]
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        scores = make_pu_pipeline(draw.prior).fit(X, draw.y).decision_function(X)
+    return {"ap": average_precision_score(draw.y_true, scores[draw.y == 0])}
+
+
+def stacked_tables(task: Task, draw: BridgedDraw) -> dict[str, float]:
+    """`PartialGWPU` on one raw frame of P above U."""
+    X = pd.concat([draw.positives, draw.unlabeled], ignore_index=True)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        model = PartialGWPU(draw.prior, encoder=TableEncoder()).fit(X, draw.y)
+    return _judge(model, draw, draw.unlabeled) | {"warned": _has_doubt(caught)}
+
+
+def reviewed_tables(task: Task, draw: BridgedDraw) -> dict[str, float]:
+    """`Review` on two raw frames with no bridge, in batches of five."""
+    draw = replace(draw, unlabeled=draw.unlabeled.reset_index(drop=True))
+    options = {"positives": draw.positives, "encoder": TableEncoder(), "rescale": True}
+    review = Review(PartialGWPU(draw.prior, **options), draw.unlabeled)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        figures = _judge(review.model_, draw, draw.unlabeled)
+        return figures | {"warned": _has_doubt(caught)} | _search(review, draw, 5)
+
+
+_PAIRED = {
+    "bridge": bridged,
+    "ridge_map": partial(paired_peer, peer=peers.ridge_map),
+    "cca": partial(paired_peer, peer=peers.cca),
+}
+_NOISE = {"bridge_noise": partial(bridged, noise=True)}
+METHODS: dict[str, dict[str, Callable[..., dict[str, float]]]] = {
     "same": {
         "gw": stacked,
         "gw_criterion": partial(stacked, selection="criterion"),
@@ -145,4 +209,10 @@ METHODS: dict[str, dict[str, Callable[[Task, Draw], dict[str, float]]]] = {
         "random": partial(spread, by_clusters=False),
         "clusters": partial(spread, by_clusters=True),
     },
+    **dict.fromkeys(PAIRED_SUITES, _PAIRED),
+    "30 pairs": _PAIRED | _NOISE,
+    "no pairs": {"bridge": bridged},
+    "shared": {"bridge": bridged, "guided": on_shared_columns} | _NOISE,
+    "segments": {"gw_tables": stacked_tables},
+    "other columns": {"review_tables": reviewed_tables},
 }

@@ -41,7 +41,7 @@ class Task:
     def draw(self) -> Draw:
         """Draw P and a shuffled U."""
         rng = np.random.default_rng(self.positive)
-        (P, of_p), (U, of_u) = _load(self.source), _load(self.target)
+        (P, of_p), (U, of_u) = load(self.source), load(self.target)
         P = P[rng.permutation(np.flatnonzero(of_p == self.positive))[:MAX_POSITIVE]]
         rows = rng.permutation(len(U))[: None if self.target.domain else MAX_DIGITS]
         y_true = (of_u[rows] == self.positive).astype(np.int64)
@@ -50,7 +50,7 @@ class Task:
 
     def negatives(self) -> np.ndarray:
         """Rows of the source's other classes, which a PU method does not get."""
-        X, classes = _load(self.source)
+        X, classes = load(self.source)
         rows = np.random.default_rng(0).permutation(len(X))[:MAX_DIGITS]
         return self._prepare(X[rows[classes[rows] != self.positive]].astype(np.float64))
 
@@ -62,7 +62,8 @@ class Task:
 
 
 @lru_cache(maxsize=2)
-def _load(source: Source) -> tuple[np.ndarray, np.ndarray]:
+def load(source: Source) -> tuple[np.ndarray, np.ndarray]:
+    """The first rows of a collection, and their classes."""
     if source.name == "mnist":
         data = fetch_mnist(download_if_missing=False)
     else:
