@@ -23,7 +23,7 @@ def migrate(state: dict[str, Any]) -> dict[str, Any]:
         counts, positives = state["_answers"]
         by_label = np.append(counts - positives, positives).astype(np.intp)
         labels, rows = np.divmod(np.arange(len(by_label)).repeat(by_label), len(counts))
-        state["_answers"] = rows, labels == 1, np.zeros(len(rows))
+        state["_answers"] = {"rows": rows, "labels": labels == 1, "shifts": 0.0 * rows}
     elif "anchors_" in state:
         # In release 0.1, threshold_ was a cut on the scores.
         kept = state["anchor_is_positive_"], state["reach_"], state["threshold_"]

@@ -401,7 +401,7 @@ class PartialGWPU(BasePU):
 
     def _informative_rows(self, is_reviewed: BoolArray, n: int) -> IndexArray:
         n = min(n, _INFORMATIVE_REVIEWS - int(is_reviewed.sum()))
-        posterior = Posterior(Mixture(**self._mixture), Answers._make(self._answers))
+        posterior = Posterior(Mixture(**self._mixture), Answers(**self._answers))
         return self._sample[posterior.most_informative(~is_reviewed[self._sample], n)]
 
     def _name_positives(self, names: pd.Index, is_labeled: BoolArray) -> pd.Index:
@@ -495,7 +495,7 @@ class PartialGWPU(BasePU):
     def _answer(self, problem: PUProblem, rng: np.random.RandomState) -> None:
         """Weigh the starts by the reviews, and set all that follows from them."""
         U, answers = problem.unlabeled, problem.answers()
-        self._sample, self._answers = U.rows[U.sample], tuple(answers)
+        self._sample, self._answers = U.rows[U.sample], answers._asdict()
         outcomes = [Start(**fields) for fields in self._outcomes]
         posterior = Posterior(Mixture(**self._mixture), answers)
         decision = decide(
