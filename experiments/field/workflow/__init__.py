@@ -1,0 +1,1 @@
+"""Judging, tuning and explaining a model with scikit-learn's tools."""

@@ -1,0 +1,114 @@
+"""What is recorded of one draw. Hidden labels only judge, or answer a review."""
+
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+from sklearn import config_context
+from sklearn.metrics import f1_score, precision_score, roc_auc_score
+from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_validate
+
+from experiments.common import timed
+from experiments.field.peers import peer_scores
+from experiments.field.suites import Draw
+from skpuot import explain, make_pu_pipeline
+from skpuot.metrics import make_pu_scorer, pu_average_precision_score, pu_lift_score
+
+# Bagging is left out, since it has no held-out score for a row of P.
+PEERS = "forest", "logistic", "lightgbm", "nnpu"
+PRIORS = [0.005, 0.008, 0.013, 0.02, 0.03, 0.05, 0.08, 0.13, 0.2, 0.3]
+N_REVIEWED, TOP = 400, 0.05
+
+
+def rankings(draw: Draw, seed: int) -> list[dict]:
+    """Each method's held-out scores, judged by the PU labels and by the hidden ones."""
+    scores = {name: peer_scores(name, "tables", draw, seed) for name in PEERS}
+    model = make_pu_pipeline(draw.prior, random_state=seed).fit(draw.X, draw.y)
+    scores["skpuot"] = model["pu"].held_out_proba_
+    hidden, records = draw.y_true[draw.y == 0], []
+    for name, own in scores.items():
+        best = np.argsort(-own[draw.y == 0], kind="stable")[: round(TOP * len(hidden))]
+        records.append(
+            {
+                "method": name,
+                "estimate": pu_average_precision_score(draw.y, own, prior=draw.prior),
+                "true": draw.average_precision(own),
+                "lift": pu_lift_score(draw.y, own, top=TOP),
+                "true_lift": hidden[best].mean() / draw.prior,
+            }
+        )
+    return records
+
+
+def reviews(draw: Draw, seed: int) -> list[dict]:
+    """Cross-validation after a review of the top rows, and the truth on new rows."""
+    if draw.X_test is None:
+        return []
+    model = make_pu_pipeline(draw.prior, random_state=seed).fit(draw.X, draw.y)
+    chances = np.where(draw.y, -1, model["pu"].held_out_proba_)
+    reviewed = np.argsort(-chances, kind="stable").argsort() < N_REVIEWED
+    y, scoring = np.where(reviewed, draw.y_true, draw.y), {}
+    for name in "precision", "roc_auc":
+        scoring[name] = make_pu_scorer(name, prior=draw.prior)
+        unrouted = make_pu_scorer(name, prior=draw.prior)
+        with config_context(enable_metadata_routing=True):
+            scoring[f"{name}_unrouted"] = unrouted.set_score_request(reviewed=False)
+    with config_context(enable_metadata_routing=True):
+        folds = StratifiedKFold(5, shuffle=True, random_state=seed)
+        params = {"reviewed": reviewed}
+        found = cross_validate(
+            model, draw.X, y, cv=folds, scoring=scoring, params=params
+        )
+        model.fit(draw.X, y, **params)
+    scores = model.decision_function(draw.X_test)
+    record = {name: found[f"test_{name}"].mean() for name in scoring}
+    record["precision_true"] = precision_score(draw.y_test, scores > 0)
+    return [record | {"roc_auc_true": roc_auc_score(draw.y_test, scores)}]
+
+
+def sweep(draw: Draw, seed: int, *, memory: bool = True) -> GridSearchCV:
+    """Ten priors in three folds, judged by the estimator's `score`."""
+    with TemporaryDirectory() as folder:
+        model = make_pu_pipeline(memory=folder if memory else None, random_state=seed)
+        folds = StratifiedKFold(3, shuffle=True, random_state=seed)
+        return GridSearchCV(model, {"pu__prior": PRIORS}, cv=folds).fit(draw.X, draw.y)
+
+
+def sweeps(draw: Draw, seed: int) -> list[dict]:
+    """The prior, the F1 on U and the cost of a sweep, beside those of one fit."""
+    auto = make_pu_pipeline(random_state=seed).fit(draw.X, draw.y)
+    told = make_pu_pipeline(draw.prior, random_state=seed)
+    _, one_fit = timed(lambda: told.fit(draw.X, draw.y))
+    search, seconds = timed(lambda: sweep(draw, seed))
+    record, in_pool = {"fits": seconds / one_fit}, draw.y == 0
+    for name, model in (
+        ("true", told),
+        ("auto", auto),
+        ("sweep", search.best_estimator_),
+    ):
+        found = model["pu"].transduction_[in_pool]
+        record[f"prior_{name}"] = model["pu"].prior_
+        record[f"f1_{name}"] = f1_score(draw.y_true[in_pool], found)
+    return [record]
+
+
+def reasons(seed: int, n_rows: int = 4000) -> dict:
+    """How often `reason_1` names the column that made a new row positive.
+
+    Each of three columns makes a row positive when it passes a bound. Three others are
+    correlated with those, and the rest is noise.
+    """
+    rng = np.random.default_rng(seed)
+    normal = rng.normal(size=(2 * n_rows, 30))
+    normal[:, 3:6] = 0.7 * (normal[:, :3] + normal[:, 3:6])
+    table = pd.DataFrame(np.exp(normal / 2) * rng.lognormal(0, 2, 30)).add_prefix("c")
+    causes = pd.DataFrame(normal[:, :3] > 2).add_prefix("c")
+    is_positive = causes.any(axis=1)
+    X, y = table[:n_rows], is_positive[:n_rows] & (rng.random(n_rows) < 0.4)
+    new = table[n_rows:][is_positive[n_rows:]]
+    model, record = make_pu_pipeline(random_state=seed).fit(X, y), {"seed": seed}
+    for name, labels in ("with_y", y), ("without_y", None):
+        named = explain(model, new, X, labels)["reason_1"].str.partition(" ")[0]
+        hits = [causes.loc[row].get(column, False) for row, column in named.items()]
+        record[name] = np.mean(hits)
+    return record
