@@ -34,7 +34,7 @@ def upgrade_encoder(state: dict[str, Any]) -> dict[str, Any]:
     for fitted in state.get("encodings_", ()):
         if "notation" in fitted:
             old = fitted.kind, fitted.pop("notation"), fitted.pop("day_first")
-            fitted.format = _FORMATS.get(fitted.kind)
+            fitted.format, fitted.joined = _FORMATS.get(fitted.kind), []
             fitted.convert = partial(_convert, *old)
     return state
 

@@ -95,8 +95,10 @@ def _table_parts(sample: pd.DataFrame, groups: Groups) -> Iterator[Parts]:
             zip(*fitted.features, strict=True),
         )
         if fitted.kind == "text":
-            lifts = _presence_lifts(sparse.csr_array(features), groups)
-            yield Parts(lifts, np.full(len(terms), column), list(terms), -1, -1)
+            words = [term for term in terms if " " not in term]  # Without the pairs.
+            is_word = np.array([" " not in term for term in terms])
+            lifts = _presence_lifts(sparse.csr_array(features)[:, is_word], groups)
+            yield Parts(lifts, np.full(len(words), column), words, -1, -1)
         elif fitted.kind == "category":
             levels = (features @ np.arange(1, len(terms) + 1)).astype(np.intp)
             commonest = np.bincount(levels[: groups.n_pool]).argmax()

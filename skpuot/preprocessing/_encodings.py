@@ -5,13 +5,20 @@ each column of numbers that it gives.
 """
 
 import numpy as np
+import pandas as pd
 from sklearn.utils import Bunch
 
 from skpuot._utils import Matrix
 from skpuot.preprocessing._column import Column
 from skpuot.preprocessing._kinds import MIN_IDENTIFIERS, has_few_values, recognise
 from skpuot.preprocessing._levels import encode_levels, fit_levels, merges_levels
-from skpuot.preprocessing._text import encode_words, fit_words
+from skpuot.preprocessing._text import (
+    count_repeats,
+    encode_words,
+    fit_words,
+    join_texts,
+    mean_length,
+)
 from skpuot.preprocessing._values import encode_values, fit_values
 from skpuot.preprocessing._vectors import encode_vectors, fit_vectors
 
@@ -38,22 +45,62 @@ def name_feature(column: str, kind: str, term: str) -> str:
     return _NAMES[kind].format(column, term)
 
 
+def fit_columns(
+    table: pd.DataFrame, kept: set[str]
+) -> list[tuple[Bunch, Matrix, list[str]]]:
+    """Return each column's encoding, features and notes. The `kept` are no identifiers.
+
+    A word means the same in a title as in an abstract. So the longest free text also
+    takes in the other ones, whose positions are in its list `joined`.
+    """
+    fits, texts = {}, {}
+    for source, (name, cells) in enumerate(table.items()):
+        column = Column(cells)
+        fitted = _recognise(column, name in kept)
+        if fitted.kind == "text" and not has_few_values(column):
+            texts[source] = fitted, column
+        else:
+            fits[source] = *_fit(fitted, column, name in kept), column.notes
+    by_length = sorted(texts, key=lambda source: mean_length(texts[source][1]))
+    for source in by_length:
+        fitted, column = texts[source]
+        for other in by_length[:-1] if source == by_length[-1] else ():
+            if fits[other][0].features:
+                fitted.joined += [other] * count_repeats(texts[other][1], column)
+        whole = join_texts(column, [texts[other][1] for other in fitted.joined])
+        fits[source] = *_fit(fitted, whole, column.name in kept), column.notes
+    return [fits[source] for source in sorted(fits)]
+
+
 def fit_column(column: Column, *, keep: bool) -> tuple[Bunch, Matrix]:
-    """Return a column's encoding and features. With `keep`, it is no identifier."""
-    fitted = Bunch(**recognise(column, keep=keep), features=[])
+    """Return the encoding and the features of one column by itself."""
+    return _fit(_recognise(column, keep), column, keep)
+
+
+def _recognise(column: Column, keep: bool) -> Bunch:
+    return Bunch(**recognise(column, keep=keep), features=[], joined=[])
+
+
+def _fit(fitted: Bunch, column: Column, keep: bool) -> tuple[Bunch, Matrix]:
     if fitted.kind == "identifier":
         return fitted, np.empty((len(column.cells), 0))
     rows = _ENCODINGS[fitted.kind][0](fitted, column)
     # Words leave out digits and signs. A stray cell, such as a typo, does not count.
     are_phrases = fitted.kind == "text" and has_few_values(column)
     if are_phrases and merges_levels(column, rows, min_count=2):
-        fitted = Bunch(kind="category")
+        fitted = Bunch(kind="category", joined=[])
         rows = fit_levels(fitted, column)
     # No level or word recurs, as in "Customer 1", "Customer 2" and so on.
     is_idle = fitted.kind in ("category", "text") and not fitted.features
     if is_idle and not keep and len(column.texts) > MIN_IDENTIFIERS:
         fitted.kind = "identifier"
-    return fitted, rows
+    return fitted, rows.astype(np.float32)
+
+
+def join_column(fitted: Bunch, column: Column, table: pd.DataFrame) -> Column:
+    """Return the column with the other texts that it took in when it was fitted."""
+    others = {source: Column(table.iloc[:, source]) for source in fitted.joined}
+    return join_texts(column, [others[source] for source in fitted.joined])
 
 
 def encode_column(fitted: Bunch, column: Column) -> Matrix:

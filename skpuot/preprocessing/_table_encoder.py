@@ -16,7 +16,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from skpuot._legacy.encoder import upgrade_encoder
 from skpuot._utils import FloatArray, Matrix, check_row_order
 from skpuot.preprocessing._column import Column
-from skpuot.preprocessing._encodings import encode_column, fit_column, name_feature
+from skpuot.preprocessing._encodings import (
+    encode_column,
+    fit_columns,
+    join_column,
+    name_feature,
+)
 from skpuot.preprocessing._tables import (
     as_table,
     distinct_names,
@@ -51,8 +56,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     """Turn a raw table into numbers: the first step of :func:`make_pu_pipeline`.
 
     Numbers and dates are standardised, categories are one-hot, free text becomes
-    TF-IDF, and identifiers are dropped. The labels are never read. Arrays of numbers
-    and sparse matrices only have their gaps filled.
+    TF-IDF of words and word pairs, and identifiers are dropped. The labels are never
+    read. Arrays of numbers and sparse matrices only have their gaps filled.
 
     Each column gets one kind and one format in `fit`. A cell that does not fit them
     counts as a gap, with a ``DataConversionWarning`` that shows it.
@@ -72,7 +77,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     kinds_ : ndarray of shape (n_features_out,)
         What each is: "number", "date", "level", "word", "missing" or "derived".
     terms_ : ndarray of shape (n_features_out,)
-        The level, the word, or the part of a date or vector; else "".
+        The level, the word or pair, or the part of a date or vector; else "".
     sparse_output_ : bool
         Whether a table comes out as a CSR array, and not as a frame. Either has the
         attribute `columns`.
@@ -154,13 +159,13 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         kept, blocks = self._check_keep(table), []
         _check_split(table)
         _check_empty_rows(table)
-        for name, cells in table.items():
-            column = Column(cells)
-            fitted, block = fit_column(column, keep=name in kept)
+        for name, (fitted, block, notes) in zip(
+            table, fit_columns(table, kept), strict=True
+        ):
             self.encodings_.append(fitted)
             self.column_kinds_[name] = fitted.kind
-            blocks.append(block.astype(np.float32))
-            _warn(*column.notes)
+            blocks.append(block)
+            _warn(*notes)
         dropped = [c for c, kind in self.column_kinds_.items() if kind == "identifier"]
         if dropped:
             warnings.warn(
@@ -221,7 +226,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             if fitted.features:
                 # Only the pickles of release 0.2 have a `convert`.
                 column = Column(fitted.convert(cells) if "convert" in fitted else cells)
-                yield encode_column(fitted, column)
+                yield encode_column(fitted, join_column(fitted, column, table))
                 _warn(*column.notes)
 
     def _join(self, blocks: Iterable[Matrix], index: pd.Index) -> Matrix:
@@ -270,8 +275,12 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                 "input_features should have length equal to the "
                 f"{self.n_features_in_} columns seen in fit; got {len(input_features)}."
             )
-        columns = np.array(input_features, object)[self.sources_]
-        names = map(name_feature, columns, self.kinds_, self.terms_)
+        given = np.array(input_features, object)
+        columns = given.copy()
+        for source, fitted in enumerate(self.encodings_):
+            if fitted.joined:
+                columns[source] = " or ".join(given[sorted({source, *fitted.joined})])
+        names = map(name_feature, columns[self.sources_], self.kinds_, self.terms_)
         return np.array(distinct_names(names), object)
 
     def _check_table(self, X: Any, *, reset: bool) -> pd.DataFrame:

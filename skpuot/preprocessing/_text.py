@@ -1,10 +1,11 @@
-"""Free text as TF-IDF of its words, in any script."""
+"""Free text as TF-IDF of its words and pairs of words, in any script."""
 
 import re
 import unicodedata
 from functools import cache
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.feature_extraction.text import (
     CountVectorizer,
@@ -21,35 +22,63 @@ UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 # So many words of a text weigh as much in a distance as a number does.
 _WORDS_PER_COLUMN = 8
-_MAX_WORDS = 20_000
+_MAX_TERMS, _MAX_TEXTS = 20_000, 20_000
+_WORDS_AND_PAIRS = 1, 2
+_MAX_REPEATS = 3
 
 
 def fit_words(fitted: Bunch, column: Column) -> Matrix:
-    """Learn the words and encode the column, in one pass over its distinct texts."""
-    n_rows = len(column.codes)
-    counter = CountVectorizer(token_pattern=_token_pattern())
+    """Learn the terms and encode the column, in one pass over its distinct texts."""
+    # The terms come from the commonest texts, whatever the order of the rows.
+    n_rows = np.bincount(column.codes, minlength=len(column.texts))
+    order = np.lexsort([pd.util.hash_array(column.texts.to_numpy()), -n_rows])
+    texts, n_rows = column.texts[order], n_rows[order[:_MAX_TEXTS]]
+    settings = {"token_pattern": _token_pattern(), "ngram_range": _WORDS_AND_PAIRS}
+    counter = CountVectorizer(**settings)
     try:
-        counts = counter.fit_transform(map(_space_out, column.texts))[column.codes]
+        counts = counter.fit_transform(map(_space_out, texts.iloc[:_MAX_TEXTS]))
     except ValueError:  # There is no word.
-        return sparse.csr_array((n_rows, 0))
-    n_cells = np.bincount(counts.indices, minlength=counts.shape[1])
-    kept = np.flatnonzero((n_cells >= 2) & (n_cells <= max(n_rows - 1, 2)))
+        return sparse.csr_array((len(column.codes), 0))
+    n_cells = n_rows @ counts.sign()
+    kept = np.flatnonzero((n_cells >= 2) & (n_cells <= max(len(column.codes) - 1, 2)))
     if not len(kept):
-        return sparse.csr_array((n_rows, 0))
-    totals = np.ravel(counts.sum(axis=0))[kept]
-    kept = np.sort(kept[np.argsort(-totals, kind="stable")[:_MAX_WORDS]])
-    words = counter.get_feature_names_out()[kept].tolist()
+        return sparse.csr_array((len(column.codes), 0))
+    kept = np.sort(kept[np.argsort(-n_cells[kept], kind="stable")[:_MAX_TERMS]])
+    terms = counter.get_feature_names_out()[kept].tolist()
 
     weighting = TfidfTransformer(sublinear_tf=True)
-    rows = weighting.fit_transform(counts[:, kept].sorted_indices())
-    fitted.words = TfidfVectorizer(
-        token_pattern=_token_pattern(), vocabulary=words, sublinear_tf=True
-    )
+    weighting.idf_ = 1 + np.log((1 + n_rows.sum()) / (1 + n_cells[kept]))
+    fitted.words = TfidfVectorizer(**settings, vocabulary=terms, sublinear_tf=True)
     fitted.words.idf_ = weighting.idf_
-    n_words = rows.nnz / np.count_nonzero(np.diff(rows.indptr))
-    fitted.length = max(n_words / _WORDS_PER_COLUMN, 1) ** 0.5
-    fitted.features = [("word", word) for word in words]
-    return rows * fitted.length
+    rows = weighting.transform(counts[:, kept].sorted_indices())
+    n_words = rows.sign() @ np.array([" " not in term for term in terms], float)
+    mean = np.average(n_words, weights=n_rows * (n_words > 0) + 1e-12)
+    fitted.length = max(mean / _WORDS_PER_COLUMN, 1) ** 0.5
+    fitted.features = [("word", term) for term in terms]
+    if len(rest := texts.iloc[_MAX_TEXTS:]):
+        rows = sparse.vstack([rows, fitted.words.transform(map(_space_out, rest))])
+    return (rows * fitted.length)[order.argsort()[column.codes]]
+
+
+def mean_length(column: Column) -> float:
+    """Return the number of characters in a cell that is no gap."""
+    lengths = column.texts.str.len().to_numpy()[column.codes]
+    return lengths.sum() / max(np.count_nonzero(lengths), 1)
+
+
+def count_repeats(short: Column, long: Column) -> int:
+    """Say how often a short text counts within a long one: a title says more a word."""
+    ratio = mean_length(long) / mean_length(short)
+    return min(round(ratio**0.5), _MAX_REPEATS)
+
+
+def join_texts(column: Column, others: list[Column]) -> Column:
+    """Return the column with the texts of the others before its own."""
+    if not others:
+        return column
+    parts = [part.texts.to_numpy()[part.codes] for part in (*others, column)]
+    texts = list(map(" ".join, zip(*parts, strict=True)))
+    return Column(pd.Series(texts, name=column.name, dtype=object))
 
 
 def encode_words(fitted: Bunch, column: Column) -> Matrix:

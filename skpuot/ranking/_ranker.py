@@ -1,6 +1,6 @@
 """The learned ranking as an estimator."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,7 +9,15 @@ from sklearn.metrics import roc_auc_score, roc_curve
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skpuot._utils import FloatArray, PUData, Seed, check_rows, parse_labels, read_data
+from skpuot._utils import (
+    FloatArray,
+    PUData,
+    Seed,
+    check_rows,
+    parse_labels,
+    read_data,
+    scored_positives,
+)
 from skpuot.ranking._cross_fit import Effort
 from skpuot.ranking._learners import BUILT_IN
 from skpuot.ranking._stack import Stack, learn_stack
@@ -63,6 +71,8 @@ class StackedRanker(ClassifierMixin, BaseEstimator):
     >>> int(y_true[y == 0][best_first[:20]].sum())
     20
     """
+
+    __metadata_request__score: ClassVar = {"reviewed": True}
 
     def __init__(
         self,
@@ -154,7 +164,12 @@ class StackedRanker(ClassifierMixin, BaseEstimator):
         return self.classes_[is_second_class.astype(np.intp)]
 
     def score(
-        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        reviewed: ArrayLike | None = None,
     ) -> float:
         """Return the ROC area of P against U, which orders models as the true one does.
 
@@ -164,8 +179,8 @@ class StackedRanker(ClassifierMixin, BaseEstimator):
             Rows to score.
         y : array-like of shape (n_samples,)
             True or PU labels, with the positive label used in `fit`.
-        sample_weight : array-like of shape (n_samples,), default=None
-            Weight of each row.
+        sample_weight, reviewed : array-like of shape (n_samples,), default=None
+            As in :meth:`PartialWPU.score`.
 
         Returns
         -------
@@ -174,6 +189,7 @@ class StackedRanker(ClassifierMixin, BaseEstimator):
         """
         scores = self.decision_function(X)
         is_positive = parse_labels(y, self.pos_label_, n_samples=len(scores))[2]
+        is_positive = scored_positives(is_positive, reviewed, [self])
         is_second_class = is_positive == (self.classes_[1] == self.pos_label_)
         return roc_auc_score(is_second_class, scores, sample_weight=sample_weight)
 

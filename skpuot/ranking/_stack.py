@@ -13,7 +13,7 @@ from skpuot.ranking._rows import Sample, TrainingSet, draw_training_set
 from skpuot.ranking._weights import RankScale, fit_weights
 
 # Usual weights where X has more columns than the trees get; otherwise all are one.
-_USUAL_IF_WIDE = {"centroid": 10.0, "kernel": 2.0}
+_USUAL_IF_WIDE = {"ridge": 10.0, "kernel": 2.0}
 # A learner with less weight is not worth its time on new rows.
 _MIN_WEIGHT = 0.015
 _ONE_CLASS_WEIGHT, _MAX_ONE_CLASS = 0.7, 100

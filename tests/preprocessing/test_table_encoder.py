@@ -328,7 +328,7 @@ def test_words_in_any_script(texts, word):
 def test_a_long_text_counts_for_several_columns(n_words, length):
     words = [f"w{k}" for k in range(100)]
     texts = [" ".join(rng.choice(words, n_words, replace=False)) for _ in range(N)]
-    lengths = np.linalg.norm(encode([*texts, None]), axis=1)
+    lengths = sparse.linalg.norm(sparse.csr_array(encode([*texts, None])), axis=1)
     assert_allclose(lengths, [length] * N + [0], rtol=1e-5)
 
 
@@ -341,7 +341,7 @@ def test_wide_output_is_sparse_and_named():
     assert sparse.issparse(rows)
     assert_array_equal(rows[:, :2].toarray(), encode(AMOUNTS))
     last = rows[[0]].indices[-1]
-    assert encoder.terms_[last] in texts[0].split()
+    assert encoder.terms_[last] in texts[0]
     assert rows.columns[last] == f"text has {encoder.terms_[last]}"
     assert (encoder.sources_[last], encoder.kinds_[last]) == (1, "word")
 

@@ -122,3 +122,14 @@ def test_it_ends_a_pipeline_on_a_raw_table():
 def test_bad_estimators_are_named(estimators, message):
     with pytest.raises(ValueError, match=message):
         StackedRanker(estimators).fit([[0], [1]], [1, 0])
+
+
+def test_reviewed_rows_count_as_unlabeled_in_the_score(blobs):
+    X, y, truth, _ = blobs
+    reviewed = (y == 0) & (np.arange(len(y)) % 2 == 0)
+    labels = np.where(reviewed, truth, y)
+    ranker = StackedRanker().fit(X, labels, reviewed=reviewed)
+    expected = roc_auc_score(y, ranker.decision_function(X))
+    assert_allclose(ranker.score(X, labels, reviewed=reviewed), expected)
+    with pytest.warns(UserWarning, match="scored without their mask"):
+        ranker.score(X, labels)

@@ -93,11 +93,12 @@ def weigh_reviews(
     bins = np.flatnonzero(reviewed)
     read_above, above = (x[::-1].cumsum()[::-1][bins] for x in (reviewed, pool))
     filled = (read_above / np.maximum(above, read_above)) ** 4
-    chances = chances[..., bins]
-    ways = np.array([chances, chances * filled, 1 - (1 - chances) * filled])
-    ways = ways.clip(1e-3, 1 - 1e-3)
-    fit = np.log(ways) @ evidence.confirmed[bins]
-    fit += np.log1p(-ways) @ evidence.refuted[bins]
+    chances = chances.take(bins, axis=-1)
+    ways = np.array([chances, chances * filled, chances * filled + (1 - filled)])
+    ways.clip(1e-3, 1 - 1e-3, out=ways)
+    confirmed, refuted = evidence.confirmed[bins], evidence.refuted[bins]
+    fit = np.log(ways[..., confirmed > 0]) @ confirmed[confirmed > 0]
+    fit += np.log(1 - ways) @ refuted
     return (_TEMPERING * fit.T + np.log(_WAYS)).T, ways @ reviewed[bins]
 
 

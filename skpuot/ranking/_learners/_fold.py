@@ -8,11 +8,11 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 
 from skpuot._utils import FloatArray, IndexArray
-from skpuot.ranking._learners._linear import fit_additive, fit_centroid, fit_focused
-from skpuot.ranking._learners._trees import fit_coarse, fit_forest, fit_oblique
+from skpuot.ranking._learners._linear import fit_additive, fit_focused, fit_ridge
+from skpuot.ranking._learners._trees import fit_forest, fit_oblique
 from skpuot.ranking._rows import Bags, Views, draw_by_weight
 
-BUILT_IN = "forest", "oblique", "coarse", "focused", "additive", "centroid", "kernel"
+BUILT_IN = "forest", "oblique", "focused", "additive", "ridge", "kernel"
 _N_DRAWN = 150
 # How many of the most telling columns a learner gets.
 _N_ROTATED, _N_FOCUSED, _N_ADDED = 10, 30, 50
@@ -27,6 +27,8 @@ Fitted = tuple[Model, list[IndexArray]]
 
 def fit_built_in(views: Views, bags: Bags) -> dict[str, Fitted]:
     """Fit all but the kernel. The trees come first, and say which columns matter."""
+    if views.scaling.is_text:
+        return {"ridge": fit_ridge(views, bags)}
     drawn = _draw_columns(views, bags.rng)
     forest, of_forest = fit_forest(views, bags, drawn)
     rotated = _best_first(of_forest)[:_N_ROTATED]
@@ -37,10 +39,9 @@ def fit_built_in(views: Views, bags: Bags) -> dict[str, Fitted]:
     return {
         "forest": forest,
         "oblique": oblique,
-        "coarse": fit_coarse(views, bags),
         "focused": fit_focused(views, bags, columns[:_N_FOCUSED], importances),
         "additive": fit_additive(views, bags, columns[:_N_ADDED]),
-        "centroid": fit_centroid(views, bags),
+        "ridge": fit_ridge(views, bags),
     }
 
 

@@ -3,15 +3,17 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 from scipy.linalg import cho_factor, cho_solve, cholesky, solve_triangular
 from sklearn.metrics import euclidean_distances
-from sklearn.utils.extmath import row_norms, safe_sparse_dot
+from sklearn.utils.extmath import row_norms
 
 from skpuot._utils import BoolArray, FloatArray, IndexArray, Matrix, row_blocks
 from skpuot.ranking._rows import TrainingSet, Views
 
 _GAMMA = 2.0
 _NUGGET = 1e-5
+_DENSE_SHARE = 0.1
 _MAX_UNLABELED, _MAX_LANDMARKS = 4_000, 1_200
 # Rows times landmarks squared, which is what a fit costs.
 _MAX_WORK = 1.2e9
@@ -19,11 +21,30 @@ _MAX_WORK = 1.2e9
 Points = tuple[Matrix, FloatArray]
 
 
+def inner_products(rows: Matrix, others: Matrix) -> FloatArray:
+    """Multiply densely where that is quicker: in common words, and in embeddings."""
+    if not sparse.issparse(others):
+        return rows @ others.T
+    n_filled = np.bincount(others.indices, minlength=others.shape[1])
+    is_common = n_filled > _DENSE_SHARE * others.shape[0]
+    products = rows[:, is_common].toarray() @ others[:, is_common].toarray().T
+    return products + (rows[:, ~is_common] @ others[:, ~is_common].T).toarray()
+
+
 def gaussian(rows: Matrix, landmarks: Matrix, gamma: float) -> FloatArray:
     """Return `rbf_kernel`, without its checks and copies, which cost more than it."""
-    exponent = safe_sparse_dot(rows, 2 * gamma * landmarks.T, dense_output=True)
-    exponent -= gamma * row_norms(rows, squared=True)[:, None]
-    exponent -= gamma * row_norms(landmarks, squared=True)
+    of_rows, of_landmarks = (
+        -gamma * row_norms(x, squared=True) for x in (rows, landmarks)
+    )
+    if sparse.issparse(rows):
+        exponent = inner_products(rows, 2 * gamma * landmarks)
+        exponent += of_rows[:, None] + of_landmarks
+    else:  # The norms ride along in the product, which saves two passes over it.
+        left = np.column_stack([rows, of_rows, np.ones(len(rows))])
+        right = np.column_stack(
+            [2 * gamma * landmarks, np.ones(len(landmarks)), of_landmarks]
+        )
+        exponent = left @ right.T
     return np.exp(exponent, out=exponent)
 
 
@@ -44,7 +65,13 @@ class KernelModel:
     coefficients: FloatArray
 
     def __call__(self, views: Views) -> FloatArray:
-        return _kernel((views.given, views.ranked), self.landmarks) @ self.coefficients
+        halves = map(
+            gaussian, (views.given, views.ranked), self.landmarks, [_GAMMA] * 2
+        )
+        return (
+            sum(half @ self.coefficients for half in halves) / 2
+            + self.coefficients.sum()
+        )
 
 
 @dataclass(frozen=True)

@@ -3,15 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
+from scipy.linalg import solve
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
 
 from skpuot._utils import FloatArray, IndexArray
-from skpuot.ranking._learners._kernel import gaussian
+from skpuot.ranking._learners._kernel import gaussian, inner_products
 from skpuot.ranking._rows import Bag, Bags, Views, typical_distance
 
 _N_LANDMARKS, _GAMMA = 100, 0.7
 _N_BENT, _BENDS = 15, (0, 0.03, 0.2, 0.5, 0.8, 0.97, 1)
+# The ridge's rows of each class, its penalty, and U's mean in confirmed negatives.
+_MAX_RIDGE_ROWS, _PENALTY, _POOL_WEIGHT = 500, 0.5, 100
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,7 @@ class FocusedModel:
     intercept: float
 
     def __call__(self, views: Views) -> FloatArray:
-        points = views.scaled[:, self.columns] * self.stretch
+        points = views.scaled.take(self.columns, axis=1) * self.stretch
         return gaussian(points, self.landmarks, _GAMMA) @ self.slopes + self.intercept
 
 
@@ -60,7 +64,10 @@ class AdditiveModel:
     intercept: float
 
     def __call__(self, views: Views) -> FloatArray:
-        ramps = views.scaled[:, self.columns].clip(*self.bounds)
+        ramps = views.scaled.take(self.columns, axis=1)
+        np.minimum(
+            np.maximum(ramps, self.bounds[0], out=ramps), self.bounds[1], out=ramps
+        )
         return ramps @ self.slopes + self.intercept
 
 
@@ -105,19 +112,26 @@ class LinearModel:
         return views.given @ direction + self.intercept
 
 
-def fit_centroid(views: Views, bags: Bags) -> tuple[LinearModel, list[IndexArray]]:
-    """The direction from U's mean to P's, over all columns: the best use of text."""
-    bag = bags.draw(6_000, max_share=1)
+def fit_ridge(views: Views, bags: Bags) -> tuple[LinearModel, list[IndexArray]]:
+    """Ridge regression on all the columns: the best use of text and embeddings.
+
+    The positives are set against the confirmed negatives, and U as one mean row.
+    """
+    bag = bags.draw(_MAX_RIDGE_ROWS, n_positive=_MAX_RIDGE_ROWS, max_share=0)
     X = views.given[bag.rows]
-    in_p, in_u = (bag.weights * (bag.target == side) for side in (1, 0))
-    in_p, in_u = in_p / in_p.sum(), in_u / in_u.sum()
-    mean = in_u @ X
-    variances = in_u @ X**2 - mean**2
-    # A few loud columns, such as numbers beside words, must not drown the others.
-    loud = 20 * np.quantile(variances[variances > 1e-12].tolist() or [1.0], 0.9)
-    direction = (in_p @ X - mean) * loud / variances.clip(min=loud)
-    deviation = np.sqrt(in_u @ (X @ direction - mean @ direction) ** 2)
-    direction /= max(deviation, 1e-6)
-    columns = np.flatnonzero(direction)
-    model = LinearModel(columns, direction[columns], -mean @ direction)
-    return model, [bag.rows[bag.target == 1]]
+    mean, damping = views.moments
+    target = np.append(bag.target, 0)
+    weights = np.append(bag.weights, _POOL_WEIGHT)
+    weights[target == 0] *= (weights @ target) / (weights @ (1 - target))
+    # The dual problem is as small as the bag. Its intercept is free.
+    damped = X @ sparse.diags_array(damping)
+    gram = np.zeros((len(target),) * 2)
+    gram[:-1, :-1] = inner_products(damped, X)
+    gram[-1, :-1] = gram[:-1, -1] = damped @ mean
+    gram[-1, -1] = mean @ (damping * mean)
+    gram += np.diag(_PENALTY / weights)
+    for_target, for_ones = solve(gram, np.c_[target, np.ones(len(target))]).T
+    duals = for_target - for_ones * for_target.sum() / for_ones.sum()
+    slopes = damping * (duals[:-1] @ X + duals[-1] * mean)
+    columns = np.flatnonzero(slopes)
+    return LinearModel(columns, slopes[columns], -mean @ slopes), [bag.rows]

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from sklearn.metrics import euclidean_distances, pairwise_distances_argmin_min
 
-from skpuot._utils import BoolArray, FloatArray, IndexArray
+from skpuot._utils import BoolArray, IndexArray, Matrix
 from skpuot.ranking._rows._sample import Sample
 
 _N_FOLDS = 5
@@ -36,7 +36,7 @@ class Folds:
         return ~is_seen[self.groups]
 
 
-def make_folds(sample: Sample, points: FloatArray, groups: IndexArray | None) -> Folds:
+def make_folds(sample: Sample, points: Matrix, groups: IndexArray | None) -> Folds:
     """Deal the groups into folds, with as many positives in each as can be."""
     n_rows = len(sample.rows)
     links = [np.vstack([np.arange(n_rows), _near_copies(sample, points)])]
@@ -77,12 +77,12 @@ def _group_links(sample: Sample, groups: IndexArray) -> IndexArray:
     return np.vstack([rows, len(sample.rows) + groups[sample.rows[rows]]])
 
 
-def _near_copies(sample: Sample, points: FloatArray) -> IndexArray:
+def _near_copies(sample: Sample, points: Matrix) -> IndexArray:
     """Return for each row the first positive of which it is a near copy, or itself.
 
     A copy cannot be copied in turn, so that a dense cloud does not chain into one.
     """
-    originals = np.arange(len(points))
+    originals = np.arange(points.shape[0])
     # A row that U holds too has no distance to U, and so no near copy.
     rows = np.flatnonzero((sample.positive > 0) & (sample.negative == 0))
     others = np.flatnonzero(sample.negative)[:_MAX_NEIGHBORS]

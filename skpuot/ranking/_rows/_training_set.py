@@ -29,4 +29,5 @@ def draw_training_set(data: PUData, seed: int) -> TrainingSet:
     """Draw the sample, fit its views and deal its folds."""
     sample = draw_sample(data, np.random.RandomState(seed))
     views = Views(fit_scaling(sample.X), sample.X)
-    return TrainingSet(sample, views, make_folds(sample, views.scaled, data.groups))
+    points = views.given if views.scaling.is_text else views.scaled
+    return TrainingSet(sample, views, make_folds(sample, points, data.groups))

@@ -17,6 +17,8 @@ from skpuot._utils import FloatArray, IndexArray, Matrix, column_quantiles
 
 _MAX_COLUMNS = 1_000
 _N_KNOTS = 128
+# A column stands out if it varies this many times as much as the 200th one.
+_STANDS_OUT, _N_COMMON = 20, 200
 _MAX_ROWS = 6_000
 # In typical distances. Further out, rounding would spoil the distances between rows.
 _FAR = 1e3
@@ -27,10 +29,12 @@ class Scaling:
     """What turns rows into views. Sparse rows have no `center`.
 
     The rest is for the busiest `columns`; `ranks` holds some values and their ranks.
+    Text has no few columns that tell much, so its other views are a column of zeros.
     """
 
     center: FloatArray | None
     unit: float
+    is_text: bool
     columns: IndexArray
     medians: FloatArray
     ranges: FloatArray
@@ -79,6 +83,16 @@ class Views:
         values = values.clip(-_FAR, _FAR, out=values).astype(np.float32, order="C")
         return np.arcsinh(values, out=values) / 2
 
+    @cached_property
+    def moments(self) -> tuple[FloatArray, FloatArray]:
+        """The mean of each given column, and a factor that damps the loud ones.
+
+        A few loud columns, such as numbers beside words, must not drown the others.
+        """
+        mean, variances = self.given.mean(axis=0), _variances(self.given)
+        loud = 20 * np.quantile(variances[variances > 1e-12].tolist() or [1.0], 0.9)
+        return mean, loud / variances.clip(min=loud)
+
     def _busiest(self) -> FloatArray:
         return _dense(self._filled[:, self.scaling.columns])
 
@@ -90,16 +104,30 @@ def fit_scaling(X: Matrix) -> Scaling:
     X = _fill_gaps(X, center)
     is_unusual = X != 0 if center is None else center != X
     n_unusual = np.ravel(is_unusual.sum(axis=0))
-    busiest = np.argsort(-n_unusual, kind="stable")[:_MAX_COLUMNS]
+    is_text = _is_text(X)
+    busiest = np.argsort(-n_unusual, kind="stable")[: 1 if is_text else _MAX_COLUMNS]
     columns = np.sort(busiest[: max(1, np.count_nonzero(n_unusual))])
 
-    values = np.sort(_dense(X[:, columns]), axis=0)
+    values = np.sort(_dense(X[:, columns]), axis=0) * (not is_text)
     knots = values[np.linspace(0, len(values) - 1, _N_KNOTS).round().astype(int)]
     usual, whole = knots[-3] - knots[2], knots[-1] - knots[0]
     ranges = np.select([usual > 0, whole > 0], [usual, whole], np.inf)
     unit, ranks = typical_distance(X[:1000]), [_mid_ranks(x) for x in values.T]
-    scaling = Scaling(center, unit, columns, knots[_N_KNOTS // 2].copy(), ranges, ranks)
+    medians = knots[_N_KNOTS // 2].copy()
+    scaling = Scaling(center, unit, is_text, columns, medians, ranges, ranks)
     return replace(scaling, rank_unit=typical_distance(Views(scaling, X[:1000]).ranked))
+
+
+def _is_text(X: Matrix) -> bool:
+    """Say whether the columns are many and mostly zero, and none stands out."""
+    if X.shape[1] <= _MAX_COLUMNS or (X != 0).sum() > np.prod(X.shape) / 2:
+        return False
+    variances = np.sort(_variances(X))
+    return bool(variances[-1] < _STANDS_OUT * variances[-_N_COMMON])
+
+
+def _variances(X: Matrix) -> FloatArray:
+    return (X**2).mean(axis=0) - X.mean(axis=0) ** 2
 
 
 def _mid_ranks(column: FloatArray) -> FloatArray:

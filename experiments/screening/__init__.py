@@ -1,0 +1,1 @@
+"""Screen raw titles and abstracts from a few known papers, beside ASReview."""

@@ -1,0 +1,57 @@
+"""The finished reviews, and the papers from which a search of one starts."""
+
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from experiments.field import files
+from experiments.field.suites import SET_ASIDE_STEP
+
+EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+@dataclass(frozen=True)
+class Papers:
+    """One review. `truth` is the hidden label; `cache` is a folder for embeddings."""
+
+    name: str
+    set_aside: bool
+    frame: pd.DataFrame
+    truth: np.ndarray
+    cache: Path
+
+    def start(self, n_relevant: int, seed: int) -> np.ndarray:
+        """The rows that are known at first: some relevant ones, then one other."""
+        rng = np.random.default_rng(seed)
+        relevant = rng.permutation(np.flatnonzero(self.truth))[:n_relevant]
+        return np.append(relevant, rng.choice(np.flatnonzero(self.truth == 0)))
+
+    @cached_property
+    def embeddings(self) -> np.ndarray:
+        """One vector for each paper, computed once."""
+        texts = (self.frame["title"] + " " + self.frame["abstract"]).tolist()
+        path = self.cache / f"{self.name}-{zlib.crc32(repr(texts).encode())}.npy"
+        if not path.exists():
+            from sentence_transformers import SentenceTransformer
+
+            # Half the time of float32 on recent processors, for nearly equal vectors.
+            model = SentenceTransformer(EMBEDDING_MODEL, device="cpu").bfloat16()
+            self.cache.mkdir(parents=True, exist_ok=True)
+            np.save(path, model.encode(texts, batch_size=4))
+        return np.load(path)
+
+
+def list_reviews(data: Path, cache: Path) -> list[Papers]:
+    """Read the folder `abstracts`. Every third review by name is set aside."""
+    reviews = []
+    for position, (name, path) in enumerate(files.find_csv(data / "abstracts").items()):
+        table, truth = files.read_table(path)
+        files.require_columns(table, ["title", "abstract"], path)
+        frame = table[["title", "abstract"]].fillna("").astype(str)
+        set_aside = position % SET_ASIDE_STEP == 0
+        reviews.append(Papers(name, set_aside, frame, truth, cache))
+    return reviews
