@@ -4,7 +4,9 @@ import warnings
 
 import numpy as np
 import pytest
+import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
+from packaging.version import Version
 from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import (
@@ -58,6 +60,8 @@ def test_every_scorer_gets_the_routed_mask(routing):
 
 @pytest.mark.parametrize("in_pipeline", [False, True])
 def test_the_estimators_score_gets_it_too(routing, in_pipeline):
+    if in_pipeline and Version(sklearn.__version__) < Version("1.9"):
+        pytest.skip("An older search routes nothing to the score of a Pipeline.")
     model = PartialWPU(0.2).set_fit_request(reviewed=True)
     model = make_pu_pipeline(0.2, guide=None) if in_pipeline else model
     search = GridSearchCV(model, {}, cv=FOLDS).fit(X, Y, reviewed=REVIEWED)

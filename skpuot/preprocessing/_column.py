@@ -12,11 +12,15 @@ from pandas.api.types import infer_dtype
 
 from skpuot._utils import BoolArray, FloatArray, IndexArray
 
+_FEW_ROWS = 100
 LISTS = list, tuple, np.ndarray
 _NUMBERS = float, int, Decimal, np.floating, np.integer, np.bool_
 _GAP = re.compile(r"[-–—?.]|#?n/?a|n\.a\.|nan|nat|null|<na>|\\n", re.I)  # noqa: RUF001
 # Among numbers and dates these are gaps too. Among categories they are levels.
-_NO_VALUE = r"[-–—?.]*|none|nil|missing|unknown|#[a-z/0]+[!?]|0000-00-00.*"  # noqa: RUF001
+_NO_VALUE = re.compile(
+    r"[-–—?.]*|none|nil|missing|unknown|#[a-z/0]+[!?]|0000-00-00.*",  # noqa: RUF001
+    re.I,
+)
 
 
 class Guess(NamedTuple):
@@ -59,33 +63,39 @@ class Column:
         return self._spelled[0]
 
     @property
-    def texts(self) -> pd.Series:
+    def spellings(self) -> list[str]:
         """The distinct cells as tidy text, with "" for a gap."""
         return self._spelled[1]
 
     @cached_property
+    def texts(self) -> pd.Series:
+        """The `spellings` as a series."""
+        return pd.Series(self.spellings, dtype=object)
+
+    @cached_property
     def holds_value(self) -> BoolArray:
         """Which `texts` are neither a gap nor a word for one."""
-        return ~self.texts.str.fullmatch(_NO_VALUE, case=False).to_numpy(bool)
+        return np.array([not _NO_VALUE.fullmatch(text) for text in self.spellings])
 
     @cached_property
     def is_written(self) -> BoolArray:
         """Which `texts` hold a value that is not stored as a number."""
-        n_texts = np.bincount(self.codes, np.isnan(self.numbers), len(self.texts))
+        n_texts = np.bincount(self.codes, np.isnan(self.numbers), len(self.spellings))
         return self.holds_value & (n_texts > 0)
 
     @cached_property
-    def _spelled(self) -> tuple[IndexArray, pd.Series]:
+    def _spelled(self) -> tuple[IndexArray, list[str]]:
         cells = self.cells
-        if cells.dtype == object:  # Lists have no hash, and True equals 1.
+        # pandas cannot hash lists, takes True for 1, and is slow to start.
+        if cells.dtype == object or (len(cells) < _FEW_ROWS and cells.dtype == "str"):
             places: dict[str, int] = {}
-            spelled = map(_spell, np.where(cells.isna(), "", cells).tolist())
+            spelled = map(_spell, cells.to_numpy(object, na_value="").tolist())
             codes = np.array([places.setdefault(text, len(places)) for text in spelled])
             distinct = list(places)
         else:
             codes, distinct = pd.factorize(cells)
         texts = [*(_tidy(str(cell)) for cell in distinct), ""]
-        return codes % len(texts), pd.Series(texts, dtype=object)
+        return codes % len(texts), texts
 
     def note_gaps(self, cells: list[Any], expected: str) -> None:
         """Tell of the distinct `cells` that do not fit the column's format."""

@@ -46,7 +46,9 @@ def parse_numbers(texts: pd.Series, *, decimal: str, unit: str) -> FloatArray:
         return pd.to_timedelta(times, errors="coerce").dt.total_seconds().to_numpy()
     values = np.array([_value(_split(text), decimal, unit) for text in texts], float)
     if unit == FLAG:
-        return np.where(np.isnan(values), texts.str.lower().map(_FLAGS), values)
+        return np.array(
+            [_FLAGS.get(t.lower(), v) for t, v in zip(texts, values, strict=True)]
+        )
     return values
 
 

@@ -12,6 +12,7 @@ from skpuot.preprocessing._numbers import parse_numbers
 # In standard deviations. Values further out than this count by their logarithm.
 _TAIL = 3.0
 _IQR = 2
+_LARGEST = np.finfo(float).max
 _DATE_PARTS = np.array(["", "month", "weekday", "hour"])
 
 
@@ -27,8 +28,9 @@ def read_values(fitted: Bunch, column: Column) -> tuple[FloatArray, list[str]]:
     parse = parse_dates if is_date else parse_numbers
     is_text = column.holds_value if is_date else column.is_written
     values = np.full(len(is_text), np.nan)
-    values[is_text] = parse(column.texts[is_text], **fitted.format)
-    unread = column.texts[is_text & np.isnan(values)].tolist()
+    texts = np.array(column.spellings, object)
+    values[is_text] = parse(pd.Series(texts[is_text], dtype=object), **fitted.format)
+    unread = texts[is_text & np.isnan(values)].tolist()
     is_stored = ~np.isnan(column.numbers) & (not is_date)
     return np.where(is_stored, column.numbers, values[column.codes]), unread
 
@@ -84,9 +86,10 @@ def _scaling(values: FloatArray) -> tuple[float, float, float, float]:
 def _scale(fitted: Bunch, values: FloatArray) -> FloatArray:
     center, unit, below, above = fitted.scalings
     parts = values[:, fitted.parts]
-    parts = np.nan_to_num(parts, copy=False, nan=center, neginf=below, posinf=above)
+    if not np.isfinite(parts).all():
+        parts = np.nan_to_num(parts, copy=False, nan=center, neginf=below, posinf=above)
     with np.errstate(over="ignore"):
-        parts = np.nan_to_num((parts - center) / unit, copy=False)
+        parts = np.minimum(np.maximum((parts - center) / unit, -_LARGEST), _LARGEST)
     is_far = abs(parts) > _TAIL
     far = parts[is_far]
     parts[is_far] = np.sign(far) * (_TAIL + np.log1p(abs(far) - _TAIL))
