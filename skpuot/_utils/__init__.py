@@ -3,7 +3,6 @@
 from skpuot._utils._blocks import check_memory, row_blocks, working_bytes
 from skpuot._utils._compile import compiled
 from skpuot._utils._containers import column_names, encode, last_step, take_rows
-from skpuot._utils._convergence import warn_unconverged
 from skpuot._utils._distances import metric_distances
 from skpuot._utils._labels import (
     PULabels,
@@ -16,6 +15,13 @@ from skpuot._utils._labels import (
 )
 from skpuot._utils._metric_params import fit_metric_params
 from skpuot._utils._parallel import Workers
+from skpuot._utils._partitions import (
+    Partitions,
+    gather,
+    is_partitioned,
+    map_partitions,
+    warn_caller,
+)
 from skpuot._utils._pu_data import PUData, as_counts, read_data
 from skpuot._utils._rows import (
     column_quantiles,
@@ -40,4 +46,6 @@ from skpuot._utils._validation import (
     check_rows,
     check_sample_weight,
     check_weights,
+    read_rows,
+    warn_unconverged,
 )

@@ -12,7 +12,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 Result = TypeVar("Result")
 Tasks = Iterable[tuple[object, ...]]
-_LARGE_TASKS_ARE_MEANT = {"distributed.admin.large-graph-warning-threshold": "1PB"}
+LARGE_TASKS_ARE_MEANT = {"distributed.admin.large-graph-warning-threshold": "1PB"}
 
 
 class Workers(Generic[Result]):
@@ -39,7 +39,7 @@ class Workers(Generic[Result]):
     def _map_on_cluster(self, client: Any, tasks: Tasks) -> Iterator[Result]:
         import dask
 
-        with dask.config.set(_LARGE_TASKS_ARE_MEANT):
+        with dask.config.set(LARGE_TASKS_ARE_MEANT):
             if self._on_cluster is None:
                 self._on_cluster = client.submit(copy, self._function, pure=False)
             yield from self._map(self._on_cluster, tasks)

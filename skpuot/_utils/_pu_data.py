@@ -1,7 +1,7 @@
 """The checked input of one fit."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from skpuot._utils._labels import (
     parse_labels,
     read_reviewed_labels,
 )
+from skpuot._utils._partitions import Partitions
 from skpuot._utils._validation import (
     BoolArray,
     FloatArray,
@@ -22,6 +23,7 @@ from skpuot._utils._validation import (
     Matrix,
     check_rows,
     check_sample_weight,
+    read_rows,
 )
 
 
@@ -45,7 +47,15 @@ class PUData:
     def to_labels(self, is_positive: BoolArray) -> NDArray[Any]:
         """Spell a mask in the user's labels."""
         is_second = is_positive == (self.classes[1] == self.pos_label)
-        return self.classes[is_second.astype(int)]
+        return self.classes[is_second.astype(np.int8)]
+
+    def held_part(self) -> Self:
+        """Return P, the reviews and the sample of U that `Partitions` keep at hand."""
+        rows = self.X.held_rows
+        names = "weights", "is_labeled", "is_confirmed", "is_refuted"
+        of_rows = {name: getattr(self, name)[rows] for name in names}
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(self, X=self.X.held, groups=groups, **of_rows)
 
 
 def read_data(
@@ -58,12 +68,14 @@ def read_data(
     reviewed: ArrayLike | None = None,
     *,
     holds_p: bool = True,
+    in_partitions: bool = False,
 ) -> PUData:
     """Check the input. As in scikit-learn, `estimator` is told of X's columns.
 
     Unless X `holds_p`, it is U alone, and `y` is read only in the reviewed rows.
+    With `in_partitions`, a Dask collection is not gathered.
     """
-    rows = check_rows(estimator, X, reset=True)
+    rows = (read_rows if in_partitions else check_rows)(estimator, X, reset=True)
     n_rows = rows.shape[0]
     check_row_order(
         X, y=y, sample_weight=sample_weight, groups=groups, reviewed=reviewed
@@ -82,6 +94,11 @@ def read_data(
             "Every positive is marked as reviewed, which leaves no labeled positives. "
             "Set reviewed to True only for the rows of the pool that were checked."
         )
+    if isinstance(rows, Partitions):
+        is_known = is_labeled | is_reviewed
+        pool = np.flatnonzero(~is_known & (weights > 0))
+        drawn = rows.draw(pool, np.random.default_rng(0))
+        rows.hold(np.append(np.flatnonzero(is_known), drawn))
     return PUData(
         rows,
         weights,

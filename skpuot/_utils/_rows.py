@@ -5,14 +5,15 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from skpuot._utils._blocks import row_blocks
+from skpuot._utils._partitions import Partitions
 from skpuot._utils._validation import FloatArray, IndexArray, Matrix
 
 
 def load_rows(X: Matrix, rows: IndexArray | slice) -> Matrix:
     """Return some rows of X as float64: a C-ordered array or a CSR array."""
-    if sparse.issparse(X):
-        return sparse.csr_array(X[rows], dtype=np.float64)
-    return np.ascontiguousarray(X[rows], dtype=np.float64)
+    if sparse.issparse(block := X[rows]):
+        return sparse.csr_array(block, dtype=np.float64)
+    return np.ascontiguousarray(block, dtype=np.float64)
 
 
 def dense_block(X: Matrix, rows: IndexArray | slice) -> FloatArray:
@@ -49,6 +50,8 @@ def match_ranks(
 
 def row_bytes(X: Matrix) -> float:
     """Return the size of an average row as `load_rows` gives it."""
+    if isinstance(X, Partitions):
+        return X.row_bytes if sparse.issparse(X.header) else 8 * X.shape[1]
     return 12 * X.nnz / X.shape[0] if sparse.issparse(X) else 8 * X.shape[1]
 
 

@@ -1,7 +1,9 @@
 """Checks of parameters and inputs, with messages that name the cause."""
 
+import warnings
 from collections.abc import Collection
 from copy import copy
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, Literal
 
@@ -9,14 +11,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array, get_tags
 from sklearn.utils.validation import validate_data
+
+from skpuot._utils._partitions import Partitions, gather, is_partitioned
 
 FloatArray = NDArray[np.float64]
 IndexArray = NDArray[np.intp]
 BoolArray = NDArray[np.bool_]
 # A NumPy array or a SciPy sparse matrix; SciPy ships no types for the latter.
+# Where `read_rows` made it, it may also be `Partitions`.
 Matrix = Any
 Seed = int | np.random.RandomState | None
 
@@ -71,6 +77,7 @@ def check_rows(estimator: BaseEstimator, X: ArrayLike, *, reset: bool) -> Matrix
     The dtype is kept so that a large or memory-mapped X is not copied: cast blocks.
     NaN passes if the estimator's `allow_nan` tag is set.
     """
+    X = gather(X, type(estimator).__name__)
     if getattr(X, "ndim", 2) > 2:
         raise ValueError(
             f"X must have one sample a row, but has shape {np.shape(X)}. "
@@ -98,6 +105,20 @@ def check_rows(estimator: BaseEstimator, X: ArrayLike, *, reset: bool) -> Matrix
         rows = rows.copy()
         rows.sum_duplicates()
     return narrow_indices(rows)
+
+
+def read_rows(estimator: BaseEstimator, X: Any, *, reset: bool) -> Matrix:
+    """As `check_rows`, but a Dask collection stays where it is, as `Partitions`."""
+    if not is_partitioned(X) or X.ndim != 2 or get_tags(estimator).input_tags.pairwise:
+        return check_rows(estimator, X, reset=reset)
+    check = partial(check_rows, clone(estimator), reset=True)
+    rows = Partitions(X, check, verbose=estimator.verbose)
+    if hasattr(X, "columns"):
+        header = pd.DataFrame(columns=X.columns)
+    else:
+        header = rows.header if np.isnan(X.shape[1]) else np.empty((0, X.shape[1]))
+    validate_data(estimator, header, reset=reset, skip_check_array=True)
+    return rows
 
 
 def narrow_indices(rows: Matrix) -> Matrix:
@@ -149,3 +170,8 @@ def check_sample_weight(sample_weight: ArrayLike | None, n_samples: int) -> Floa
     if isinstance(sample_weight, Real):
         sample_weight = np.full(n_samples, sample_weight)
     return check_weights(sample_weight, "sample_weight", size=n_samples)
+
+
+def warn_unconverged(message: str, *, depth: int = 0) -> None:
+    """Warn at the user's line; the caller is `depth` calls below the public one."""
+    warnings.warn(message, ConvergenceWarning, stacklevel=3 + depth)

@@ -23,6 +23,7 @@ from skpuot._utils import (
     check_memory,
     check_real,
     check_rows,
+    gather,
     row_blocks,
 )
 from skpuot.generative._boltzmann import Machine, hamming
@@ -161,6 +162,7 @@ class BaseRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             Known bits are zero or one. Round the others for a best guess.
         """
         check_is_fitted(self)
+        X = gather(X, type(self).__name__)
         rows = validate_data(
             self, X, reset=False, accept_sparse="csr", ensure_all_finite="allow-nan"
         )

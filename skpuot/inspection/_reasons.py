@@ -24,6 +24,7 @@ from skpuot._utils import (
     check_row_order,
     column_names,
     encode,
+    gather,
     last_step,
     read_labels,
     take_rows,
@@ -95,6 +96,7 @@ def explain(
             "model must be a PartialWPU or a PartialGWPU, or end in one; got "
             f"{type(estimator).__name__}."
         )
+    rows, X = gather(rows, "explain"), gather(X, "explain")
     rows, X = _as_rows([rows] if is_one_row(rows) else rows), _as_rows(X)
     is_positive = np.zeros(_count(X), bool)
     if y is not None:

@@ -1,7 +1,9 @@
 """Raw tables as numbers."""
 
 import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from copy import copy
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +16,14 @@ from sklearn.utils import Bunch, Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skpuot._legacy.encoder import upgrade_encoder
-from skpuot._utils import FloatArray, Matrix, check_row_order
+from skpuot._utils import (
+    FloatArray,
+    Matrix,
+    check_row_order,
+    is_partitioned,
+    map_partitions,
+    warn_caller,
+)
 from skpuot.preprocessing._column import Column
 from skpuot.preprocessing._encodings import (
     encode_column,
@@ -28,6 +37,7 @@ from skpuot.preprocessing._tables import (
     has_names,
     is_one_row,
     is_table,
+    sample_partitions,
 )
 
 _MAX_DENSE_COLUMNS, _MAX_DENSE_CELLS = 500, 100_000_000
@@ -56,8 +66,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     """Turn a raw table into numbers: the first step of :func:`make_pu_pipeline`.
 
     Numbers and dates are standardised, categories are one-hot, free text becomes
-    TF-IDF of words and word pairs, and identifiers are dropped. The labels are never
-    read. Arrays of numbers and sparse matrices only have their gaps filled.
+    TF-IDF of words and word pairs, and identifiers are dropped. No encoding depends on
+    the labels. Arrays of numbers and sparse matrices only have their gaps filled.
+
+    A Dask frame or array gives a Dask frame or array. Its encodings are learned from a
+    random sample, with up to 100,000 rows of each label so that all of P is seen.
 
     Each column gets one kind and one format in `fit`. A cell that does not fit them
     counts as a gap, with a ``DataConversionWarning`` that shows it.
@@ -112,12 +125,15 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         ----------
         X : {dataframe, array-like, sparse matrix} of shape (n_samples, n_features)
             A pandas or polars frame with columns of any type, or numbers.
-        y : ignored
+        y : array-like of shape (n_samples,), default=None
+            Only read to sample a Dask collection.
 
         Returns
         -------
         self
         """
+        if is_partitioned(X):
+            X, y = sample_partitions(X, y), None
         self._fit(X, y)
         return self
 
@@ -134,6 +150,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         {dataframe, ndarray, sparse matrix} of shape (n_samples, n_features_out)
             As for `transform`.
         """
+        if is_partitioned(X):
+            return self.fit(X, y).transform(X)
         rows, blocks = self._fit(X, y)
         return self._join(blocks, rows.index) if blocks else self._fill_gaps(rows)
 
@@ -216,18 +234,33 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             For a table, float32 values under `get_feature_names_out`.
         """
         check_is_fitted(self)
+        if is_partitioned(X):
+            each = partial(copy(self)._transform, warn=_warn_from_task)
+            return map_partitions(each, X, self._no_rows())
+        return self._transform(X, _warn)
+
+    def _transform(self, X: ArrayLike, warn: Callable[..., None]) -> Matrix:
         if not self.encodings_:
             return self._fill_gaps(self._check_array(X, reset=False))
         table = self._check_table(X, reset=False)
-        return self._join(self._encode(table), table.index)
+        return self._join(self._encode(table, warn), table.index)
 
-    def _encode(self, table: pd.DataFrame) -> Iterable[Matrix]:
+    def _no_rows(self) -> Matrix:
+        names = self.get_feature_names_out()
+        rows = np.empty((0, len(names)), np.float32 if self.encodings_ else np.float64)
+        if self.sparse_output_:
+            return sparse.csr_array(rows)
+        return pd.DataFrame(rows, columns=names) if self.encodings_ else rows
+
+    def _encode(
+        self, table: pd.DataFrame, warn: Callable[..., None]
+    ) -> Iterable[Matrix]:
         for fitted, (_, cells) in zip(self.encodings_, table.items(), strict=True):
             if fitted.features:
                 # Only the pickles of release 0.2 have a `convert`.
                 column = Column(fitted.convert(cells) if "convert" in fitted else cells)
                 yield encode_column(fitted, join_column(fitted, column, table))
-                _warn(*column.notes)
+                warn(*column.notes)
 
     def _join(self, blocks: Iterable[Matrix], index: pd.Index) -> Matrix:
         names = self.get_feature_names_out()
@@ -321,6 +354,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 def _warn(*messages: str) -> None:
     for message in messages:
         warnings.warn(message, DataConversionWarning, stacklevel=5)
+
+
+def _warn_from_task(*messages: str) -> None:
+    for message in messages:
+        warn_caller(message, DataConversionWarning)
 
 
 def _check_split(table: pd.DataFrame) -> None:

@@ -9,6 +9,8 @@ import pandas as pd
 from pandas.api.types import is_list_like
 from scipy import sparse
 
+from skpuot._utils import Partitions
+
 
 def is_table(X: Any) -> bool:
     """Return whether X is a frame, or holds anything but numbers."""
@@ -63,6 +65,16 @@ def as_table(X: Any) -> pd.DataFrame:
         if isinstance(dtype, pd.ArrowDtype) and dtype.kind == "O":
             table[name] = _to_pandas(table[name]).set_axis(table.index)
     return table
+
+
+def sample_partitions(X: Any, y: Any) -> Any:
+    """Return some rows of a Dask collection in order, from each of two labels."""
+    table, rng = Partitions(X), np.random.default_rng(0)
+    sides = np.zeros(table.shape[0], dtype=bool)
+    if y is not None and (labels := np.ravel(np.asarray(y))).shape == sides.shape:
+        sides = pd.Series(labels).isin(labels[:1]).to_numpy()
+    drawn = [table.draw(np.flatnonzero(side), rng) for side in (sides, ~sides)]
+    return table[np.sort(np.concatenate(drawn))]
 
 
 def _keep_views(arrow_type: Any) -> pd.ArrowDtype | None:

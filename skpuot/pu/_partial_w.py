@@ -23,7 +23,9 @@ from skpuot._utils import (
     check_flag,
     check_real,
     check_rows,
+    is_partitioned,
     read_data,
+    read_rows,
     sketches,
     take_rows,
 )
@@ -93,7 +95,8 @@ class PartialWPU(BasePU):
         Seeds the guide and the estimate of the prior, and decides between plans of
         equal cost. The default is a fixed seed.
     verbose : int, default=0
-        Above zero, show progress bars for the guide and the transport.
+        Above zero, show progress bars for the guide, the transport of a large pool and
+        each pass over a Dask collection.
     memory : str, Path or joblib.Memory, default=None
         A folder in which to cache what is learned before the prior matters. A search
         over `prior`, `alpha` or `guide_weight` then learns once for each fold.
@@ -206,7 +209,7 @@ class PartialWPU(BasePU):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            P and U together, in any order.
+            P and U together, in any order. A Dask array or frame is not gathered.
         y : array-like of shape (n_samples,)
             One label for the rows of P and another for those of U.
         sample_weight : array-like of shape (n_samples,), default=None
@@ -285,7 +288,13 @@ class PartialWPU(BasePU):
         as_memory(self.memory)
         check_real(self.guide_weight, "guide_weight", low=0, high=1e6)
         check_choice(self.population, "population", ("unlabeled", "all"))
-        data = read_data(self, X, y, sample_weight, self.pos_label, groups, reviewed)
+        if self.memory is not None and is_partitioned(X):
+            raise ValueError(
+                "memory cannot tell when the files behind a Dask collection change, "
+                "and would then give stale results. Set memory=None."
+            )
+        given = X, y, sample_weight, self.pos_label, groups, reviewed
+        data = read_data(self, *given, in_partitions=True)
         return Problem(data, self.get_params(deep=False))
 
     def _learn_guide(self, data: PUData) -> Guide | None:
@@ -360,7 +369,7 @@ class PartialWPU(BasePU):
         return np.allclose(_sketch(X), self._sketch, atol=1e-4 * self._sketch.std())
 
     def _margin(self, X: ArrayLike) -> FloatArray:
-        return self._rule(check_rows(self, X, reset=False), self.n_jobs)
+        return self._rule(read_rows(self, X, reset=False), self.n_jobs)
 
     def _training_scores(self, X: ArrayLike, is_labeled: BoolArray) -> TrainingScores:
         margins = self._held_out_margins(check_rows(self, X, reset=False))

@@ -16,7 +16,7 @@ def make_pu_pipeline(prior: float | str = "auto", **params: Any) -> Pipeline:
 
     A pandas or polars frame goes in as it comes from a file or a database. Columns
     that identify rows are dropped with an :class:`IdentifierWarning`. Arrays and sparse
-    matrices pass through.
+    matrices pass through. A Dask frame or array stays in its partitions.
 
     Parameters
     ----------

@@ -99,7 +99,8 @@ def estimate_prior(
     (0.3, True)
     """
     ranker = StackedRanker(random_state=random_state)
-    data = read_data(ranker, X, y, sample_weight, pos_label, groups, reviewed)
+    given = X, y, sample_weight, pos_label, groups, reviewed
+    data = read_data(ranker, *given, in_partitions=True)
     return learn_prior(data, learn_stack(data, Effort.of(ranker)))
 
 

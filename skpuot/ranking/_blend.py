@@ -1,6 +1,7 @@
 """A fitted ranking as new rows meet it: a weighted sum of the learners' scores."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from skpuot._utils import (
     FloatArray,
     IndexArray,
     Matrix,
+    Partitions,
     Workers,
     load_rows,
     row_blocks,
@@ -52,6 +54,8 @@ class Blend:
         self, X: Matrix, rows: IndexArray, n_jobs: int | None, verbose: int = 0
     ) -> FloatArray:
         """Score some rows of X, in blocks."""
+        if isinstance(X, Partitions) and len(rows):
+            return X.map(partial(self.score, n_jobs=1), rows, title="Scoring")
         blocks = row_blocks(len(rows), 4 * row_bytes(X) + _WORKING_BYTES)
         workers = Workers(_score_block, n_jobs if len(blocks) > 1 else 1, blend=self)
         scores = workers.map((load_rows(X, rows[block]),) for block in blocks)

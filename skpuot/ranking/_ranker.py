@@ -13,9 +13,9 @@ from skpuot._utils import (
     FloatArray,
     PUData,
     Seed,
-    check_rows,
     parse_labels,
     read_data,
+    read_rows,
     scored_positives,
 )
 from skpuot.ranking._cross_fit import Effort
@@ -111,7 +111,8 @@ class StackedRanker(ClassifierMixin, BaseEstimator):
         -------
         self
         """
-        self._learn(read_data(self, X, y, sample_weight, None, groups, reviewed))
+        given = X, y, sample_weight, None, groups, reviewed
+        self._learn(read_data(self, *given, in_partitions=True))
         return self
 
     def _learn(self, data: PUData) -> tuple[Stack, FloatArray]:
@@ -141,7 +142,7 @@ class StackedRanker(ClassifierMixin, BaseEstimator):
             where the positive label sorts first, positives have the *low* scores.
         """
         check_is_fitted(self)
-        X = check_rows(self, X, reset=False)
+        X = read_rows(self, X, reset=False)
         return self._blend.score(X, np.arange(X.shape[0]), self.n_jobs)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:

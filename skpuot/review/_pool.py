@@ -13,7 +13,14 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.utils.validation import has_fit_parameter
 
-from skpuot._utils import BoolArray, IndexArray, load_rows, read_labels, take_rows
+from skpuot._utils import (
+    BoolArray,
+    IndexArray,
+    gather,
+    load_rows,
+    read_labels,
+    take_rows,
+)
 from skpuot.preprocessing import as_table, has_names
 from skpuot.pu import BasePU
 from skpuot.review._names import row_names, some_of
@@ -125,6 +132,7 @@ class Pool:
 
 
 def _own_rows(X: Any) -> Any:
+    X = gather(X, "Review")
     if has_names(X) and isinstance(X, Mapping | np.ndarray):
         return pd.DataFrame(X)  # Named columns, whose rows are easier to take so.
     # People write their answers into the very frame that they search.

@@ -45,7 +45,7 @@ def draw(kind, seed, decimals=None):
 def solve(U, P, a, b, mass, metric="euclidean", **settings):
     solver = SparsePartialSolver(make_cost(U, P, metric), a, **settings)
     relaxed = solver.solve(b, mass)
-    return relaxed, move_whole_rows(solver), solver._router._took_shortcut
+    return relaxed, move_whole_rows(solver), solver._candidates._router._took_shortcut
 
 
 @pytest.mark.parametrize("kind", [*KINDS, "copies"])
@@ -100,7 +100,7 @@ def test_copies_are_merged_and_picked_whatever_their_order():
     U, P = np.repeat([[0.0, 0], [5, 5]], 500, axis=0), np.zeros((40, 2))
     solver = SparsePartialSolver(make_cost(U, P), np.ones(1000), reward=np.ones(1000))
     moved = solver.solve(np.full(40, 5.0), 200).plan.sum(axis=1)
-    copies, _ = solver._router._copies
+    copies, _ = solver._candidates._router._copies
     assert copies.of_row.max() == 1
     assert_allclose(np.sort(moved[:500]), np.arange(500) >= 300, atol=1e-9)
     assert 75 < moved[:250].sum() < 125
@@ -133,7 +133,7 @@ def test_every_fourth_row_of_a_flat_cloud_is_an_even_sample():
     flat = rng.random((4200, 2))
     X = flat @ rng.normal(size=(2, 30))
     solver = SparsePartialSolver(make_cost(X, X[-200:]), np.ones(4000))
-    sources = solver._sources
+    sources = solver._sources.take(solver.order, np.ones(4000))
     order = sources.rows[sources.stratified_order()]
     assert_array_equal(np.sort(order), np.arange(4000))
 

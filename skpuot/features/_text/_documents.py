@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize as to_unit_length
 
-from skpuot._utils import FloatArray, check_flag
+from skpuot._utils import FloatArray, check_flag, gather
 from skpuot.features._text._lexicon import Lexicon, Vectors
 
 Documents = Iterable[str] | Iterable[Iterable[str]]
@@ -98,6 +98,7 @@ class BagReader:
 
 def _as_list(X: Any, name: str) -> list[object]:
     """Accept any collection of documents, or a table with one column of them."""
+    X = gather(X, "Word mover's distance")
     is_table = len(getattr(X, "shape", ())) == 2
     if is_table and X.shape[1] == 1 and not sparse.issparse(X):
         X = np.asarray(X, dtype=object)[:, 0]

@@ -13,7 +13,15 @@ from scipy import sparse
 from scipy.stats import hypergeom
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
-from skpuot._utils import BoolArray, FloatArray, IndexArray, Matrix, PUData, load_rows
+from skpuot._utils import (
+    BoolArray,
+    FloatArray,
+    IndexArray,
+    Matrix,
+    Partitions,
+    PUData,
+    load_rows,
+)
 from skpuot.pu._inference._evidence import Evidence
 from skpuot.pu._warnings import BiasedPositivesWarning
 
@@ -38,6 +46,9 @@ def warn_if_biased(
     trust_ranks: bool = True,
 ) -> None:
     """Warn and name the columns at fault; `positives` are independent rows of P."""
+    n_pool = np.count_nonzero(~data.is_labeled & (data.weights > 0))
+    if isinstance(data.X, Partitions):
+        positives, data = data.X.held_rows.searchsorted(positives), data.held_part()
     pool = np.flatnonzero(~data.is_labeled & (data.weights > 0))
     columns = _most_different(data.X, positives, pool)
     deficit, priors = _GIVEN_DEFICIT, np.full(2, prior)
@@ -46,7 +57,7 @@ def warn_if_biased(
         # Unless a region holds nearly all of P, the ranks of the rest set a limit.
         is_above = evidence.labeled.cumsum() > 0.05 * evidence.labeled.sum()
         limit = evidence.unlabeled[is_above].sum() / evidence.unlabeled.sum()
-        usual = min(_USUAL_HIDDEN / len(pool), 0.5)
+        usual = min(_USUAL_HIDDEN / n_pool, 0.5)
         priors = np.maximum(prior, [min(usual, limit), usual])
 
     suspects = columns

@@ -22,12 +22,12 @@ class Extension:
         self.probes, self._margins = probes, margins
         self._rewards, self._share = rewards, share
         rows, first = probes.unlabeled, slice(TIE_SAMPLE)
-        gains, support = margins.gains_and_support(rows)
+        gains, support, isolation = margins.describe(rows)
         gains += rewards[rows]
         self.tie_threshold = margins.fit_tie_threshold(
-            rows[first], gains[first], probes.pool[first], share
+            gains[first], isolation[first], probes.pool[first], share
         )
-        self._of_unlabeled = margins.break_ties(rows, gains, self.tie_threshold)
+        self._of_unlabeled = margins.break_ties(gains, isolation, self.tie_threshold)
         self._support = support + rewards[rows]
 
         self._of_columns = self._held_out_positives()

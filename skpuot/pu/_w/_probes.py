@@ -42,7 +42,7 @@ def random_probes(
 ) -> Probes:
     """Take the `positives`, some of U, and all the reviewed rows."""
     drawn = selector.shuffled[: max(TIE_SAMPLE, int(_HIDDEN_POSITIVES / share))]
-    reviewed = np.flatnonzero(selector.confirmed + selector.refuted)
+    reviewed = np.flatnonzero(selector.is_confirmed | selector.is_refuted)
     rows = np.append(drawn, reviewed)
     is_drawn = np.arange(len(rows)) < len(drawn)
     columns = np.arange(len(positives))
@@ -52,8 +52,8 @@ def random_probes(
     return Probes(
         selector.unlabeled[rows],
         selector.counts[rows] * is_drawn,
-        selector.confirmed[rows] * ~is_drawn,
-        selector.refuted[rows] * ~is_drawn,
+        selector.counts[rows] * (selector.is_confirmed[rows] & ~is_drawn),
+        selector.counts[rows] * (selector.is_refuted[rows] & ~is_drawn),
         selector.counts.sum(),
         columns,
         counts,

@@ -1,11 +1,12 @@
 """All that scoring a new row needs. It holds nothing about the rows of U."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from skpuot._utils import FloatArray, IndexArray, Matrix
+from skpuot._utils import FloatArray, IndexArray, Matrix, Partitions
 from skpuot.pu._ground_cost import ground_cost
 from skpuot.pu._w._margins import Margins
 from skpuot.ranking import Blend
@@ -28,7 +29,12 @@ class Rule:
     reward: Blend | None
 
     def __call__(self, X: Matrix, n_jobs: int | None) -> FloatArray:
-        rows, rewards = np.arange(X.shape[0]), np.zeros(X.shape[0])
+        if isinstance(X, Partitions):
+            return X.map(partial(self._score, n_jobs=1), title="Scoring")
+        return self._score(X, np.arange(X.shape[0]), n_jobs)
+
+    def _score(self, X: Matrix, rows: IndexArray, n_jobs: int | None) -> FloatArray:
+        rewards = np.zeros(len(rows))
         if self.reward is not None:
             rewards = self.reward.score(X, rows, n_jobs)
         return self._margins(X, n_jobs)(rows, rewards, self.tie_threshold) - self.cut

@@ -4,7 +4,7 @@ Order does not matter, and a weight of 2 equals a repeat. Equal rows are merged,
 that a held-out row has no twin left among the training rows.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +16,7 @@ from skpuot._utils import (
     FloatArray,
     IndexArray,
     Matrix,
+    Partitions,
     PUData,
     as_counts,
     group_equal_rows,
@@ -87,6 +88,8 @@ class Sample:
 
 def draw_sample(data: PUData, rng: np.random.RandomState) -> Sample:
     """Merge equal rows, thin each part to its limit, and shuffle."""
+    if isinstance(data.X, Partitions):
+        return _draw_from_held(data, rng)
     first, distinct_of_row = group_equal_rows(data.X)
     is_open = ~(data.is_labeled | data.is_confirmed | data.is_refuted)
     counts = data.weights.copy()
@@ -121,6 +124,18 @@ def draw_sample(data: PUData, rng: np.random.RandomState) -> Sample:
     in_p, in_u, confirmed, refuted = weights[:, order]
     X = load_rows(data.X, rows)
     return Sample(X, in_p, in_u, confirmed, refuted, totals, rows, distinct_of_row)
+
+
+def _draw_from_held(data: PUData, rng: np.random.RandomState) -> Sample:
+    """Draw from the rows at hand, which stand for all. Only they are known as equal."""
+    held, sample = data.X.held_rows, draw_sample(data.held_part(), rng)
+    distinct_of_row = np.arange(len(data.weights))
+    distinct_of_row[held] = held[sample.distinct_of_row]
+    of_open = data.weights * ~(data.is_labeled | data.is_confirmed | data.is_refuted)
+    totals = sample.totals.copy()
+    totals[1] *= of_open.sum() / (of_open[held].sum() or 1)
+    rows = held[sample.rows]
+    return replace(sample, totals=totals, rows=rows, distinct_of_row=distinct_of_row)
 
 
 def _draw_evenly(weights: FloatArray, size: int, offset: float) -> IndexArray:

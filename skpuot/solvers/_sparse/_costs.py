@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from copy import copy
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from skpuot._utils import (
     group_equal_rows,
     metric_distances,
     row_blocks,
+    row_bytes,
 )
 from skpuot.solvers._measures import shrink_factor
 from skpuot.solvers._sparse import _scan_kernels as kernels
@@ -34,8 +36,9 @@ _LENGTHS = "chebyshev", "cityblock", "l1", "manhattan", "minkowski"
 
 
 class Cost(ABC):
-    """The cost from any rows to `n_columns` fixed columns."""
+    """The cost from any rows of `X` to `n_columns` fixed columns."""
 
+    X: Matrix = None
     n_columns: int
     n_features: int = 0
     unit: float = 1.0
@@ -56,6 +59,16 @@ class Cost(ABC):
         for name in self._per_column:
             setattr(restricted, name, getattr(self, name)[columns])
         return restricted
+
+    def over(self, X: Matrix) -> Self:
+        """Return the same cost from the rows of another table."""
+        moved = copy(self)
+        moved.X = X
+        return moved
+
+    def overwriting(self) -> "Cost":
+        """Return the cost for a caller that is done with each block before the next."""
+        return self
 
     def transposed(self, rows: IndexArray) -> "Cost":
         """Return the cost from the columns to these rows."""
@@ -99,14 +112,14 @@ class MatrixCost(Cost):
     _per_column = ("columns",)
 
     def __init__(self, matrix: Matrix, columns: IndexArray | None = None) -> None:
-        self.matrix = matrix
+        self.X = matrix
         self.columns = np.arange(matrix.shape[1]) if columns is None else columns
         self.n_columns = len(self.columns)
 
     def evaluate(self, rows: IndexArray) -> tuple[Floats, ExactCosts]:
-        is_whole = np.array_equal(self.columns, np.arange(self.matrix.shape[1]))
+        is_whole = np.array_equal(self.columns, np.arange(self.X.shape[1]))
         index = rows if is_whole else np.ix_(rows, self.columns)
-        block = np.ascontiguousarray(self.matrix[index], dtype=np.float64)
+        block = np.ascontiguousarray(self.X[index], dtype=np.float64)
         return block, lambda i, j: block[i, j]
 
 
@@ -128,7 +141,7 @@ class _BetweenPoints(Cost):
 
     def __init__(self, X: Matrix, points: Matrix, *, is_length: bool) -> None:
         self.X, self.points = X, points
-        self.n_columns, self.n_features = points.shape[0], _row_size(X)
+        self.n_columns, self.n_features = points.shape[0], int(row_bytes(X) / 8)
         self._is_on_line = is_length and X.shape[1] == 1
 
     def positions(self, rows: IndexArray) -> FloatArray | None:
@@ -311,7 +324,17 @@ class _DenseEuclidean(_Euclidean):
         return out[:, self.n_faint - 1 :]
 
     def _bound_squares(self, table: Matrix, rows: IndexArray) -> Floats:
-        return self._augment(table, rows) @ self.factors.T
+        shape = len(rows), self.n_columns
+        return np.matmul(self._augment(table, rows), self.factors.T, self._new(shape))
+
+    def _new(self, shape: tuple[int, int]) -> Floats:
+        return np.empty(shape, self.dtype)
+
+    def overwriting(self) -> Cost:
+        # Dask's workers give freed memory back, and fresh pages would double the time.
+        reusing: Any = copy(self)
+        reusing._new = lru_cache(maxsize=1)(self._new)
+        return reusing
 
     def _exact_squares(
         self, table: Matrix, i: IndexArray, j: IndexArray, out: FloatArray
@@ -373,10 +396,6 @@ def _tamed(rows: Matrix) -> FloatArray:
 def _check_length(length: float) -> None:
     if not 1e-140 < length < 1e140:
         raise ValueError("The squared distances do not fit float64: rescale X.")
-
-
-def _row_size(X: Matrix) -> int:
-    return 2 * X.nnz // X.shape[0] if sparse.issparse(X) else X.shape[1]
 
 
 def _as_floats(rows: Matrix, *, is_sparse: bool) -> Matrix:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from skpuot._utils import FloatArray, IndexArray
+from skpuot._utils import FloatArray, IndexArray, Partitions
 from skpuot.solvers._sparse._costs import Cost
 from skpuot.solvers._sparse._scan import Scanner
 
@@ -19,8 +19,8 @@ _PERTURBATION = 2.0**-48
 class Sources:
     """Rows of a cost, with their weights `a` and what each earns by moving.
 
-    They are shuffled, so that any prefix is a fair sample and ties ignore the order in
-    which they were given.
+    A `Router` gets them shuffled, so that any prefix is a fair sample and ties ignore
+    the order in which they were given.
     """
 
     scanner: Scanner
@@ -43,6 +43,13 @@ class Sources:
     def take(self, index: IndexArray, a: FloatArray) -> Self:
         """Return some of the rows, with new weights."""
         return replace(self, rows=self.rows[index], a=a, reward=self.reward[index])
+
+    def gathered(self) -> Self:
+        """Return the same rows, in this process's memory if they lay in partitions."""
+        if not isinstance(X := self.cost.X, Partitions):
+            return self
+        local = self.with_cost(self.cost.over(X[self.rows]))
+        return replace(local, rows=np.arange(len(self.rows)))
 
     def stratified_order(self) -> IndexArray:
         """Return an order in which each prefix covers the rows' space evenly.

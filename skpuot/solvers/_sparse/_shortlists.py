@@ -4,7 +4,7 @@ import numpy as np
 
 from skpuot._utils import FloatArray, IndexArray
 from skpuot.solvers._exact import Records
-from skpuot.solvers._sparse._scan import Scan
+from skpuot.solvers._sparse._block_scan import Scan
 from skpuot.solvers._sparse._scan_kernels import (
     EDGE,
     drop_dear_edges,

@@ -5,13 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from skpuot._utils import FloatArray, IndexArray, Seed, check_memory
+from skpuot._utils import FloatArray, IndexArray, Seed
 from skpuot.solvers._sparse._costs import Cost
 from skpuot.solvers._sparse._problem import Optimum, Sources
-from skpuot.solvers._sparse._routes import Router
+from skpuot.solvers._sparse._routes import Candidates
 from skpuot.solvers._sparse._scan import Scanner
-
-_BYTES_PER_POINT = 800
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,8 @@ class SparsePartialSolver:
     """Moves mass from weighted rows to columns; each solve warms up the next.
 
     `a[i]` and `reward[i]` belong to row ``rows[i]`` of the cost; the reward is
-    subtracted from each cost of its row. `random_state` decides between tied plans.
+    subtracted from each cost of its row. `random_state` decides between tied plans,
+    through `order`, a shuffle of the rows that have a weight.
     """
 
     def __init__(
@@ -45,37 +44,32 @@ class SparsePartialSolver:
         random_state: Seed = None,
         verbose: int = 0,
     ) -> None:
-        check_memory(
-            _BYTES_PER_POINT * (len(a) + cost.n_columns),
-            what=f"Exact transport of {len(a):,} rows to {cost.n_columns:,} positives",
-            advice="Fit on a sample of the unlabeled rows, and predict the rest.",
-        )
         if isinstance(random_state, np.random.RandomState):
             random_state = random_state.randint(2**31 - 1)
-        self.order = order = np.random.default_rng(random_state or 0).permutation(
-            len(a)
-        )
+        a = np.asarray(a, dtype=np.float64)
+        order = np.random.default_rng(random_state or 0).permutation(len(a))
+        self.order = order if a.all() else order[a[order] > 0]
         self.scanner = Scanner(cost, n_jobs)
-        self._sources = sources = Sources(
+        self._sources = Sources(
             self.scanner,
-            order if rows is None else rows[order],
-            np.asarray(a, dtype=np.float64)[order],
-            np.zeros(len(a)) if reward is None else reward[order].astype(np.float64),
+            np.arange(len(a)) if rows is None else rows,
+            a,
+            np.zeros(len(a)) if reward is None else np.asarray(reward, np.float64),
             verbose,
         )
-        self._router = Router(sources)
+        self._candidates = Candidates(self._sources, self.order)
 
     def solve(self, b: FloatArray, mass: float) -> SparsePlan:
         """Move `mass` to columns of capacity `b`.
 
         The potentials returned are the lowest optimal ones, which are unique.
         """
-        return self._to_plan(self._router.solve(b, mass))
+        return self._to_plan(self._candidates.solve(b, mass))
 
     def _to_plan(self, optimum: Optimum) -> SparsePlan:
         rows, columns, masses, _, potentials = optimum
-        shape = len(self.order), len(potentials)
-        plan = sparse.csr_array((masses, (self.order[rows], columns)), shape=shape)
+        shape = len(self._sources.a), len(potentials)
+        plan = sparse.csr_array((masses, (rows, columns)), shape=shape)
         return SparsePlan(plan, optimum.objective(self._sources.reward), potentials)
 
 
@@ -85,4 +79,4 @@ def move_whole_rows(solver: SparsePartialSolver) -> SparsePlan:
     The rows that moved most are kept, and then exchanged with others while the cost
     falls. With unequal weights, one row may have to be split to meet the mass.
     """
-    return solver._to_plan(solver._router.round())
+    return solver._to_plan(solver._candidates.round())
