@@ -1,7 +1,11 @@
+import numpy as np
+import pandas as pd
 import pytest
+from numpy.testing import assert_array_equal
 
 from experiments.benchmarks import _command as benchmark
 from experiments.benchmarks import cliffs, overheads, partial_w, scale, wasserstein
+from experiments.benchmarks.large_pool._files import write_pool
 from experiments.paper import grid_search
 
 
@@ -11,6 +15,13 @@ def test_partial_w_reaches_pots_objective(data_home):
 
 def test_scale_closes_the_duality_gap():
     assert scale.measure(50, 2000)["duality_gap"] < 1e-9
+
+
+def test_the_large_pool_holds_the_same_rows_in_both_forms(tmp_path):
+    write_pool(tmp_path, 20, 500)
+    table = pd.read_parquet(tmp_path / "table")
+    assert_array_equal(table.pop("known"), np.load(tmp_path / "y.npy"))
+    assert_array_equal(table, np.load(tmp_path / "X.npy"))
 
 
 def test_every_cliff_closes_the_duality_gap():
