@@ -66,7 +66,7 @@ def prior_posterior(evidence: Evidence) -> tuple[FloatArray, FloatArray]:
 def _plausible_log_odds(evidence: Evidence, coarse: FloatArray) -> FloatArray:
     """Return a fine grid over the part of a coarse one that the evidence allows."""
     if (evidence.confirmed + evidence.refuted).any():  # They may overrule P.
-        return np.linspace(coarse[0], coarse[-1], 2 * _N_FINE)
+        return np.linspace(coarse[0], coarse[-1], _N_FINE)
     fit = weigh_curves(evidence, expit(coarse))[0].max(axis=0)
     allowed = np.flatnonzero(fit > fit.max() - _RULED_OUT)
     first, last = max(allowed[0] - 1, 0), min(allowed[-1] + 1, len(coarse) - 1)

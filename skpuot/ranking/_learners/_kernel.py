@@ -15,6 +15,8 @@ _GAMMA = 2.0
 _NUGGET = 1e-5
 _DENSE_SHARE = 0.1
 _MAX_UNLABELED, _MAX_LANDMARKS = 4_000, 1_200
+# Among documents, landmarks are dear and the ridge does most of the work.
+_MAX_TEXT_LANDMARKS = 200
 # Rows times landmarks squared, which is what a fit costs.
 _MAX_WORK = 1.2e9
 
@@ -158,6 +160,7 @@ class KernelLearner:
 
         size = min(int(np.sqrt(_MAX_WORK / len(self.rows))), _MAX_LANDMARKS)
         size = size // 2 if len(self._rest) else size
+        size = min(size, _MAX_TEXT_LANDMARKS) if views.scaling.is_text else size
         # Up to half the landmarks go to the positives, however rare they are.
         is_first = sample.positive[self.rows] > 0
         is_first &= is_first.cumsum() <= size // 2
