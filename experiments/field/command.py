@@ -54,7 +54,11 @@ def parser() -> argparse.ArgumentParser:
     add("--all-species", action="store_true", help="instead of every fourth")
     add("--rerun", action="store_true", help="forget these methods' stored fits")
     add("--speed", action="store_true", help="time some fits beside the forest's")
-    add("--release", type=Path, help="a checkout of skpuot 0.1, for --speed to time")
+    add(
+        "--release",
+        type=Path,
+        help="a checkout of another release, for --speed to time",
+    )
     add("--scale", action="store_true", help="measure time and memory on large tables")
     add("--made-up", action="store_true", help="try noise and separated Gaussians")
     add(

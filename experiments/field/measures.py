@@ -48,15 +48,12 @@ def measure_skpuot(suite: str, draw: Draw, seed: int) -> Figures:
     if suite != "species":
         figures["true_prior"] = draw.prior
         figures |= without_transport(draw, model["pu"])
-    ways = {"": model.decision_function}
-    if seed == 0:  # The two differ by ties alone, which one draw shows.
-        ways["_by_probability"] = lambda X: model.predict_proba(X)[:, 1]
-    for suffix, score in ways.items():
-        X = draw.X_test if suite == "species" else draw.X
-        figures[f"score{suffix}"] = ranking(suite, draw, score(X))
-        if suite == "tables" and draw.X_test is not None:
-            fresh = average_precision_score(draw.y_test, score(draw.X_test))
-            figures[f"fresh{suffix}"] = fresh
+        figures["held_out"] = draw.average_precision(model["pu"].held_out_proba_)
+    X = draw.X_test if suite == "species" else draw.X
+    figures["score"] = ranking(suite, draw, model.decision_function(X))
+    if suite == "tables" and draw.X_test is not None:
+        fresh = model.decision_function(draw.X_test)
+        figures["fresh"] = average_precision_score(draw.y_test, fresh)
     return figures
 
 
@@ -78,14 +75,17 @@ def measure_probabilities(suite: str, draw: Draw, seed: int) -> Figures:
     in_pool, truth = draw.y == 0, draw.y_true[draw.y == 0]
     with warnings.catch_warnings(action="ignore"):
         chances = model.fit(draw.X, draw.y).predict_proba(draw.X)[in_pool, 1]
-        model.set_params(pu__population="all").fit(draw.X, draw.y)
+        whole = np.nan
+        if seed == 0:
+            model.set_params(pu__population="all").fit(draw.X, draw.y)
+            whole = model["pu"].held_out_proba_.mean()
     top = np.argsort(-chances, kind="stable")[:TOP]
     return {
         "brier": brier_score_loss(truth, chances),
         "base_brier": truth.var(),
         "top_sum": chances[top].sum(),
         "top_positives": truth[top].sum(),
-        "mean_of_all": model.predict_proba(draw.X)[:, 1].mean(),
+        "mean_of_all": whole,
         "share_of_all": draw.y_true.mean(),
     }
 

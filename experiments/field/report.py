@@ -36,10 +36,11 @@ def tables(folder: Path, tasks: list[Task]) -> dict[str, str]:
         found["differences"] = by_part(scores, differences)
         many = scores["task"].str.endswith(f" {TABLE_POSITIVES[-1]}")
         found["worst task"] = by_part(scores[many], worst_task)
-        found["ways to sort"] = by_part(own, ways_to_sort)
         if "fresh" in own:
             found["fresh rows"] = by_part(own.dropna(subset="fresh"), fresh_rows)
         with_truth = own[own["suite"] != "species"]
+        if "held_out" in own:
+            found["held out"] = by_part(with_truth, held_out)
         found["transport"] = by_part(with_truth, transport)
         found["prior"] = by_part(with_truth, priors)
         found["warnings"] = by_part(own, warned)
@@ -54,6 +55,9 @@ def tables(folder: Path, tasks: list[Task]) -> dict[str, str]:
     if len(speed := store.read(folder, "speed")):
         suites = speed.groupby("suite", sort=False)
         found["time"] = _table([{"Suite": name} | times(rows) for name, rows in suites])
+        if "scoring" in speed:
+            timed = speed.dropna(subset="scoring").to_dict("records")
+            found["scoring"] = _table([scoring_times(row) for row in timed])
     if len(scale := store.read(folder, "scale")):
         found["scale"] = _table([sizes(row) for row in scale.to_dict("records")])
     return {title: table for title, table in found.items() if table}
@@ -162,14 +166,11 @@ def _gap(fits: pd.DataFrame, first: str, second: str) -> str:
     return paired(both[first] - both[second], fits["source"])
 
 
-def ways_to_sort(fits: pd.DataFrame) -> Cells:
-    """The most that sorting by probability loses or gains against the margin."""
-    gaps = pd.concat(
-        fits[f"{rows}_by_probability"] - fits[rows]
-        for rows in ("score", "fresh")
-        if f"{rows}_by_probability" in fits
-    )
-    return {"Largest difference": f"{gaps.abs().max():.4f}"}
+def held_out(fits: pd.DataFrame) -> Cells:
+    return {
+        "By `decision_function`": f"{fits['score'].mean():.3f}",
+        "By `held_out_proba_`": f"{fits['held_out'].mean():.3f}",
+    }
 
 
 def fresh_rows(fits: pd.DataFrame) -> Cells:
@@ -191,12 +192,24 @@ def transport(fits: pd.DataFrame) -> Cells:
 
 def times(seconds: pd.DataFrame) -> Cells:
     cells = {"Tasks": str(len(seconds)), "Fit": f"{seconds['skpuot'].mean():.1f} s"}
-    for rival, name in {"forest": "the forest's", "release": "0.1's"}.items():
+    for rival, name in {
+        "forest": "the forest's",
+        "release": "the other release's",
+    }.items():
         if rival in seconds:
             total = seconds["skpuot"].sum() / seconds[rival].sum()
             largest = (seconds["skpuot"] / seconds[rival]).max()
             cells[f"Times {name}"] = f"{total:.2f} (at most {largest:.2f})"
     return cells
+
+
+def scoring_times(row: dict) -> Cells:
+    return {
+        "Task": row["task"],
+        "100,000 new rows": f"{row['scoring']:.1f} s",
+        "Times the random forest's": f"{row['scoring'] / row['forest_scoring']:.1f}",
+        "One raw row": f"{1000 * row['one_row']:.1f} ms",
+    }
 
 
 def factor_off(ratios: pd.Series) -> str:

@@ -1,4 +1,4 @@
-"""The time of a guided fit, beside the forest's and an earlier release's."""
+"""The time of a guided fit and of its scoring, beside forests and another release."""
 
 import pickle
 import subprocess
@@ -6,8 +6,11 @@ import sys
 import warnings
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 import pandas as pd
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.pipeline import Pipeline, make_pipeline
 
 from experiments.common import timed
 from experiments.field.peers import make_encoder, peer_scores
@@ -16,6 +19,7 @@ from skpuot import make_pu_pipeline
 
 # A step of 3 alternates between a table's tasks with few and with many positives.
 STEPS = {"tables": 3, "screening": 3, "species": 10}
+N_SCORED = 100_000
 RELEASE_SCRIPT = """
 import pickle, sys, time
 from threadpoolctl import threadpool_limits
@@ -40,18 +44,31 @@ def choose(tasks: list[Task]) -> list[Task]:
 
 
 def measure(task: Task, draw: Draw) -> dict:
-    fit = partial(make_pu_pipeline(random_state=0).fit, draw.X, draw.y)
+    model = make_pu_pipeline(random_state=0)
     with warnings.catch_warnings(action="ignore"):
         return {
             "suite": task.suite,
             "task": task.name,
-            "skpuot": timed(fit)[1],
+            "skpuot": timed(partial(model.fit, draw.X, draw.y))[1],
             "forest": timed(partial(peer_scores, "forest", task.suite, draw, 0))[1],
-        }
+        } | (measure_scoring(model, draw) if task.suite == "tables" else {})
+
+
+def measure_scoring(model: Pipeline, draw: Draw) -> dict:
+    """Both models start from raw rows, drawn again from the table."""
+    forest = RandomForestClassifier(min_samples_leaf=3, random_state=0)
+    forest = make_pipeline(make_encoder(draw.X), forest).fit(draw.X, draw.y)
+    rows = draw.X.sample(N_SCORED, replace=True, random_state=0)
+    singles = [timed(partial(model.predict_proba, rows[k : k + 1])) for k in range(21)]
+    return {
+        "scoring": timed(partial(model.predict_proba, rows))[1],
+        "forest_scoring": timed(partial(forest.predict_proba, rows))[1],
+        "one_row": median(seconds for _, seconds in singles),
+    }
 
 
 def measure_release(checkout: Path, draws: list[Draw]) -> list[float]:
-    """Release 0.1 takes no raw frame, so it gets the peers' encoding for free."""
+    """Not every release takes a raw frame, so it gets the peers' encoding for free."""
     problems = [(make_encoder(draw.X).fit_transform(draw.X), draw.y) for draw in draws]
     output = subprocess.check_output(
         [sys.executable, "-W", "ignore", "-c", RELEASE_SCRIPT],

@@ -29,7 +29,9 @@ def seconds(model: object, method: str, X: object) -> float:
 def run(n_texts: int, n_zeros: int) -> pd.DataFrame:
     X, rows = make_texts(n_texts), []
     encoder = TableEncoder()
-    peer = TfidfVectorizer(min_df=2, max_features=20_000, sublinear_tf=True)
+    peer = TfidfVectorizer(
+        ngram_range=(1, 2), min_df=2, max_features=20_000, sublinear_tf=True
+    )
     for method in "fit_transform", "transform":
         ours, other = seconds(encoder, method, X), seconds(peer, method, X["text"])
         case = f"`{method}` of {n_texts:,} texts"
