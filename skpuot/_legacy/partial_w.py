@@ -39,7 +39,7 @@ def migrate(state: dict[str, Any], make_rule: Callable[..., Any]) -> dict[str, A
         "_held_out": margins,
         "_independent_positives": np.flatnonzero(~np.isnan(margins)),
         "_own_fold": state.get("_fair_rewards"),
-        "_unscored_X": None,
+        "_extension": None,
         "_sketch": None,
     }
 

@@ -348,17 +348,19 @@ class PartialWPU(BasePU):
         self.guide_ = guide.model if guide else None
         self._held_out = extension.held_out_margins(of_all=guide is not None) - cut
         # Without a guide the rest is a pass over X, which most fits never need.
-        self._unscored_X = data.X if np.isnan(self._held_out).any() else None
+        self._extension = extension if np.isnan(self._held_out).any() else None
         self._independent_positives = extension.independent_positives()
         self._own_fold = guide.own_fold_scores() if guide else None
         self._sketch = _sketch(data.X)
 
     def _score_open_rows(self) -> None:
-        if (X := getattr(self, "_unscored_X", None)) is not None:
-            self._held_out, self._unscored_X = self._held_out_margins(X), None
+        if (extension := getattr(self, "_extension", None)) is not None:
+            self._held_out = extension.held_out_margins(of_all=True) - self._rule.cut
+            self._extension = None
 
     def _held_out_margins(self, X: Matrix) -> FloatArray:
-        """Return the margins of the training rows X, which `fit` may have left open."""
+        """Return the margins of the training rows X, which old pickles partly lack."""
+        self._score_open_rows()
         if (is_open := np.isnan(self._held_out)).any():
             return np.where(is_open, self._rule(X, self.n_jobs), self._held_out)
         return self._held_out

@@ -30,8 +30,7 @@ class Extension:
         self._of_unlabeled = margins.break_ties(gains, isolation, self.tie_threshold)
         self._support = support + rewards[rows]
 
-        self._of_columns = self._held_out_positives()
-        self._of_positives = self._of_columns[probes.columns]
+        self._of_positives = self._held_out_positives(probes.columns)
         in_p = independent_weights(self._of_positives, probes.in_p, probes.groups)
         in_u = probes.pool, probes.confirmed, probes.refuted
         self.evidence = gather_evidence(
@@ -42,14 +41,14 @@ class Extension:
             more_cuts=1 - share + min(share, 1 - share) * _NEAR_CUT,
         )
 
-    def _held_out_positives(self) -> FloatArray:
-        """Return the margins that the positives would have, were they not in P.
+    def _held_out_positives(self, columns: IndexArray) -> FloatArray:
+        """Return the margins that these positives would have, were they not in P.
 
         A positive is its own nearest partner, so its margin is too high. It takes the
         margin of the row of U that has its rank under a score that leaves it out.
         """
-        probes, rows = self.probes, self.probes.row_of_column
-        support = self._margins.held_out_support(rows, probes.group_of_column)
+        probes, rows = self.probes, self.probes.row_of_column[columns]
+        support = self._margins.held_out_support(rows, columns, probes.group_of_column)
         support += self._rewards[rows]
         return match_ranks(support, self._support, self._of_unlabeled, probes.pool)
 
@@ -57,7 +56,10 @@ class Extension:
         """Return a margin for each row of X, or unless `of_all` for the probes only."""
         margins = np.full(len(self._rewards), np.nan)
         margins[self.probes.unlabeled] = self._of_unlabeled
-        margins[self.probes.row_of_column] = self._of_columns
+        positives = self.probes.row_of_column
+        margins[positives[self.probes.columns]] = self._of_positives
+        if of_all and len(columns := np.flatnonzero(np.isnan(margins[positives]))):
+            margins[positives[columns]] = self._held_out_positives(columns)
         if of_all and len(rest := np.flatnonzero(np.isnan(margins))):
             margins[rest] = self._margins(rest, self._rewards[rest], self.tie_threshold)
         return margins

@@ -104,19 +104,21 @@ class Margins:
         n_best = max(self._n_partners, _TIE_PARTNERS)
         return self._summarise(rows, n_best, self._positives.describe).T
 
-    def held_out_support(self, rows: IndexArray, groups: IndexArray) -> FloatArray:
-        """Return the support of the positives, each without the group of its column.
+    def held_out_support(
+        self, rows: IndexArray, columns: IndexArray, groups: IndexArray
+    ) -> FloatArray:
+        """Return the support of some positives, each without the group of its column.
 
         A column with the group -1 only loses one count.
         """
         largest = np.bincount(groups[groups >= 0]).max(initial=1)
         n_best = min(largest, _MAX_GROUP) + 1 + _SUPPORTERS
         gains, partners = self._scanner.best_columns(rows, self._potentials, n_best)
-        own = groups[:, None]
+        own = groups[columns, None]
         is_in_group = (groups[partners] == own) & (own >= 0)
         is_in_group[:, _MAX_GROUP:] = False
         gains[is_in_group] = -np.inf
-        is_itself = partners == np.arange(len(rows))[:, None]
+        is_itself = partners == columns[:, None]
         return self._positives.mean(gains, partners, 1, _SUPPORTERS, is_itself)
 
     def best_partners(self, rows: IndexArray) -> IndexArray:

@@ -9,6 +9,8 @@ from skpuot.pu._w._selection import Selector
 from skpuot.ranking import TrainingSet
 
 TIE_SAMPLE = 1000
+# Each is compared with all of P.
+_MAX_POSITIVES = 500
 # Enough rows of U are probed to hold about this many hidden positives.
 _HIDDEN_POSITIVES = 400
 
@@ -40,12 +42,12 @@ def random_probes(
     groups: IndexArray | None,
     share: float,
 ) -> Probes:
-    """Take the `positives`, some of U, and all the reviewed rows."""
+    """Take some of the `positives` and of U, and all the reviewed rows."""
     drawn = selector.shuffled[: max(TIE_SAMPLE, int(_HIDDEN_POSITIVES / share))]
     reviewed = np.flatnonzero(selector.is_confirmed | selector.is_refuted)
     rows = np.append(drawn, reviewed)
     is_drawn = np.arange(len(rows)) < len(drawn)
-    columns = np.arange(len(positives))
+    columns = np.arange(0, len(positives), 1 + len(positives) // _MAX_POSITIVES)
     of_columns = np.full(len(positives), -1)
     if groups is not None and np.ptp(groups[positives]):
         of_columns = groups[positives]
@@ -56,8 +58,8 @@ def random_probes(
         selector.counts[rows] * (selector.is_refuted[rows] & ~is_drawn),
         selector.counts.sum(),
         columns,
-        counts,
-        np.where(of_columns < 0, columns, of_columns),
+        counts[columns],
+        np.where(of_columns[columns] < 0, columns, of_columns[columns]),
         positives,
         of_columns,
     )
