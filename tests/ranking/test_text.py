@@ -95,5 +95,5 @@ def test_the_ridge_is_scikit_learns_on_the_answers_and_the_mean(container):
         [given[sample.in_p > 0], given[sample.refuted > 0], given.mean(0)]
     )
     weights = np.repeat([1, 8 / 110, 800 / 110], [8, 10, 1])
-    oracle = Ridge(0.5).fit(taught, np.arange(19) < 8, weights)
+    oracle = Ridge(1e3).fit(taught, np.arange(19) < 8, weights)
     assert_allclose(model.slopes, oracle.coef_)

@@ -9,10 +9,10 @@ from sklearn.base import BaseEstimator, clone
 
 from skpuot._utils import FloatArray, IndexArray
 from skpuot.ranking._learners._linear import fit_additive, fit_focused, fit_ridge
-from skpuot.ranking._learners._trees import fit_forest, fit_oblique
+from skpuot.ranking._learners._trees import fit_coarse, fit_forest, fit_oblique
 from skpuot.ranking._rows import Bags, Views, draw_by_weight
 
-BUILT_IN = "forest", "oblique", "focused", "additive", "ridge", "kernel"
+BUILT_IN = "forest", "oblique", "coarse", "focused", "additive", "ridge", "kernel"
 _N_DRAWN = 150
 # How many of the most telling columns a learner gets.
 _N_ROTATED, _N_FOCUSED, _N_ADDED = 10, 30, 50
@@ -39,6 +39,7 @@ def fit_built_in(views: Views, bags: Bags) -> dict[str, Fitted]:
     return {
         "forest": forest,
         "oblique": oblique,
+        "coarse": fit_coarse(views, bags),
         "focused": fit_focused(views, bags, columns[:_N_FOCUSED], importances),
         "additive": fit_additive(views, bags, columns[:_N_ADDED]),
         "ridge": fit_ridge(views, bags),

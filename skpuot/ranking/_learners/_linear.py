@@ -14,8 +14,10 @@ from skpuot.ranking._rows import Bag, Bags, Views, typical_distance
 
 _N_LANDMARKS, _GAMMA = 100, 0.7
 _N_BENT, _BENDS = 15, (0, 0.03, 0.2, 0.5, 0.8, 0.97, 1)
-# The ridge's rows of each class, its penalty, and U's mean in confirmed negatives.
-_MAX_RIDGE_ROWS, _PENALTY, _POOL_WEIGHT = 500, 0.5, 100
+# The ridge's rows of each class, and the weight of U's mean in confirmed negatives.
+_MAX_RIDGE_ROWS, _POOL_WEIGHT = 500, 100
+# On a table, so high a penalty leaves little but the direction between the means.
+_TEXT_PENALTY, _TABLE_PENALTY = 0.5, 1e3
 
 
 @dataclass(frozen=True)
@@ -129,7 +131,7 @@ def fit_ridge(views: Views, bags: Bags) -> tuple[LinearModel, list[IndexArray]]:
     gram[:-1, :-1] = inner_products(damped, X)
     gram[-1, :-1] = gram[:-1, -1] = damped @ mean
     gram[-1, -1] = mean @ (damping * mean)
-    gram += np.diag(_PENALTY / weights)
+    gram += np.diag((_TEXT_PENALTY if views.is_wide else _TABLE_PENALTY) / weights)
     for_target, for_ones = solve(gram, np.c_[target, np.ones(len(target))]).T
     duals = for_target - for_ones * for_target.sum() / for_ones.sum()
     slopes = damping * (duals[:-1] @ X + duals[-1] * mean)

@@ -1,4 +1,4 @@
-"""Two kinds of forest. scikit-learn grows the trees, and one kernel walks them."""
+"""Three kinds of forest. scikit-learn grows the trees, and one kernel walks them."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.tree import DecisionTreeRegressor
 
 from skpuot._utils import FloatArray, IndexArray, compiled
-from skpuot.ranking._rows import Bags, Views
+from skpuot.ranking._rows import Bag, Bags, Views
 
 _N_TREES = 10
 _FAINT, _NOISY = 3e-3, 30
@@ -39,14 +39,15 @@ class Forest:
 
 
 Grown = tuple[Forest, list[IndexArray]]
+_UNROTATED = np.empty(0, np.intp), np.empty((0, 0))
 
 
 def fit_forest(
     views: Views, bags: Bags, columns: IndexArray
 ) -> tuple[Grown, FloatArray]:
     """Trees with the best cuts, for thresholds and interactions; and importances."""
-    unrotated = columns, np.empty(0, np.intp), np.empty((0, 0))
-    return _grow(views, bags, unrotated, "best", 0.3)
+    drawn = [bags.draw_deep() for _ in range(_N_TREES)]
+    return _grow(views, (columns, *_UNROTATED), drawn, "best", 0.3, bags.rng)
 
 
 def fit_oblique(
@@ -61,30 +62,39 @@ def fit_oblique(
     # disagreement in P is noise that was added to it, and must not be magnified.
     of_u, of_p = ((rows[bag.target == side] @ axes).var(axis=0) for side in (0, 1))
     axes[:, (variances < _FAINT * variances.mean()) & (of_p > _NOISY * of_u)] = 0
-    return _grow(views, bags, (columns, rotated, axes), "random", 0.5)
+    drawn = [bags.draw_deep() for _ in range(_N_TREES)]
+    return _grow(views, (columns, rotated, axes), drawn, "random", 0.5, bags.rng)
+
+
+def fit_coarse(views: Views, bags: Bags) -> Grown:
+    """Trees on as few rows of U as of P, which order the unlikely rows too."""
+    columns = np.arange(views.scaled.shape[1])
+    drawn = [bags.draw_even() for _ in range(2 * _N_TREES)]
+    return _grow(views, (columns, *_UNROTATED), drawn, "random", 0.0, bags.rng)[0]
 
 
 def _grow(
     views: Views,
-    bags: Bags,
     space: tuple[IndexArray, IndexArray, FloatArray],
+    bags: list[Bag],
     splitter: str,
     column_share: float,
+    rng: np.random.RandomState,
 ) -> tuple[Grown, FloatArray]:
-    X, drawn = _features(views, *space), [bags.draw_deep() for _ in range(_N_TREES)]
+    X = _features(views, *space)
     n_tried = max(X.shape[1] ** 0.5, np.ceil(column_share * min(X.shape[1], 50)))
     trees = [
         DecisionTreeRegressor(
             splitter=splitter,
             max_features=int(n_tried),
             min_samples_leaf=bag.min_leaf,
-            random_state=bags.rng.randint(2**31 - 1),
+            random_state=rng.randint(2**31 - 1),
         ).fit(X[bag.rows], bag.target, bag.weights, check_input=False)
-        for bag in drawn
+        for bag in bags
     ]
     forest = Forest(*space, *_end_to_end([tree.tree_ for tree in trees]))
     importances = np.sum([tree.feature_importances_ for tree in trees], axis=0)
-    return (forest, [bag.rows for bag in drawn]), importances[: len(space[0])] + 1e-9
+    return (forest, [bag.rows for bag in bags]), importances[: len(space[0])] + 1e-9
 
 
 def _features(

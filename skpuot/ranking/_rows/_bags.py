@@ -61,5 +61,10 @@ class Bags:
         weights = bag.weights * (bag.weights.sum() / of_p - 1) ** (bag.target / 2)
         return Bag(bag.rows, bag.target, weights, max(3, n_positive // 100))
 
+    def draw_even(self) -> Bag:
+        """Return a bag with as many rows of U as positives."""
+        n_positive = min(len(self._positives), 150)
+        return self.draw(n_positive, n_positive=n_positive)
+
     def _choose(self, rows: IndexArray, size: int) -> IndexArray:
         return self._generator.choice(rows, min(int(size), len(rows)), replace=False)
