@@ -36,7 +36,16 @@ def _without(learner: str) -> dict:
     return {f"{STACK}._weigh": weigh_others}
 
 
-LEARNERS = "forest", "oblique", "coarse", "focused", "additive", "ridge", "kernel"
+LEARNERS = (
+    "forest",
+    "oblique",
+    "coarse",
+    "focused",
+    "additive",
+    "ridge",
+    "boosting",
+    "kernel",
+)
 RANKING = {
     WHOLE: {},
     **{f"The {name} learner": _without(name) for name in LEARNERS},

@@ -26,7 +26,7 @@ from skpuot.ranking._stack import Stack, learn_stack
 class StackedRanker(ClassifierMixin, BaseEstimator):
     """Rank rows by how much they look like the known positives.
 
-    Forests, kernels and linear models each learn to tell the labeled positives P from
+    Trees, kernels and linear models each learn to tell the labeled positives P from
     the unlabeled rows U, and are weighed by how high they rank held-out positives. It
     needs no prior and no scaling of the columns. :class:`PartialWPU` takes it as its
     `guide`, and adds counts and probabilities.

@@ -8,14 +8,26 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 
 from skpuot._utils import FloatArray, IndexArray
+from skpuot.ranking._learners._boosting import fit_boosting
 from skpuot.ranking._learners._linear import fit_additive, fit_focused, fit_ridge
 from skpuot.ranking._learners._trees import fit_coarse, fit_forest, fit_oblique
 from skpuot.ranking._rows import Bags, Views, draw_by_weight
 
-BUILT_IN = "forest", "oblique", "coarse", "focused", "additive", "ridge", "kernel"
+BUILT_IN = (
+    "forest",
+    "oblique",
+    "coarse",
+    "focused",
+    "additive",
+    "ridge",
+    "boosting",
+    "kernel",
+)
 _N_DRAWN = 150
 # How many of the most telling columns a learner gets.
-_N_ROTATED, _N_FOCUSED, _N_ADDED = 10, 30, 50
+_N_ROTATED, _N_FOCUSED, _N_ADDED, _N_BOOSTED = 10, 30, 50, 30
+# With fewer positives, boosting adds nothing to the forests.
+_MIN_BOOSTED = 50
 # Some classifiers take quadratic time.
 _MAX_NEGATIVES = 7_500
 
@@ -36,7 +48,7 @@ def fit_built_in(views: Views, bags: Bags) -> dict[str, Fitted]:
     importances = np.zeros(views.scaled.shape[1])
     importances[drawn] = of_forest + of_oblique
     columns = _best_first(importances)
-    return {
+    fitted: dict[str, Fitted] = {
         "forest": forest,
         "oblique": oblique,
         "coarse": fit_coarse(views, bags),
@@ -44,6 +56,9 @@ def fit_built_in(views: Views, bags: Bags) -> dict[str, Fitted]:
         "additive": fit_additive(views, bags, columns[:_N_ADDED]),
         "ridge": fit_ridge(views, bags),
     }
+    if np.count_nonzero(bags.sample.positive) >= _MIN_BOOSTED:
+        fitted["boosting"] = fit_boosting(views, bags, columns[:_N_BOOSTED])
+    return fitted
 
 
 def _draw_columns(views: Views, rng: np.random.RandomState) -> IndexArray:

@@ -25,7 +25,7 @@ class Bags:
     """Draws bags from the training rows of one fold."""
 
     def __init__(self, sample: Sample, is_train: BoolArray, seed: int) -> None:
-        self._sample, self.rng = sample, np.random.RandomState(seed)
+        self.sample, self.rng = sample, np.random.RandomState(seed)
         self._generator = np.random.default_rng(seed)
         self._positive = sample.positive
         self._positives = np.flatnonzero(is_train & (self._positive > 0))
@@ -42,11 +42,11 @@ class Bags:
         refuted = self._choose(self._refuted, size)
         pool = self._choose(self._pool, min(size, np.ceil(max_share * len(self._pool))))
         rows = np.concatenate([positives, refuted, pool])
-        weights = self._positive[positives], self._sample.refuted[refuted]
+        weights = self._positive[positives], self.sample.refuted[refuted]
         return Bag(
             rows,
             (np.arange(len(rows)) < len(positives)).astype(np.float64),
-            np.concatenate([*weights, self._sample.in_u[pool]]),
+            np.concatenate([*weights, self.sample.in_u[pool]]),
         )
 
     def draw_wide(self, limit: int) -> Bag:
