@@ -24,13 +24,10 @@ from skpuot._utils import (
     PULabels,
     Seed,
     as_counts,
-    check_choice,
-    check_flag,
-    check_integer,
-    check_real,
     check_row_order,
     check_rows,
     check_sample_weight,
+    gather,
     read_data,
     read_reviewed_labels,
 )
@@ -47,7 +44,7 @@ from skpuot.pu._gw import (
     Space,
     Start,
     build_bridge,
-    check_bridge,
+    check_parameters,
     choose_anchors,
     decide,
     encode,
@@ -66,7 +63,7 @@ from skpuot.solvers._gromov import warn_unconverged
 
 _MIN_AGREEMENT = 0.6
 _SCORE_POSITIVES = 400
-# So many reviews are chosen to settle the answer; later ones simply read down the list.
+# So many reviews are chosen for what they teach; later ones simply read down the list.
 _INFORMATIVE_REVIEWS = 30
 
 
@@ -301,9 +298,10 @@ class PartialGWPU(BasePU):
         AmbiguousMatchWarning
             If the evidence does not show that most of the rows found are right.
         """
-        self._check_parameters()
+        check_parameters(self)
         rng = check_random_state(0 if self.random_state is None else self.random_state)
         self._first_rng = deepcopy(rng)
+        X = gather(X, "PartialGWPU")
         self._columns = fit_columns(self, X)
         problem = self._pose(rng, X, y, sample_weight, reviewed, pairs)
         bridge = build_bridge(self, problem, pairs, deepcopy(self._first_rng))
@@ -449,29 +447,13 @@ class PartialGWPU(BasePU):
             self._score_rows(space, shared, rows) > 0,
             as_counts(check_sample_weight(sample_weight, len(rows))),
             self.positive_distances_,
-            rescale=self.rescale,
+            rescale=self.rescale or bool(self._bridge),
             max_samples=self.max_samples,
         )
 
-    def _check_parameters(self) -> None:
-        check_real(self.prior, "prior", low=0, high=1, closed="right")
-        for name, high in ("alpha", 1), ("fuse", 1), ("tol", np.inf):
-            check_real(getattr(self, name), name, low=0, high=high)
-        for name, low in ("n_init", 1), ("max_iter", 1), ("max_samples", 2):
-            check_integer(getattr(self, name), name, low=low)
-        for name in "group_constraints", "rescale":
-            check_flag(getattr(self, name), name)
-        check_choice(self.selection, "selection", ("auto", "criterion", "loss"))
-        if isinstance(self.init, str):
-            check_choice(self.init, "init", ("auto", *START_KINDS))
-        if self.positives is not None and self.pos_label not in (None, 1):
-            raise ValueError(
-                f"With positives, pos_label can only be 1; got {self.pos_label!r}."
-            )
-        check_bridge(self)
-
     def _read_new(self, X: ArrayLike) -> tuple[Space, Matrix | None]:
         """Return rows in the space of their own columns, and their shared columns."""
+        X = gather(X, "PartialGWPU")
         if self._columns:
             validate_data(self, X, reset=False, skip_check_array=True)
             rows = encode(self._columns.pool, X, "X")

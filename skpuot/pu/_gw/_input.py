@@ -4,15 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from skpuot._utils import (
-    PUData,
-    as_counts,
-    fit_metric_params,
-)
+from skpuot._utils import PUData, as_counts, fit_metric_params
 from skpuot.pu._base import count_positives
 from skpuot.pu._ground_cost import check_metric
 from skpuot.pu._gw._bridge import Bridge, Transfer
 from skpuot.pu._gw._landmarks import draw_landmarks
+from skpuot.pu._gw._parameters import compares_rows, has_bridge
 from skpuot.pu._gw._problem import PUProblem
 from skpuot.pu._gw._search import NeighborGraph
 from skpuot.pu._gw._space import Space, check_positives, check_same_features
@@ -86,50 +83,3 @@ def build_bridge(
         problem.fuse,
         np.random.default_rng(rng.randint(2**31 - 1)),
     ).build()
-
-
-def check_bridge(model: Any) -> None:
-    """Refuse settings that would leave a bridge or an encoder unused, or misused."""
-    if model.encoder is not None and not hasattr(model.encoder, "transform"):
-        raise TypeError(
-            f"encoder must be a transformer like TableEncoder(); got {model.encoder!r}."
-        )
-    if model.metric == "precomputed" and (
-        has_bridge(model) or model.encoder is not None
-    ):
-        raise ValueError(
-            "source, shared and encoder need columns: metric cannot be 'precomputed'."
-        )
-    if (
-        model.encoder is not None
-        and model.positives is not None
-        and compares_rows(model)
-    ):
-        raise ValueError(
-            "fuse and init='partial_w' compare rows of X with rows of positives, but "
-            "encoder scales each side alone. Name the common columns in shared."
-        )
-    if has_bridge(model) and model.positives is None:
-        raise ValueError(
-            "source and shared link positives to X, but positives is None. Pass the "
-            "known positives there, and the pool alone as X."
-        )
-    if has_bridge(model) and not (model.selection == "auto" and init_is(model, "auto")):
-        raise ValueError("With source or shared, init and selection must be 'auto'.")
-
-
-def has_bridge(model: Any) -> bool:
-    """Tell whether anything but shape links `positives` to X."""
-    return model.source is not None or bool(
-        model.shared is not None and np.size(model.shared)
-    )
-
-
-def compares_rows(model: Any) -> bool:
-    """Tell whether rows of `positives` are compared with those of X as they are."""
-    return not has_bridge(model) and (model.fuse > 0 or init_is(model, "partial_w"))
-
-
-def init_is(model: Any, kind: str) -> bool:
-    """Tell whether `init`, which may be a plan, names this kind of start."""
-    return isinstance(model.init, str) and model.init == kind

@@ -19,7 +19,7 @@ from skpuot._utils import FloatArray, IndexArray, Matrix, Workers, fit_metric_pa
 from skpuot.pu._gw._bridge._bridge import Bridge, log_odds
 from skpuot.pu._gw._bridge._coupling import Coordinates, Coupling, align_pairs, couple
 from skpuot.pu._gw._bridge._embedding import Embedding
-from skpuot.pu._gw._calibration import calibrate_scores
+from skpuot.pu._gw._calibration import calibrate_scores, over_chance
 from skpuot.pu._gw._landmarks import Landmarks, resample
 from skpuot.pu._gw._search import NeighborGraph, diffuse
 from skpuot.pu._gw._space import Space
@@ -30,7 +30,7 @@ from skpuot.pu._partial_w import PartialWPU
 _SMOOTHING_STEPS, _RIDGE = 10, 30
 # Smoothing noisy labels shrinks their contrast, which this power restores.
 _OWN_POWER, _OWN_FLOOR = 3, 0.01
-_ROWS_PER_START, _N_FOLDS = 500, 5
+_ROWS_PER_START, _N_FOLDS = 500, 10
 
 
 @dataclass(frozen=True)
@@ -151,9 +151,12 @@ class Transfer:
     ) -> float:
         """Return how often a held-out pair's source row leads to its pool row.
 
-        It does if that row is among the k most similar. Every pair so tests the
-        coupling, though few of them are positives.
+        Every pair so tests the coupling, though few of them are positives. One row is
+        a rougher guide than all of P, so it may name about twice as many rows as k.
+        The hits that this gives by chance are taken off.
         """
+        prior, n_rows = self.model.prior, len(self.pool.sample)
+        share = 1 - (1 - prior) ** 2
         n_pairs, n_hits = len(ends[0].own), 0
         folds = np.arange(n_pairs) % _N_FOLDS
         source, pool = (side.take(slice(_ROWS_PER_START)) for side in sides)
@@ -164,8 +167,10 @@ class Transfer:
             carried = coupling.carry(of_source)
             to_partner = np.sum(carried * np.hstack(of_pool), axis=1, keepdims=True)
             ranks = np.sum(carried @ np.hstack(sides[1]).T >= to_partner, axis=1)
-            n_hits += np.sum(ranks <= self.graph.size)
-        return float((n_hits + self.model.prior) / (n_pairs + 1))
+            n_hits += np.sum(ranks <= share * n_rows)
+        return prior + (1 - prior) * over_chance(
+            (n_hits + share) / (n_pairs + 1), share
+        )
 
     def _smooth(self, values: FloatArray) -> FloatArray:
         """Predict the sample's values from its own columns, relative to their mean."""
