@@ -1,64 +1,89 @@
 """
-Find positives from another domain
-==================================
+Find leavers in another company's table
+=======================================
 
-Eighty handwritten 3s are known, but they were scanned differently from the pool.
-`skpuot.PartialGWPU` uses shared columns if there are any. Without them it has only
-shape to go by, says that it is in doubt, and asks for a few reviews.
+A telephone company knows who left it. It buys a smaller rival, whose customer table has
+other columns and no labels. The two tables share two columns, and sixty people appear
+in both. `skpuot.PartialGWPU` takes both raw frames and uses whatever links them.
 """
 
 # %%
+# The customers are made up. Each belongs to one of four groups, which shows a little in
+# every column, and the last group leaves.
 import warnings
 
 import matplotlib.pyplot as plt
 import numpy as np
-from sklearn.datasets import load_digits
-from sklearn.manifold import TSNE
+import pandas as pd
 
-from skpuot import AmbiguousMatchWarning, PartialGWPU, Review
+from skpuot import AmbiguousMatchWarning, PartialGWPU, Review, TableEncoder
 
-images, digits = load_digits(return_X_y=True)
-pool, is_three = images[:700], digits[:700] == 3
-threes = images[700:][digits[700:] == 3][:80]
-prior = is_three.mean()
+rng = np.random.default_rng(0)
+group = rng.integers(4, size=1300)
+
+
+def column(means, spread):
+    """Draw a number for each customer, around the mean of their group."""
+    return rng.normal(np.take(means, group), spread).round(1)
+
+
+people = pd.DataFrame(
+    {
+        "age": column([52, 44, 47, 36], 10),
+        "region": rng.choice(["north", "south", "west"], len(group)),
+        "minutes": column([900, 300, 600, 350], 90),
+        "complaints": column([1, 1, 3, 5], 1).clip(0),
+        "years": column([8, 7, 3, 2], 1.2).clip(0),
+        "gigabytes": column([8, 30, 12, 28], 4),
+        "logins": column([20, 22, 9, 7], 3),
+        "bill": column([30, 55, 60, 35], 6),
+    }
+)
+people.loc[rng.random(len(group)) < 0.03, "logins"] = np.nan
+leaves = pd.Series(group == 3)
+
+ours = people.loc[:759, ["age", "region", "minutes", "complaints", "years"]]
+theirs = people.loc[700:, ["age", "region", "gigabytes", "logins", "bill"]]
+leavers = ours[leaves[ours.index]].head(50)
+source = ours.drop(leavers.index)
+truth = leaves[theirs.index]
 
 # %%
-# The same pixels, from a scanner that gives faint strokes on a grey ground: stack the
-# two sets, and mark the known rows in ``y``.
-X = np.vstack([0.7 * threes + 1, pool])
-stacked = PartialGWPU(prior).fit(X, np.arange(len(X)) < len(threes))
-print(f"Precision: {is_three[stacked.transduction_[len(threes) :]].mean():.2f}")
-
-# %%
-# Other columns: all that is known of each 3 is the ink in its eight rows and eight
-# columns. P is now a parameter, and X is the pool alone.
-squares = threes.reshape(-1, 8, 8)
-profiles = np.hstack([squares.sum(axis=1), squares.sum(axis=2)])
-review = Review(PartialGWPU(prior, positives=profiles, rescale=True), pool)
-with warnings.catch_warnings(record=True) as caught:
-    warnings.simplefilter("always", AmbiguousMatchWarning)
-    in_doubt = review.model_
-print(*(warning.message for warning in caught))
-
-# %%
-# Each answer rules a rival group in or out, and then sharpens the winner's border.
-for _ in range(10):
-    review.record({row: is_three[row] for row in review.suggest(1)})
-print(f"Precision: {is_three[review.model_.transduction_ == 1].mean():.2f}")
-
-# %%
-# The probabilities over a map of the pool. Crosses are the reviewed rows.
-points = TSNE(max_iter=300, random_state=0).fit_transform(pool)
-panels = {
-    "The true 3s": is_three,
-    "Same columns": stacked.predict_proba(pool)[:, 1],
-    "Other columns": in_doubt.predict_proba(pool)[:, 1],
-    "Other columns, 10 reviews": review.model_.predict_proba(pool)[:, 1],
+# ``shared`` names the common columns. ``source`` holds our other customers, and
+# ``pairs`` says which of them is each of theirs, or -1.
+pairs = source.index.get_indexer(theirs.index)
+shared = ["age", "region"]
+bridges = {
+    "Nothing": ({"rescale": True}, None),
+    "Shared columns": ({"shared": shared}, None),
+    "Shared columns\nand pairs": ({"shared": shared, "source": source}, pairs),
 }
-fig, axes = plt.subplots(2, 2, figsize=(8, 6.5), layout="constrained")
-for ax, (title, chances) in zip(axes.flat, panels.items(), strict=True):
-    dots = ax.scatter(*points.T, c=chances, s=10, vmin=0, vmax=1)
-    ax.set(title=title, xticks=[], yticks=[])
-ax.scatter(*points[review.labels_.index].T, marker="x", color="red")
-fig.colorbar(dots, ax=axes, label="Probability of a 3", shrink=0.6)
+models = {}
+for name, (options, links) in bridges.items():
+    model = PartialGWPU(0.25, positives=leavers, encoder=TableEncoder(), **options)
+    review = Review(model, theirs, pairs=links)
+    # The first two fits warn of their doubt, which the plot below shows.
+    with warnings.catch_warnings(action="ignore", category=AmbiguousMatchWarning):
+        models[name] = review.model_
+print(review.shortlist(5))
+
+# %%
+# Reviews add to any bridge.
+review.record(truth[review.suggest(10)])
+models["Both, and\n10 reviews"] = review.model_
+
+# %%
+# Each model flags a quarter of their customers. The probabilities come from held-out
+# evidence, so they stay near the prior where nothing links the tables.
+results = {}
+for name, model in models.items():
+    flagged = theirs[model.transduction_ == 1]
+    results[name] = {
+        "Mean probability": model.predict_proba(flagged)[:, 1].mean(),
+        "Share that leaves": truth[flagged.index].mean(),
+    }
+ax = pd.DataFrame(results).T.plot.bar(rot=0, ylim=(0, 1.15), figsize=(7, 4))
+ax.axhline(0.25, color="grey", linestyle=":")
+ax.set(xlabel="What links the two tables", ylabel="Among the flagged customers")
+plt.tight_layout()
 plt.show()
