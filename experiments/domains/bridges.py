@@ -67,6 +67,7 @@ def list_tasks(data: Path | None) -> list[BridgedTask]:
         split = "tuned" if position % 3 else "set aside"
         for suite, draw, n_draws in (
             ("shared", draw_shared, N_SHARED_SPLITS),
+            ("shared, noise", draw_shared, 1),
             ("segments", draw_segments, N_TABLE_DRAWS),
             ("other columns", draw_other_columns, N_TABLE_DRAWS),
         ):

@@ -11,10 +11,18 @@ import pandas as pd
 from sklearn.utils.parallel import Parallel, delayed
 from tqdm.auto import tqdm
 
-from experiments.common import make_parser, results_path, rewrite_page, timed
+from experiments.common import (
+    make_parser,
+    markdown,
+    results_path,
+    rewrite_page,
+    timed,
+    with_peak_memory,
+)
 from experiments.domains.bridges import BridgedTask, list_tasks
 from experiments.domains.methods import METHODS
 from experiments.domains.report import render
+from experiments.domains.scale import large_fit
 from experiments.domains.suites import TASKS, Task
 
 KEY = ["suite", "method", "group", "task"]
@@ -65,6 +73,17 @@ def run(
     return pd.DataFrame(records.values()).round(4)
 
 
+def measure_scale(quick: bool) -> None:
+    """Print the figures of a large fit, and unless `quick` put them on the page."""
+    figures = with_peak_memory(large_fit, *((200, 300) if quick else (10_000, 100_000)))
+    cells = "{source:,} {pool:,} {precision:.2f} {seconds:.0f} {peak_gb:.2f}"
+    head = ["Source", "Pool", "Precision", "CPU seconds", "Peak GB"]
+    table = markdown([head, cells.format(**figures).split()])
+    print(table)
+    if not quick:
+        rewrite_page("domains", {"Scale": table})
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command."""
     parser = make_parser("domains", __doc__)
@@ -72,7 +91,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     add("--data", type=Path, help="the folder with tables/ and cells/snare.npz")
     add("--methods", nargs="+", choices=NAMES, default=NAMES, help="only these")
     add("--again", action="store_true", help="replace their stored results")
+    add("--scale", action="store_true", help="only measure one large fit")
     options = parser.parse_args(arguments)
+    if options.scale:
+        return measure_scale(options.quick)
     tasks, path = (*TASKS, *list_tasks(options.data)), results_path("domains")
     if options.quick:
         small = [task for task in TASKS if task.target.domain == "dslr"]

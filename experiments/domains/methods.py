@@ -212,7 +212,8 @@ METHODS: dict[str, dict[str, Callable[..., dict[str, float]]]] = {
     **dict.fromkeys(PAIRED_SUITES, _PAIRED),
     "30 pairs": _PAIRED | _NOISE,
     "no pairs": {"bridge": bridged},
-    "shared": {"bridge": bridged, "guided": on_shared_columns} | _NOISE,
+    "shared": {"bridge": bridged, "guided": on_shared_columns},
+    "shared, noise": _NOISE,
     "segments": {"gw_tables": stacked_tables},
     "other columns": {"review_tables": reviewed_tables},
 }

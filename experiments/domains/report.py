@@ -1,8 +1,11 @@
 """The tables of docs/domains.md."""
 
+from itertools import product
+
 import pandas as pd
 
 from experiments.common import markdown
+from experiments.domains.bridges import PAIRED_SUITES
 from experiments.domains.methods import N_REVIEWS
 
 SPLITS = ("set aside", "tuned")
@@ -24,6 +27,30 @@ DIFFERENT = (
     ("The same with noise as P", "review_noise", "f1"),
     ("Random rows, no P", "random", "f1"),
     ("Cluster centres, no P", "clusters", "f1"),
+    ("Tables: `Review`, five at a time", "review_tables", "f1"),
+)
+PAIRED = {
+    "bridge": "`PartialGWPU`",
+    "ridge_map": "Ridge map",
+    "cca": "CCA",
+    "bridge_noise": "Noise as P",
+}
+SHARED = {
+    "bridge": "`PartialGWPU`",
+    "guided": "Shared alone",
+    "bridge_noise": "Noise as P",
+}
+# The label, the suites, the method, and the end of its columns' names.
+PROBABILITIES = (
+    ("Images, same columns", ["same"], "gw", ""),
+    ("Tables, P from one segment", ["segments"], "gw_tables", ""),
+    ("10, 30 and 100 pairs", list(PAIRED_SUITES)[:3], "bridge", ""),
+    ("Tables, shared columns", ["shared"], "bridge", ""),
+    ("Images, other columns, 10 reviews", ["different"], "review", "_10"),
+    ("Tables, other columns, 10 reviews", ["other columns"], "review_tables", "_10"),
+    ("Images, other columns", ["different"], "review", ""),
+    ("Tables, other columns", ["other columns"], "review_tables", ""),
+    ("SNARE-seq, `source` alone", ["no pairs"], "bridge", ""),
 )
 BAD_F1, GOOD_F1 = 0.3, 0.8
 
@@ -31,17 +58,52 @@ BAD_F1, GOOD_F1 = 0.3, 0.8
 def render(table: pd.DataFrame) -> dict[str, str]:
     """The tables for which there are results, by title."""
     tables = {
+        "Paired rows": _paired(table),
+        "Paired rows by data": _paired_by_group(table),
+        "Shared columns": _shared(table),
         "Same columns": _same(table),
         "Reviews": _reviews(table),
         "Reviews by features": _reviews_by_group(table),
-        "Doubt": _doubt(table),
+        "Probabilities": _probabilities(table),
+        "Warnings by suite": _warnings(table),
     }
     return {title: markdown(rows) for title, rows in tables.items() if len(rows) > 1}
 
 
-def _mean(part: pd.DataFrame, column: str) -> str:
+def _mean(part: pd.DataFrame, column: str, digits: int = 2) -> str:
     is_measured = column in part and part[column].notna().any()
-    return f"{part[column].mean():.2f}" if is_measured else ""
+    return f"{part[column].mean():.{digits}f}" if is_measured else ""
+
+
+def _where(table: pd.DataFrame, **values: str) -> pd.DataFrame:
+    return table[(table[list(values)] == list(values.values())).all(axis=1)]
+
+
+def _paired(table: pd.DataFrame) -> list[list[str]]:
+    rows = [["Tasks", "Bridge", *PAIRED.values()]]
+    for split, suite in product(SPLITS, PAIRED_SUITES):
+        if len(part := _where(table, split=split, suite=suite)):
+            means = (_mean(_where(part, method=name), "f1") for name in PAIRED)
+            rows.append([split, suite, *means])
+    return rows
+
+
+def _paired_by_group(table: pd.DataFrame) -> list[list[str]]:
+    suites = "no pairs", "10 pairs", "30 pairs", "100 pairs"
+    table = _where(table, split=SPLITS[0], method="bridge")
+    rows = [["Source to pool", *suites]]
+    for group, part in table[table["suite"].isin(suites)].groupby("group"):
+        rows.append([group, *(_mean(_where(part, suite=s), "f1") for s in suites)])
+    return rows
+
+
+def _shared(table: pd.DataFrame) -> list[list[str]]:
+    rows = [["Tasks", "Table", *SHARED.values()]]
+    for split, both in table[table["suite"].str.startswith("shared")].groupby("split"):
+        for name, part in *both.groupby("group"), ("mean", both):
+            means = (_mean(_where(part, method=method), "ap", 3) for method in SHARED)
+            rows.append([split, name, *means])
+    return rows
 
 
 def _same(table: pd.DataFrame) -> list[list[str]]:
@@ -80,23 +142,34 @@ def _reviews_by_group(table: pd.DataFrame) -> list[list[str]]:
     return rows
 
 
-def _doubt(table: pd.DataFrame) -> list[list[str]]:
-    head = (
-        f"Warned, F1 < {BAD_F1}",
-        f"Warned, F1 > {GOOD_F1}",
-        "Probability",
-        "Precision",
-    )
-    rows = [["Tasks", "Columns", *head]]
-    fits = table[table["method"].isin(["gw", "review"])]
-    for split in SPLITS:
-        both = fits[fits["split"] == split]
-        for suite, part in *both.groupby("suite"), ("both", both):
-            if len(part):
-                kinds = part[part["f1"] < BAD_F1], part[part["f1"] > GOOD_F1]
-                warned = (
-                    f"{kind['warned'].sum():.0f} of {len(kind)}" for kind in kinds
-                )
-                means = _mean(part, "probability"), _mean(part, "f1")
-                rows.append([split, suite, *warned, *means])
+def _probabilities(table: pd.DataFrame) -> list[list[str]]:
+    rows = [
+        [
+            "Suite",
+            "Set aside: probability",
+            "Precision",
+            "Tuned: probability",
+            "Precision",
+        ]
+    ]
+    for label, suites, method, end in PROBABILITIES:
+        fits = _where(table[table["suite"].isin(suites)], method=method)
+        if len(fits):
+            cells = product(SPLITS, ("probability", "f1"))
+            means = (
+                _mean(_where(fits, split=split), name + end) for split, name in cells
+            )
+            rows.append([label, *means])
+    return rows
+
+
+def _warnings(table: pd.DataFrame) -> list[list[str]]:
+    rows = [["Suite", f"Warned, F1 < {BAD_F1}", f"Warned, F1 > {GOOD_F1}"]]
+    for label, suites, method, end in PROBABILITIES:
+        fits = _where(table[table["suite"].isin(suites)], method=method)
+        if len(fits) and not end:
+            kinds = fits[fits["f1"] < BAD_F1], fits[fits["f1"] > GOOD_F1]
+            rows.append(
+                [label, *(f"{k['warned'].sum():.0f} of {len(k)}" for k in kinds)]
+            )
     return rows

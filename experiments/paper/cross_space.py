@@ -180,4 +180,4 @@ def main(arguments: list[str] | None = None) -> None:
         table.to_csv(results_path(f"cross_space_{name}"), index=False)
         tables = summarise(table)
         print(*tables.values(), sep="\n\n", flush=True)
-        rewrite_page("gromov", tables)
+        rewrite_page("domains", tables)

@@ -7,8 +7,8 @@ import pytest
 from sklearn import get_config
 
 from experiments.common import ROOT, results_path
-from experiments.domains import command, methods, peers, report, suites
-from skpuot.datasets import make_pu_blobs
+from experiments.domains import bridges, command, methods, peers, report, suites
+from skpuot.datasets import make_pu_blobs, make_pu_table
 
 SAME, DIFFERENT = suites.TASKS[0], suites.TASKS[-1]
 
@@ -50,6 +50,45 @@ def test_every_method_separates_two_blobs(name, draw):
 @pytest.mark.parametrize("name", methods.METHODS["different"])
 def test_twenty_reviews_separate_two_blobs(name, draw):
     assert methods.METHODS["different"][name](DIFFERENT, draw)["f1_20"] > 0.9
+
+
+def two_views():
+    rng, classes = np.random.default_rng(0), np.arange(400) % 4
+    centres = 6 * rng.normal(size=(2, 4, 5))
+    first, second = rng.normal(centres[:, classes])
+    first[:, 0] = second[:, 0] = np.arange(400) / 1e6
+    return first, second, classes
+
+
+@pytest.mark.parametrize("options", bridges.PAIRED_SUITES.values(), ids=str)
+def test_the_sides_have_only_the_pairs_in_common(options):
+    draw = bridges.draw_paired(two_views, 1, [0], **options)
+    of_p, of_source, of_pool = (
+        x[:, 0] for x in (draw.positives, draw.source, draw.unlabeled)
+    )
+    assert not np.isin(of_p, np.append(of_source, of_pool)).any()
+    assert np.isin(of_pool, of_source).sum() == options["n_pairs"]
+    is_right = (of_source[draw.pairs] == of_pool)[draw.pairs >= 0]
+    assert np.sum(~is_right) == options.get("n_wrong", 0)
+
+
+@pytest.mark.parametrize("name", ["bridge", "ridge_map", "cca"])
+def test_every_method_finds_a_clear_class_by_its_pairs(name):
+    draw = bridges.draw_paired(two_views, 1, [0], n_pairs=30)
+    assert methods.METHODS["30 pairs"][name](None, draw)["f1"] > 0.9
+
+
+def test_tables_are_split_by_columns_or_by_rows(tmp_path):
+    table, _, truth = make_pu_table(50, 400, prior=0.3, random_state=0)
+    table.assign(positive=truth).to_csv(path := tmp_path / "t.csv", index=False)
+    draws = bridges.draw_shared, bridges.draw_other_columns, bridges.draw_segments
+    for draw, n_shared in zip(
+        (make(path, 0) for make in draws), (2, 0, 8), strict=True
+    ):
+        assert len(draw.shared) == n_shared
+        assert truth[draw.positives.index].all()
+        assert not draw.positives.index.isin(draw.unlabeled.index).any()
+        assert np.array_equal(draw.y_true, truth[draw.unlabeled.index])
 
 
 def test_the_baseline_reads_only_the_reviewed_labels(draw):
