@@ -2,20 +2,20 @@
 
 import math
 import warnings
-from copy import deepcopy
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
-from experiments.common import timed
 from experiments.field.searches import peers
-from experiments.field.suites import Draw, Task
+from experiments.field.searches.replay import FixedRanking
+from experiments.field.suites import TABLE_POSITIVES, Draw, Task
 from skpuot import BiasedPositivesWarning, PartialWPU, Review, make_pu_pipeline
 
 RECALL = CONFIDENCE = 0.95
 SHORTLIST_RECALL, KNOWN_PAPERS, N_ROUNDS = 0.9, 10, 50
+RULES = "can_stop", "estimate", "peer"
 N_COUNTED = {"tables": 100, "biased": 200, "screening": 100}
 
 
@@ -25,6 +25,25 @@ def draw_of(task: Task, seed: int) -> Draw:
     if task.suite != "screening":
         return draw
     return replace(draw, y=draw.y * (draw.y.cumsum() <= KNOWN_PAPERS))
+
+
+def has_smallest_p(task: Task) -> bool:
+    """Whether a task is its table's first, or a screening."""
+    return task.name in (task.source, f"{task.source} {min(TABLE_POSITIVES)}")
+
+
+def part_of(draw: Draw, is_kept: np.ndarray, n_rows: int) -> Draw:
+    """Some rows of a draw, with `n_rows` of U at most."""
+    is_kept = is_kept & ((draw.y == 1) | (np.cumsum(draw.y == 0) <= n_rows))
+    X = draw.X[is_kept]
+    X = X.reset_index(drop=True) if isinstance(X, pd.DataFrame) else X
+    return Draw(X, draw.y[is_kept], draw.y_true[is_kept])
+
+
+@cache
+def fixed_ranking(task: Task, seed: int) -> FixedRanking:
+    """One fit, which all parts that need no learning share."""
+    return FixedRanking.of(draw_of(task, seed))
 
 
 def batch_size(draw: Draw) -> int:
@@ -43,22 +62,27 @@ def rows_to_recall(labels: np.ndarray, n_hidden: int, recall: float) -> int:
     return int(np.searchsorted(labels.cumsum(), recall * n_hidden - 1e-9)) + 1
 
 
-def count_figures(review: Review, draw: Draw, prefix: str) -> dict:
-    """The estimate as multiples of the truth, and whether P was called biased."""
+def count_figures(review: Review, n_hidden: int, prefix: str) -> dict:
+    """The estimate as a multiple of the truth, and what it warned of."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         estimate = review.estimate()
-    n_hidden = draw.y_true[draw.y == 0].sum()
+    is_biased = [w.category is BiasedPositivesWarning for w in caught]
     return {
-        f"{prefix}_ratio": estimate.count / n_hidden,
+        f"{prefix}_ratio": max(estimate.count, 1) / max(n_hidden, 1),
         f"{prefix}_covered": estimate.low <= n_hidden <= estimate.high,
-        f"{prefix}_biased": any(w.category is BiasedPositivesWarning for w in caught),
+        f"{prefix}_biased": any(is_biased),
+        f"{prefix}_warned": not all(is_biased),
     }
+
+
+def n_hidden_in(draw: Draw | FixedRanking) -> int:
+    return int(draw.y_true[draw.y == 0].sum())
 
 
 def shortlist_figures(review: Review, draw: Draw, prefix: str) -> dict:
     """The shortlist's recall, and its length over the shortest that would do."""
-    n_hidden, n_checked = draw.y_true[draw.y == 0].sum(), len(review.labels_)
+    n_hidden, n_checked = n_hidden_in(draw), len(review.labels_)
     length = n_checked + len(review.shortlist(recall=SHORTLIST_RECALL))
     labels = np.append(review.labels_, draw.y_true[review.suggest(len(draw.y))])
     shortest = rows_to_recall(labels, n_hidden, SHORTLIST_RECALL)
@@ -68,40 +92,37 @@ def shortlist_figures(review: Review, draw: Draw, prefix: str) -> dict:
     }
 
 
-def read_to_the_stop(review: Review, draw: Draw, *, learns: bool) -> dict:
-    """Read in rounds, asking both rules after each, until both have said stop."""
-    n_rows, n_hidden = int(np.sum(draw.y == 0)), draw.y_true[draw.y == 0].sum()
-    batch, ranking, figures = batch_size(draw), review.suggest(n_rows), {}
-    for begin in range(0, n_rows, batch):
-        rows = review.suggest(batch) if learns else ranking[begin : begin + batch]
-        check(review, draw, rows)
+def read_to_the_stop(review: Review, draw: Draw, rules: tuple = RULES) -> dict:
+    """Read in rounds, asking each rule after each, until all have said stop."""
+    n_rows, n_hidden = int(np.sum(draw.y == 0)), n_hidden_in(draw)
+    asks = {
+        "can_stop": lambda: review.can_stop(RECALL, CONFIDENCE),
+        "estimate": lambda: review.can_stop(RECALL, CONFIDENCE, method="estimate"),
+        "peer": lambda: peers.hypergeometric_rule(labels, n_rows, RECALL, CONFIDENCE),
+    }
+    figures, labels, waiting = {}, np.empty(0), set(rules)
+    while waiting or labels.sum() < RECALL * n_hidden:
+        check(review, draw, review.suggest(batch_size(draw)))
         labels = review.labels_.to_numpy()
-        if "can_stop_read" not in figures and review.can_stop(RECALL, CONFIDENCE):
-            figures["can_stop_read"] = len(labels) / n_rows
-            figures["can_stop_recall"] = labels.sum() / n_hidden
-        if "peer_read" not in figures and peers.hypergeometric_rule(
-            labels, n_rows, RECALL, CONFIDENCE
-        ):
-            figures["peer_read"] = len(labels) / n_rows
-            figures["peer_recall"] = labels.sum() / n_hidden
-        if len(figures) == 4 and labels.sum() >= RECALL * n_hidden:
-            break
+        for rule in [rule for rule in rules if rule in waiting and asks[rule]()]:
+            figures[f"{rule}_read"] = len(labels) / n_rows
+            figures[f"{rule}_recall"] = labels.sum() / n_hidden
+            waiting.remove(rule)
     return figures | {"needed": rows_to_recall(labels, n_hidden, RECALL) / n_rows}
 
 
 def one_fit(task: Task, seed: int) -> dict:
     """All that one ranking allows: a shortlist, counts, and reading to the stop."""
-    draw = draw_of(task, seed)
-    review, n = start(draw, seed), N_COUNTED[task.suite]
-    figures = shortlist_figures(review, draw, "shortlist")
-    figures |= count_figures(review, draw, "none")
+    fixed, n = fixed_ranking(task, seed), N_COUNTED[task.suite]
+    figures = shortlist_figures(fixed.start(seed), fixed, "shortlist")
+    figures |= count_figures(fixed.start(seed), n_hidden_in(fixed), "none")
     for aim in ("find", "count"):
-        branch = deepcopy(review)
-        check(branch, draw, branch.suggest(n, aim=aim))
-        figures |= count_figures(branch, draw, aim)
+        review = fixed.start(seed)
+        check(review, fixed, review.suggest(n, aim=aim))
+        figures |= count_figures(review, n_hidden_in(fixed), aim)
     if task.suite == "biased":
-        figures |= shortlist_figures(branch, draw, "mended")
-    return figures | read_to_the_stop(review, draw, learns=False)
+        figures |= shortlist_figures(review, fixed, "mended")
+    return figures | read_to_the_stop(fixed.start(seed), fixed)
 
 
 def mixed(task: Task, seed: int) -> dict:
@@ -110,32 +131,22 @@ def mixed(task: Task, seed: int) -> dict:
     review, n = start(draw, seed), N_COUNTED[task.suite] // 2
     for aim in ("count", "find", "count", "find"):
         check(review, draw, review.suggest(n, aim=aim))
-    return count_figures(review, draw, "mixed")
+    return count_figures(review, n_hidden_in(draw), "mixed")
 
 
 def learning(task: Task, seed: int) -> dict:
-    """A whole search, which learns from the answers of every round."""
+    """A whole search, which learns from its answers."""
     draw = draw_of(task, seed)
     review = start(draw, seed)
-    return read_to_the_stop(review, draw, learns=True) | count_figures(
-        review, draw, "end"
-    )
-
-
-def _needed(draw: Draw, order: np.ndarray) -> dict:
-    hidden = draw.y_true[draw.y == 0]
-    n_read = rows_to_recall(draw.y_true[order], hidden.sum(), RECALL)
-    return {"needed": n_read / len(hidden)}
+    figures = read_to_the_stop(review, draw)
+    return figures | count_figures(review, n_hidden_in(draw), "end")
 
 
 def linear(task: Task, seed: int) -> dict:
     draw = draw_of(task, seed)
-    return _needed(draw, peers.refitted_linear(draw, batch_size(draw), RECALL))
-
-
-def asreview(task: Task, seed: int) -> dict:
-    draw = draw_of(task, seed)
-    return _needed(draw, peers.asreview(draw, RECALL))
+    order = peers.refitted_linear(draw, batch_size(draw), RECALL)
+    n_read = rows_to_recall(draw.y_true[order], n_hidden_in(draw), RECALL)
+    return {"needed": n_read / np.sum(draw.y == 0)}
 
 
 def useless(seed: int) -> dict:
@@ -144,7 +155,9 @@ def useless(seed: int) -> dict:
     y = (np.arange(2005) < 5).astype(int)
     y_true = (np.arange(2005) < 5 + rng.integers(20, 300)).astype(int)
     draw = Draw(rng.random((len(y), 1)), y, y_true)
-    return read_to_the_stop(Review(PartialWPU(0.01), draw.X, y), draw, learns=False)
+    return read_to_the_stop(
+        Review(PartialWPU(0.01), draw.X, y), draw, ("can_stop", "peer")
+    )
 
 
 def reasons(seed: int) -> dict:
@@ -163,20 +176,3 @@ def reasons(seed: int) -> dict:
     named = listed["reason_1"].str.extract(r"^c(\d+) ")[0].fillna(-1).astype(int)
     is_named = is_cause[listed.index] & (named.to_numpy()[:, None] == np.arange(3))
     return {"named": is_named.any(axis=1).sum() / is_cause[listed.index].any(1).sum()}
-
-
-def cost(task: Task, seed: int) -> dict:
-    """CPU seconds of a round and of reasons, beside a plain fit on the same answers."""
-    draw = draw_of(task, seed)
-    review = start(draw, seed)
-    rows = review.suggest(100)
-    review.shortlist(1, reasons=1)  # Compiled code loads at its first call.
-    _, one_round = timed(lambda: (check(review, draw, rows), review.suggest(100)))
-    reviewed = np.isin(np.arange(len(draw.y)), rows)
-    y, model = np.where(reviewed, draw.y_true, draw.y), clone(review.model_)
-    return {
-        "fit": timed(lambda: model.fit(draw.X, y, pu__reviewed=reviewed))[1],
-        "round": one_round,
-        "reasons": timed(lambda: review.shortlist(100, reasons=3))[1],
-        "estimate": timed(review.estimate)[1],
-    }

@@ -8,8 +8,6 @@ from sklearn.linear_model import LogisticRegression
 
 from experiments.field.suites import Draw
 
-ASREVIEW_BATCH = 10
-
 
 def read_until(
     draw: Draw, recall: float, next_rows: Callable[[np.ndarray], np.ndarray]
@@ -33,25 +31,6 @@ def refitted_linear(draw: Draw, batch: int, recall: float) -> np.ndarray:
         y[order] = draw.y_true[order]
         model = LogisticRegression(class_weight="balanced").fit(draw.X, y)
         return rows[np.argsort(-model.decision_function(draw.X[rows]))[:batch]]
-
-    return read_until(draw, recall, next_rows)
-
-
-def asreview(draw: Draw, recall: float) -> np.ndarray:
-    """ASReview's default learner. It reads the shuffled rows until one is negative."""
-    from asreview import ActiveLearningCycle
-    from asreview.models.models import get_ai_config
-
-    cycle = ActiveLearningCycle.from_meta(get_ai_config()["value"])
-    cycle.classifier.set_params(random_state=0)
-
-    def next_rows(order: np.ndarray) -> np.ndarray:
-        rows = _unread(draw, order)
-        if draw.y_true[order].all():
-            return rows[:1]
-        labeled = np.append(np.flatnonzero(draw.y), order)
-        cycle.fit(draw.X[labeled], draw.y_true[labeled])
-        return rows[cycle.rank(draw.X[rows])[:ASREVIEW_BATCH]]
 
     return read_until(draw, recall, next_rows)
 

@@ -1,6 +1,7 @@
 """Many searches on the scores of one fit, since a fit costs more than a search."""
 
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -12,19 +13,19 @@ from skpuot import PartialWPU, Review, make_pu_pipeline
 class Replay(PartialWPU):
     """A model that never learns. X holds the scores that another model gave its rows.
 
-    It overrides the two private methods by which `Review` fits and reads a model.
+    It overrides the private methods by which `Review` fits and reads a model.
     """
 
-    def __init__(self, estimate: float, score_type: type) -> None:
+    def __init__(self, estimate: float) -> None:
         super().__init__()
-        self.estimate, self.score_type = estimate, score_type
+        self.estimate = estimate
 
     def _refit(self, X: pd.DataFrame, y: np.ndarray, **params: object) -> "Replay":
         self.prior_ = self.estimate
         return self
 
-    def _training_scores(self, X: pd.DataFrame, is_labeled: np.ndarray) -> tuple:
-        return self.score_type(*X.to_numpy().T)
+    def _training_scores(self, X: pd.DataFrame, is_labeled: np.ndarray) -> object:
+        return SimpleNamespace(**{name: X[name].to_numpy() for name in X})
 
     def _partners(self, X: pd.DataFrame, rows: np.ndarray, _: np.ndarray) -> np.ndarray:
         return np.full(len(rows), -1)
@@ -46,7 +47,7 @@ class FixedRanking:
         model = pipeline[-1].fit(rows, draw.y)
         scores = model._training_scores(rows, draw.y == 1)
         table = pd.DataFrame(scores._asdict()).rename_axis("row")
-        return cls(Replay(model.prior_, type(scores)), table, draw.y, draw.y_true)
+        return cls(Replay(model.prior_), table, draw.y, draw.y_true)
 
     def start(self, seed: int, n_rows: int | None = None, **settings: object) -> Review:
         """A search of P and of U's first `n_rows`."""

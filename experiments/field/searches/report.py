@@ -7,7 +7,9 @@ import pandas as pd
 
 from experiments.common import markdown
 from experiments.field.report import factor_off
-from experiments.field.searches.measures import N_COUNTED, RECALL
+from experiments.field.searches.ablation import PARTS as ABLATED
+from experiments.field.searches.habits import N_SECOND_LOOKS
+from experiments.field.searches.measures import N_COUNTED, RECALL, RULES
 
 Results = dict[str, pd.DataFrame]
 Lines = Iterator[list[str]]
@@ -17,13 +19,14 @@ READERS = {
     "learning": "`Review`",
     "one_fit": "Fixed ranking",
     "linear": "Refitted linear",
-    "asreview": "ASReview",
 }
 
 
 def tables(results: Results) -> dict[str, str]:
     """Each table for which there are results, by title."""
-    makers = counts, shortlists, reading, stopping, reasons, cost
+    of_one_part = people, errors, scarce, ablation, reasons, pace, journal
+    makers = [counts, shortlists, reading, stopping]
+    makers += [maker for maker in of_one_part if maker.__name__ in results]
     lines = {maker.__name__: list(maker(results)) for maker in makers}
     return {title: markdown(rows) for title, rows in lines.items() if len(rows) > 1}
 
@@ -89,38 +92,129 @@ def reading(results: Results) -> Lines:
 
 def stopping(results: Results) -> Lines:
     yield [
-        *("Searches", "Tasks", "Runs", "Could be saved"),
-        *("`can_stop` saves", "too early", "Hypergeometric saves", "too early"),
+        *("Searches", "Tasks", "Runs", "Hindsight", '`"test"`', "early"),
+        *('`"estimate"`', "early", "Hypergeometric", "early"),
     ]
     groups = [
         (f"{SUITES[suite]}, {text}", split, runs)
         for part, text in (("one_fit", "fixed ranking"), ("learning", "refitted"))
         for suite, split, runs in _groups(results, part)
     ]
-    if groups:
-        groups.append(("**All these**", "", pd.concat(runs for *_, runs in groups)))
+    for split in dict.fromkeys(split for _, split, _ in groups):
+        own = [runs for _, of, runs in groups if of == split]
+        groups.append(("**All these**", split, pd.concat(own)))
     if "useless" in results:
         groups.append(("Ranking by chance", "synthetic", results["useless"]))
     for name, split, runs in groups:
-        cells = [name, split, str(len(runs)), f"{1 - runs['needed'].mean():.0%}"]
-        for rule in ("can_stop", "peer"):
-            cells.append(f"{1 - runs[f'{rule}_read'].mean():.0%}")
-            cells.append(f"{(runs[f'{rule}_recall'] < RECALL).mean():.1%}")
+        cells = [name, split, str(len(runs)), f"{runs['needed'].mean():.0%}"]
+        for rule in RULES:
+            if f"{rule}_read" in runs:
+                cells.append(f"{runs[f'{rule}_read'].mean():.0%}")
+                cells.append(f"{(runs[f'{rule}_recall'] < RECALL).mean():.1%}")
+            else:
+                cells += ["", ""]
         yield cells
 
 
 def reasons(results: Results) -> Lines:
     yield ["Tables", "Cause named first", "In the worst table"]
-    if "reasons" in results:
-        named = results["reasons"]["named"]
-        yield [str(len(named)), f"{named.mean():.1%}", f"{named.min():.1%}"]
+    named = results["reasons"]["named"]
+    yield [str(len(named)), f"{named.mean():.1%}", f"{named.min():.1%}"]
 
 
-def cost(results: Results) -> Lines:
-    yield ["Suite", "Tasks", "One fit", "A round", "Reasons for 100 rows", "`estimate`"]
-    for suite, split, runs in _groups(results, "cost"):
-        shares = runs[["round", "reasons", "estimate"]].div(runs["fit"], axis=0)
+def _split(runs: pd.DataFrame, *keys: str) -> Iterator[tuple[list[str], pd.DataFrame]]:
+    """The runs for each value of some columns, tuned and set aside apart."""
+    for values, group in runs.groupby(list(keys), sort=False):
+        for set_aside, own in group.groupby("set_aside"):
+            yield [*values, "set aside" if set_aside else "tuned", str(len(own))], own
+
+
+def _count_cells(runs: pd.DataFrame, prefix: str) -> list[str]:
+    return [
+        factor_off(runs[f"{prefix}_ratio"]),
+        f"{runs[f'{prefix}_covered'].mean():.0%}",
+    ]
+
+
+def people(results: Results) -> Lines:
+    yield [
+        *("Person", "Tasks", "Runs", "Factor", "Covered", "Warned", "Either"),
+        *("Stopped", "Read", "Too early"),
+    ]
+    for names, runs in _split(results["people"], "person"):
+        is_told = runs["count_covered"] | runs["count_warned"]
+        stops = runs[["stopped", "read", "early"]].astype(float).mean()
         yield [
-            *(SUITES[suite], split, f"{runs['fit'].median():.1f} s"),
-            *(f"{s.median():.2f} ({s.max():.2f})" for _, s in shares.items()),
+            *names,
+            *_count_cells(runs, "count"),
+            *(f"{runs['count_warned'].mean():.0%}", f"{is_told.mean():.0%}"),
+            *("" if np.isnan(share) else f"{share:.0%}" for share in stops),
+        ]
+
+
+def errors(results: Results) -> Lines:
+    yield ["Count", "Tasks", "Runs", "Factor", "Covered", "Warned", "Wrong answers"]
+    kinds = {"unaware": "Without `error_rate`", "aware": "With `error_rate`"}
+    kinds["verified"] = f"And {N_SECOND_LOOKS} second looks"
+    for key, text in kinds.items():
+        for names, runs in _split(results["errors"].assign(kind=text), "kind"):
+            yield [
+                *names,
+                *_count_cells(runs, key),
+                f"{runs[f'{key}_biased'].mean():.0%}",
+                f"{runs[f'{key}_wrong'].mean():.1f}",
+            ]
+
+
+def scarce(results: Results) -> Lines:
+    yield ["Start", "Reviews", "Tasks", "Runs", "Factor", "Covered"]
+    words = {"few": "1 to 3 known", "nothing": "Nothing hidden"}
+    words |= {"find": "100 to find", "count": "100 to count"}
+    for names, runs in _split(results["scarce"], "start", "aim"):
+        factor, covered = _count_cells(runs, "count")
+        factor = "" if names[0] == "nothing" else factor
+        yield [*(words.get(name, name) for name in names), factor, covered]
+
+
+def ablation(results: Results) -> Lines:
+    yield [
+        "Part",
+        "Measured on",
+        "Runs",
+        "Covered",
+        "without it",
+        "Score",
+        "without it",
+    ]
+    for part, (situation, *_) in ABLATED.items():
+        runs = results["ablation"][results["ablation"]["part"] == part]
+        yield [
+            *(part, situation, str(len(runs))),
+            *(f"{runs[key].mean():.0%}" for key in ("covered", "covered_without")),
+            *(f"{runs[key].mean():.2f}" for key in ("score", "score_without")),
+        ]
+
+
+def pace(results: Results) -> Lines:
+    yield [
+        *("Suite", "Tasks", "Runs", "One fit", "A round", "in the first 100"),
+        *("`estimate`", "Reasons", "Loss", "with a fit for each batch"),
+    ]
+    for suite, split, runs in _groups(results, "pace"):
+        keys = ["round", "first_rounds", "estimate", "reasons"]
+        shares = runs[keys].div(runs["fit"], axis=0)
+        yield [
+            *(SUITES[suite], split, str(len(runs)), f"{runs['fit'].median():.1f} s"),
+            *(f"{s.mean():.2f} ({s.max():.2f})" for _, s in shares.items()),
+            *(f"{runs[key].mean():.4f}" for key in ("loss", "eager_loss")),
+        ]
+
+
+def journal(results: Results) -> Lines:
+    yield ["Rows", "File", "`record`", "at its slowest", "Resuming", "`status`"]
+    for run in results["journal"].itertuples():
+        yield [
+            *(f"{run.rows:,}", f"{run.megabytes:.0f} MB"),
+            *(f"{1000 * x:.0f} ms" for x in (run.record, run.slowest_record)),
+            *(f"{x:.1f} s" for x in (run.resume, run.status)),
         ]

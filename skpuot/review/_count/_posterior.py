@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import gammaln, logit
+from scipy.special import log_softmax, logit
 
 from skpuot._utils import BoolArray, FloatArray, IndexArray
 from skpuot.review._count._curves import N_PARAMETERS, Curves
@@ -17,9 +17,9 @@ _N_CURVES = 1000
 # The model's prior is good to this many log-odds, and worse from a few known positives.
 _PRIOR_SPREAD, _FEW_KNOWN = 1.5, 10
 _SHOWN_BIAS = 0.9
-# By this share, P's count in a stratum may stray from the curve.
-_MISFIT = 0.15
-_HALF = 0.5
+# No curve is exact, so P counts for this many rows at most.
+_MANY_KNOWN = 300
+_PSEUDO_COUNT = 0.5
 _NO_RATE = 1e-12
 
 
@@ -135,7 +135,7 @@ def _mean_shares(
     Half an answer of each kind is added, since finding none does not make a rate zero.
     """
     sizes = members.sum(axis=0)
-    added = _HALF * ((evidence.weights != 0.5) @ members) / sizes
+    added = _PSEUDO_COUNT * ((evidence.weights != 0.5) @ members) / sizes
     return (shares @ members + added) / (sizes + 2 * added)
 
 
@@ -155,19 +155,9 @@ def _of_prior(evidence: Evidence, n_positive: FloatArray) -> FloatArray:
 
 
 def _of_known(evidence: Evidence, shares: FloatArray, leans: FloatArray) -> FloatArray:
-    """Return the log-likelihood of P's counts by stratum, given their sum.
-
-    They are negative binomial, since the positives found in a stratum are themselves a
-    noisy measure of its rate.
-    """
+    """Return the log-likelihood that P is spread as the hidden positives are."""
     counts, members = evidence.known, evidence.pool_by_stratum
     hidden = _mean_shares(evidence, shares, members) * members.sum(axis=0)
-    found = shares @ (members * (evidence.weights > 0.5)[:, None])
     depths = (hidden.cumsum(axis=1) - hidden / 2) / hidden.sum(axis=1, keepdims=True)
-    means = hidden * np.exp(-leans * depths)
-    means *= counts.sum() / means.sum(axis=1, keepdims=True)
-    shapes = 1 / (found / hidden**2 + _MISFIT**2)
-    fit = gammaln(shapes + counts) - gammaln(shapes) + counts * np.log(means / shapes)
-    fit -= (shapes + counts) * np.log1p(means / shapes)
-    variance_of_sum = (means + means**2 / shapes).sum(axis=1)
-    return fit.sum(axis=1) + np.log(variance_of_sum) / 2
+    spread = log_softmax(np.log(hidden) - leans * depths, axis=1)
+    return spread @ counts / (1 + counts.sum() / _MANY_KNOWN)
