@@ -79,9 +79,9 @@ def _read_answers(
             "table.set_index(row_column)[answer_column]."
         )
     lines = [
-        (row, label, _spelling(label))
+        (row, label, word)
         for row, label in labels.items()
-        if _spelling(row) or _spelling(label)  # Spreadsheets end in empty lines.
+        if (word := _spelling(label)) or _spelling(row)  # Sheets end in empty lines.
     ]
     positions = locate([row for row, _, _ in lines], names)
     unclear = [

@@ -36,6 +36,7 @@ PARTS = {
     "and is then left out": ("Biased, 200 to count", POSTERIOR, "_SHOWN_BIAS", 2),
     "The model's prior as a hint": ("No review", POSTERIOR, "_PRIOR_SPREAD", 1e3),
     "which is vaguer from few": ("Few known, no review", POSTERIOR, "_FEW_KNOWN", 0),
+    "Tempering": ("100 of each", POSTERIOR, "_TEMPERING", 1),
     "A limit on P's weight": ("100 of each", POSTERIOR, "_MANY_KNOWN", 1e9),
     "Half an answer in each stratum": ("100 to find", POSTERIOR, "_PSEUDO_COUNT", 1e-9),
     "Draws denser at the top": ("100 to count", "_suggestions", "_DECAY", 0),

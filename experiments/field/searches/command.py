@@ -31,17 +31,17 @@ class Part(NamedTuple):
 
 
 PARTS = {
-    "one_fit": Part(measures.one_fit, ALL_SUITES, 3),
-    "people": Part(habits.people, FAIR_SUITES, 3),
-    "errors": Part(habits.errors, FAIR_SUITES, 3),
-    "scarce": Part(habits.scarce, FAIR_SUITES, 3, has_smallest_p),
+    "one_fit": Part(measures.one_fit, ALL_SUITES, 2),
+    "people": Part(habits.people, FAIR_SUITES, 2),
+    "errors": Part(habits.errors, FAIR_SUITES, 2),
+    "scarce": Part(habits.scarce, FAIR_SUITES, 2, has_smallest_p),
     "ablation": Part(ablation.ablation, ALL_SUITES, 2, lambda t: not t.set_aside),
     "mixed": Part(measures.mixed, ("tables",), 1),
-    "learning": Part(measures.learning, ("screening",), 2),
-    "linear": Part(measures.linear, ("screening",), 2),
-    "useless": Part(measures.useless, (), 400),
+    "learning": Part(measures.learning, ("screening",), 1),
+    "linear": Part(measures.linear, ("screening",), 1),
+    "useless": Part(measures.useless, (), 200),
     "reasons": Part(measures.reasons, (), 5),
-    "pace": Part(costs.pace, FAIR_SUITES, 1, has_smallest_p),
+    "pace": Part(costs.pace, FAIR_SUITES, 1, costs.is_large),
     "journal": Part(costs.journal, (), 1),
 }
 # The names that release 0.2 had, and where their figures are now.

@@ -7,13 +7,26 @@ import numpy as np
 import pandas as pd
 
 from experiments.common import timed
-from experiments.field.searches.measures import check, n_hidden_in, part_of, start
+from experiments.field.searches.measures import (
+    check,
+    has_smallest_p,
+    n_hidden_in,
+    part_of,
+    start,
+)
 from experiments.field.searches.replay import Replay
 from experiments.field.suites import Draw, Task
 from skpuot import Review
 
-N_ROWS, N_ANSWERS = 10_000, 300
+N_ROWS, N_ANSWERS = 10_000, 200
 JOURNAL_ROWS, JOURNAL_ROUNDS, JOURNAL_BATCH = 1_000_000, 200, 100
+
+
+def is_large(task: Task) -> bool:
+    """Whether a task is a screening, or the first of a table of about N_ROWS or more."""
+    if task.suite == "screening":
+        return True
+    return has_smallest_p(task) and len(task.draw(0).y) > 0.9 * N_ROWS
 
 
 def pace(task: Task, seed: int) -> dict:

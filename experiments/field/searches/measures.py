@@ -93,17 +93,21 @@ def shortlist_figures(review: Review, draw: Draw, prefix: str) -> dict:
 
 
 def read_to_the_stop(review: Review, draw: Draw, rules: tuple = RULES) -> dict:
-    """Read in rounds, asking each rule after each, until all have said stop."""
+    """Read in rounds, until all rules have said stop."""
     n_rows, n_hidden = int(np.sum(draw.y == 0)), n_hidden_in(draw)
     asks = {
         "can_stop": lambda: review.can_stop(RECALL, CONFIDENCE),
-        "estimate": lambda: review.can_stop(RECALL, CONFIDENCE, method="estimate"),
+        "estimate": lambda: (
+            (n_rounds % 2 == 0 or len(labels) == n_rows)  # It is the slow one.
+            and review.can_stop(RECALL, CONFIDENCE, method="estimate")
+        ),
         "peer": lambda: peers.hypergeometric_rule(labels, n_rows, RECALL, CONFIDENCE),
     }
     figures, labels, waiting = {}, np.empty(0), set(rules)
+    n_rounds = 0
     while waiting or labels.sum() < RECALL * n_hidden:
         check(review, draw, review.suggest(batch_size(draw)))
-        labels = review.labels_.to_numpy()
+        labels, n_rounds = review.labels_.to_numpy(), n_rounds + 1
         for rule in [rule for rule in rules if rule in waiting and asks[rule]()]:
             figures[f"{rule}_read"] = len(labels) / n_rows
             figures[f"{rule}_recall"] = labels.sum() / n_hidden

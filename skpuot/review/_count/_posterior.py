@@ -17,8 +17,8 @@ _N_CURVES = 1000
 # The model's prior is good to this many log-odds, and worse from a few known positives.
 _PRIOR_SPREAD, _FEW_KNOWN = 1.5, 10
 _SHOWN_BIAS = 0.9
-# No curve is exact, so P counts for this many rows at most.
-_MANY_KNOWN = 300
+# No curve is exact, so all evidence counts for less, and P for this many rows at most.
+_TEMPERING, _MANY_KNOWN = 0.7, 100
 _PSEUDO_COUNT = 0.5
 _NO_RATE = 1e-12
 
@@ -119,7 +119,7 @@ def _log_likelihood(
         total += _of_prior(evidence, shares @ evidence.sizes)
         if evidence.known.any():
             total += _of_known(evidence, shares, curves.leans)
-    return total
+    return _TEMPERING * total
 
 
 def _given_answers(rates: FloatArray, weights: FloatArray) -> FloatArray:
