@@ -23,7 +23,7 @@ JOURNAL_ROWS, JOURNAL_ROUNDS, JOURNAL_BATCH = 1_000_000, 200, 100
 
 
 def is_large(task: Task) -> bool:
-    """Whether a task is a screening, or the first of a table of about N_ROWS or more."""
+    """Whether a task is a screening, or the first of a table of about N_ROWS."""
     if task.suite == "screening":
         return True
     return has_smallest_p(task) and len(task.draw(0).y) > 0.9 * N_ROWS

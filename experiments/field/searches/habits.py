@@ -38,8 +38,9 @@ def people(task: Task, seed: int) -> list[dict]:
 
 def _read_to_the_stop(person: Careful) -> dict:
     batch = -(-int(np.sum(person.task.y == 0)) // N_ROUNDS)
-    while not (has_stopped := person.review.can_stop(RECALL)) and person.read(batch):
-        pass
+    has_rows = True
+    while not (has_stopped := person.review.can_stop(RECALL)) and has_rows:
+        has_rows = person.read(batch) > 0
     return {
         "stopped": has_stopped,
         "early": has_stopped and person.recall < RECALL,
