@@ -8,6 +8,8 @@ leavers that are left, and says when nine in ten have been found.
 """
 
 # %%
+import textwrap
+
 import matplotlib.pyplot as plt
 import pandas as pd
 
@@ -31,10 +33,11 @@ print(f"Estimated: {total.count:.0f} ({total.low:.0f} to {total.high:.0f})")
 print(f"True: {y_true[y == 0].sum()}")
 
 # %%
-# Every further round fits the model again and takes the best rows.
+# Every further round learns from the answers and takes the best rows. At any time,
+# `status` sums the search up in a paragraph for a report.
 while not review.can_stop(recall=0.9, confidence=0.95):
     review.record(truth[review.suggest(200)])
-print(review)
+print(textwrap.fill(str(review.status(recall=0.9))))
 
 # %%
 # Most leavers turn up early. The flat stretch is the price of being 95% sure that few

@@ -536,10 +536,8 @@ class Review:
         if "_ledger" in state:
             state = state_from_0_2(state)
         pool = Pool(**state["pool"])
-        self._ranker, self._error_rates = (
-            Ranker(pool, **state["ranker"]),
-            state["error_rates"],
-        )
+        self._ranker = Ranker(pool, **state["ranker"])
+        self._error_rates = state["error_rates"]
         self._log = Log(len(pool.names), map(Event._make, state["events"]))
         self._journal = Journal(state["journal"], pool) if state["journal"] else None
 

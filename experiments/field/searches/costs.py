@@ -23,10 +23,10 @@ JOURNAL_ROWS, JOURNAL_ROUNDS, JOURNAL_BATCH = 1_000_000, 200, 100
 
 
 def is_large(task: Task) -> bool:
-    """Whether a task is a screening, or the first of a table of about N_ROWS."""
+    """Whether a task is a screening, or the first of a table with N_ROWS in U."""
     if task.suite == "screening":
         return True
-    return has_smallest_p(task) and len(task.draw(0).y) > 0.9 * N_ROWS
+    return has_smallest_p(task) and np.sum(task.draw(0).y == 0) >= N_ROWS
 
 
 def pace(task: Task, seed: int) -> dict:

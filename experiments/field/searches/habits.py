@@ -1,5 +1,6 @@
 """Searches by people with habits, and searches that have little to go on."""
 
+import warnings
 from functools import cache
 from itertools import product
 
@@ -39,13 +40,22 @@ def people(task: Task, seed: int) -> list[dict]:
 def _read_to_the_stop(person: Careful) -> dict:
     batch = -(-int(np.sum(person.task.y == 0)) // N_ROUNDS)
     has_rows = True
-    while not (has_stopped := person.review.can_stop(RECALL)) and has_rows:
+    while not (has_stopped := _may_stop(person)) and has_rows:
         has_rows = person.read(batch) > 0
     return {
         "stopped": has_stopped,
         "early": has_stopped and person.recall < RECALL,
         "read": len(person.review.labels_) / person.n_rows,
     }
+
+
+def _may_stop(person: Careful) -> bool:
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        is_done = person.review.can_stop(RECALL)
+    if not any("could stop if" in str(warning.message) for warning in caught):
+        return is_done
+    person.catch_up()
+    return person.review.can_stop(RECALL)
 
 
 class ErrsUnawares(Errs):

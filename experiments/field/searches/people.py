@@ -41,12 +41,19 @@ class Careful:
         self.review.record(self.answers(rows))
         return len(rows)
 
+    def catch_up(self) -> None:
+        """Do what is left undone, as `can_stop` says that it stands in the way."""
+
 
 class SkipsAtRandom(Careful):
     """Leaves some rows of each round blank, and may answer them when they come back."""
 
     def answers(self, rows: pd.Index) -> pd.Series:
         return super().answers(rows).mask(self.rng.random(len(rows)) < BLANK_RATE)
+
+    def catch_up(self) -> None:
+        offered = pd.Index(self.review.history_["row"].unique())
+        self.review.record(Careful.answers(self, offered))
 
 
 class SkipsHardRows(Careful):
@@ -78,8 +85,11 @@ class TwoWhoShare(Careful):
 
     held = pd.Index([], dtype=int)
 
-    def read(self, n: int, aim: str = "find") -> int:
+    def catch_up(self) -> None:
         self.review.record(self.answers(self.held), reviewer="slow")
+
+    def read(self, n: int, aim: str = "find") -> int:
+        self.catch_up()
         self.held = self.review.suggest(n // 2, aim=aim, reviewer="slow")
         rows = self.review.suggest(n - n // 2, aim=aim, reviewer="quick")
         self.review.record(self.answers(rows), reviewer="quick")
