@@ -1,3 +1,5 @@
+from importlib import import_module
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,7 +7,15 @@ from scipy.stats import hypergeom
 
 from experiments.common import ROOT, results_path
 from experiments.field import list_tasks
-from experiments.field.searches import command, measures, peers, report
+from experiments.field.searches import (
+    ablation,
+    command,
+    costs,
+    habits,
+    measures,
+    peers,
+    report,
+)
 
 
 def test_the_peers_rule_is_the_least_chance_over_all_runs():
@@ -53,11 +63,33 @@ def test_the_command(field_data, tmp_path, capsys, monkeypatch):
         command.main(["--data", str(tmp_path), "--quick"])
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_every_person_counts_and_none_stops_early(field_data, monkeypatch):
+    monkeypatch.setattr(habits, "N_ROUNDS", 4)
+    task = list_tasks("tables", field_data)[0]
+    runs = pd.DataFrame(habits.people(task, 0)).set_index("person")
+    assert (runs["count_covered"] | runs["count_warned"]).all()
+    assert runs.loc[["Skips at random", "Notes only the hits"], "count_warned"].all()
+    assert runs.loc[["Careful", "Two who share", "A pool that grows"], "stopped"].all()
+    assert not runs["early"].dropna().any()
+
+
+def test_the_journals_benchmark(monkeypatch):
+    monkeypatch.setattr(costs, "JOURNAL_ROUNDS", 5)
+    figures = costs.journal(0, n_rows=20_000)
+    assert 0.1 < figures["megabytes"] < 0.5
+
+
+def test_every_part_that_is_switched_off_is_there():
+    for _, module, constant, value in ablation.PARTS.values():
+        assert getattr(import_module(f"skpuot.review.{module}"), constant) != value
+
+
 def test_the_docs_hold_the_stored_results():
     results = {p: pd.read_csv(results_path(f"searches_{p}")) for p in command.PARTS}
     page, tables = (
         (ROOT / "docs/searches.md").read_text("utf-8"),
         report.tables(results),
     )
-    assert len(tables) == 6
+    assert len(tables) == page.count("<!-- table:")
     assert not [title for title, table in tables.items() if table not in page]

@@ -15,7 +15,7 @@ class Careful:
     error_rate = 0.0
 
     def __init__(self, task: FixedRanking, seed: int) -> None:
-        self.task, self.rng = task, np.random.default_rng(seed)
+        self.task, self.rng = task, np.random.default_rng([seed, len(task.y)])
         self.n_rows = self.first_rows(int(np.sum(task.y == 0)))
         self.review = task.start(seed, self.n_rows, error_rate=self.error_rate)
 
