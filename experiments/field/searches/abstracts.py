@@ -1,4 +1,4 @@
-"""When the screenings of `experiments.screening`, from one paper, would have stopped."""
+"""When the searches of `experiments.screening`, from one paper, would have stopped."""
 
 from dataclasses import replace
 from functools import partial
