@@ -14,7 +14,14 @@ from threadpoolctl import threadpool_limits
 
 from experiments.common import make_parser, results_path, rewrite_page, run_cases
 from experiments.field.files import DataError
-from experiments.field.searches import ablation, costs, habits, measures, report
+from experiments.field.searches import (
+    ablation,
+    abstracts,
+    costs,
+    habits,
+    measures,
+    report,
+)
 from experiments.field.searches.measures import has_smallest_p
 from experiments.field.suites import Task, list_tasks
 
@@ -35,10 +42,11 @@ PARTS = {
     "people": Part(habits.people, FAIR_SUITES, 2),
     "errors": Part(habits.errors, FAIR_SUITES, 2),
     "scarce": Part(habits.scarce, FAIR_SUITES, 2, has_smallest_p),
-    "ablation": Part(ablation.ablation, ALL_SUITES, 2, lambda t: not t.set_aside),
+    "ablation": Part(ablation.ablation, ALL_SUITES, 1, lambda t: not t.set_aside),
     "mixed": Part(measures.mixed, ("tables",), 1, has_smallest_p),
     "learning": Part(measures.learning, ("screening",), 1),
     "linear": Part(measures.linear, ("screening",), 3),
+    "abstracts": Part(abstracts.abstracts, ("abstracts",), 2),
     "useless": Part(measures.useless, (), 400),
     "reasons": Part(measures.reasons, (), 5),
     "pace": Part(costs.pace, FAIR_SUITES, 1, costs.is_large),
@@ -59,11 +67,16 @@ def search(measure: Callable, task: Task | None, seed: int) -> list[dict]:
     return [names | {"seed": seed} | record for record in records]
 
 
+def tasks_of(suite: str, data: Path) -> list[Task]:
+    is_raw = suite == "abstracts"
+    return abstracts.list_abstracts(data) if is_raw else list_tasks(suite, data)
+
+
 def run(part: str, options: argparse.Namespace) -> Iterator[pd.DataFrame]:
     """The results so far, after each draw of all tasks."""
     measure, suites, n_draws, takes = PARTS[part]
     n_tasks, n_draws = (1, 1) if options.quick else (None, options.draws or n_draws)
-    lists = [list(filter(takes, list_tasks(suite, options.data))) for suite in suites]
+    lists = [list(filter(takes, tasks_of(suite, options.data))) for suite in suites]
     tasks = [task for of_suite in lists for task in of_suite[:n_tasks]]
     if suites and not tasks:
         raise DataError(f"{options.data} has no files of {list(suites)}.")
@@ -78,7 +91,7 @@ def run(part: str, options: argparse.Namespace) -> Iterator[pd.DataFrame]:
 def parser() -> argparse.ArgumentParser:
     parser = make_parser("field.searches", __doc__)
     add = parser.add_argument
-    add("--data", type=Path, help="the folder with tables/ and screening/")
+    add("--data", type=Path, help="the folder with tables/, screening/ and abstracts/")
     add("--parts", nargs="+", choices=PARTS | FORMER_PARTS, default=list(PARTS))
     add("--draws", type=int, help="seeds for each task (default: each part's own)")
     add(

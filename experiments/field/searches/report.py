@@ -15,6 +15,7 @@ Results = dict[str, pd.DataFrame]
 Lines = Iterator[list[str]]
 
 SUITES = {"tables": "Tables", "biased": "Biased tables", "screening": "Screening"}
+SUITES["abstracts"] = "Abstracts"
 READERS = {
     "learning": "`Review`",
     "one_fit": "Fixed ranking",
@@ -95,9 +96,12 @@ def stopping(results: Results) -> Lines:
         *("Searches", "Tasks", "Runs", "Hindsight", '`"test"`', "early"),
         *('`"estimate"`', "early", "Hypergeometric", "early"),
     ]
+    learns = {"one_fit": "fixed ranking"} | dict.fromkeys(
+        ["learning", "abstracts"], "learning"
+    )
     groups = [
         (f"{SUITES[suite]}, {text}", split, runs)
-        for part, text in (("one_fit", "fixed ranking"), ("learning", "refitted"))
+        for part, text in learns.items()
         for suite, split, runs in _groups(results, part)
     ]
     for split in dict.fromkeys(split for _, split, _ in groups):

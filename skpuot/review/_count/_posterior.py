@@ -15,7 +15,7 @@ from skpuot.review._log import Log, Reading
 
 _N_CURVES = 1000
 # The model's prior is good to this many log-odds, and worse from a few known positives.
-_PRIOR_SPREAD, _FEW_KNOWN = 1.5, 10
+_PRIOR_SPREAD, _FEW_KNOWN = 1.5, 6
 _SHOWN_BIAS = 0.9
 # No curve is exact, so all evidence counts for less, and P for this many rows at most.
 _TEMPERING, _MANY_KNOWN = 0.7, 100
@@ -115,11 +115,11 @@ def _log_likelihood(
         np.log(1 - tally.weights + _NO_RATE) @ tally.counts
         for tally in (evidence.read, evidence.drawn)
     )
-    if trusts_known:
-        total += _of_prior(evidence, shares @ evidence.sizes)
-        if evidence.known.any():
-            total += _of_known(evidence, shares, curves.leans)
-    return _TEMPERING * total
+    if not trusts_known:
+        return _TEMPERING * total
+    if evidence.known.any():
+        total += _of_known(evidence, shares, curves.leans)
+    return _TEMPERING * total + _of_prior(evidence, shares @ evidence.sizes)
 
 
 def _given_answers(rates: FloatArray, weights: FloatArray) -> FloatArray:
@@ -148,7 +148,7 @@ def _of_prior(evidence: Evidence, n_positive: FloatArray) -> FloatArray:
     """Return the log-likelihood of the model's own prior, which is only a hint."""
     variance = _PRIOR_SPREAD**2
     if evidence.baseline["is_estimated"]:
-        variance *= 1 + _FEW_KNOWN / max(evidence.known.sum(), 1)
+        variance *= 1 + (_FEW_KNOWN / max(evidence.known.sum(), 1)) ** 2
     share = (n_positive + 0.5) / (evidence.sizes.sum() + 1)
     guess = logit(min(evidence.baseline["prior"], 0.99))
     return -((logit(share) - guess) ** 2) / (2 * variance)
