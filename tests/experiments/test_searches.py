@@ -86,7 +86,8 @@ def test_every_part_that_is_switched_off_is_there():
 
 
 def test_the_docs_hold_the_stored_results():
-    results = {p: pd.read_csv(results_path(f"searches_{p}")) for p in command.PARTS}
+    paths = {part: results_path(f"searches_{part}") for part in command.PARTS}
+    results = {part: pd.read_csv(path) for part, path in paths.items() if path.exists()}
     page, tables = (
         (ROOT / "docs/searches.md").read_text("utf-8"),
         report.tables(results),

@@ -44,41 +44,27 @@ PARTS = {
 
 
 def ablation(task: Task, seed: int) -> list[dict]:
-    """Three searches on each fit."""
-    return [record for k in range(3) for record in _ablate(task, seed, 3 * seed + k)]
-
-
-def _ablate(task: Task, seed: int, search_seed: int) -> list[dict]:
     """The interval with and without each part whose situation the task can give."""
     starts = ["biased"] if task.suite == "biased" else ["fair"]
     starts += ["few", "nothing"] * (task.suite != "biased" and has_smallest_p(task))
-    # A search without a draw has no luck of its own, so it is made once.
-    situations = {
-        name: (start, habit, rounds)
-        for name, (start, habit, rounds) in SITUATIONS.items()
-        if start in starts
-        and (search_seed % 3 == 0 or any(aim == "count" for _, aim in rounds))
-    }
-    whole = {k: _judge(task, seed, search_seed, *v) for k, v in situations.items()}
+    whole = {k: _judge(task, seed, *v) for k, v in SITUATIONS.items() if v[0] in starts}
     records = []
     for part, (situation, module, constant, value) in PARTS.items():
         if situation in whole:
             with patch(f"skpuot.review.{module}.{constant}", value):
-                lesser = _judge(task, seed, search_seed, *SITUATIONS[situation])
+                lesser = _judge(task, seed, *SITUATIONS[situation])
             lesser = {f"{key}_without": figure for key, figure in lesser.items()}
             records.append({"part": part} | whole[situation] | lesser)
     return records
 
 
-def _judge(
-    task: Task, seed: int, search_seed: int, start: str, habit: type, rounds: list
-) -> dict:
+def _judge(task: Task, seed: int, start: str, habit: type, rounds: list) -> dict:
     """Gneiting and Raftery's (2007) interval score, on the logarithm of the count."""
     is_scarce = start in ("few", "nothing")
     fixed = (
         scarce_ranking(task, seed, start) if is_scarce else fixed_ranking(task, seed)
     )
-    person = habit(fixed, search_seed)
+    person = habit(fixed, seed)
     for n, aim in rounds:
         person.read(n, aim)
     estimate = person.review.estimate()

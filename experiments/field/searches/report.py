@@ -114,7 +114,8 @@ def stopping(results: Results) -> Lines:
         for rule in RULES:
             if f"{rule}_read" in runs:
                 cells.append(f"{runs[f'{rule}_read'].mean():.0%}")
-                cells.append(f"{(runs[f'{rule}_recall'] < RECALL).mean():.1%}")
+                is_early = runs[f"{rule}_recall"].dropna() < RECALL
+                cells.append(f"{is_early.mean():.1%}")
             else:
                 cells += ["", ""]
         yield cells
