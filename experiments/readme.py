@@ -48,42 +48,36 @@ def _ranking(field: dict[str, dict[str, str]]) -> Lines:
 
 def _counts(tables: dict[str, str]) -> Lines:
     yield ["Hidden positives in a table", "Off by a factor of", "90% interval holds"]
-    yield ["With no review", tables["Off by a factor of"], tables["Interval holds"]]
+    yield ["`prior_`, with no review", tables["Off by a factor of"], tables["Interval holds"]]
     runs = _stored("searches_one_fit").query("set_aside and suite == 'tables'")
     covered = f"{runs['count_covered'].mean():.0%}"
-    yield ["After 100 reviews", factor_off(runs["count_ratio"]), covered]
+    yield ["`Review.estimate`, after 100 random draws", factor_off(runs["count_ratio"]), covered]
 
 
 def _reading() -> Lines:
-    runs = {
-        part: _stored(f"searches_{part}")
-        .query("set_aside")
-        .set_index(["task", "seed"])["needed"]
-        for part in ("learning", "linear", "asreview")
-    }
-    own, linear, asreview = pd.concat(runs, axis=1, join="inner").mean()
+    runs = _stored("screening").query("set_aside and known == 1")
+    needed = runs.groupby("reader")["needed"].mean().map("{:.0%}".format)
     yield [
-        "Abstracts read to find 95% of the relevant ones",
-        f"{own:.0%}",
-        f"ASReview {asreview:.0%}, refitted logistic regression {linear:.0%}",
+        "Abstracts read for 95% recall, from one paper",
+        needed["skpuot"],
+        f"ASReview {needed['asreview']}",
     ]
 
 
 def _domains() -> Lines:
     fits = _stored("domains").query("split == 'set aside'")
-    means = fits.groupby("method")[["f1", "f1_10"]].mean().map("{:.2f}".format)
-    f1, reviewed = means["f1"], means["f1_10"]
+    f1 = fits.groupby("method")["f1"].mean().map("{:.2f}".format)
     yield [
         "F1 in another domain with the same columns",
         f1["gw"],
         f"Logistic regression {f1['logistic']}, CORAL with negatives "
         + f1["coral_full"],
     ]
+    paired = fits.query("suite == '10 pairs'").groupby("method")["f1"].mean()
     yield [
-        "F1 with other columns, after 10 reviews",
-        reviewed["review"],
-        f"Reviews of cluster centres {reviewed['clusters']}, of random rows "
-        + reviewed["random"],
+        "F1 with other columns and 10 paired rows",
+        f"{paired['bridge']:.2f}",
+        f"Ridge map {paired['ridge_map']:.2f}, CCA {paired['cca']:.2f}",
     ]
 
 
