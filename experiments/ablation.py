@@ -60,6 +60,7 @@ COUNTING = {
     "The kernel in counting": {
         f"{STACK}.Stack.scores_for_counting": lambda stack: stack.own_fold.round(6)
     },
+    "Tempering": {f"{INFERENCE}._roc._TEMPERING": 1},
     "Fewer look-alikes in clean classes": {f"{INFERENCE}._roc._CLEAN": 1e-9},
     "Doubt that the scores are noise": {f"{INFERENCE}._calibration._NOISE_ODDS": 1},
     "The mean of roots": {f"{INFERENCE}._calibration._ROOT": 1},

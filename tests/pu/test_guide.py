@@ -308,4 +308,10 @@ def test_workers_change_nothing_and_progress_is_shown(guide, capsys, monkeypatch
     shared = guided(guide, "auto", n_jobs=2, verbose=1).fit(X, y)
     assert_array_equal(shared.predict_proba(X + 0.1), alone.predict_proba(X + 0.1))
     shown = capsys.readouterr().err
-    assert all(stage in shown for stage in ("Learning", "Scoring", "Rows proved"))
+    assert all(stage in shown for stage in ("Learning", "Scoring"))
+
+
+def test_the_transport_of_a_large_pool_shows_progress(capsys):
+    X, y, _ = rare(600, 4000, seed=0)
+    PartialWPU(0.5, verbose=1).fit(X, y)
+    assert "Rows proved" in capsys.readouterr().err

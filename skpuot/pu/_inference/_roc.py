@@ -25,6 +25,8 @@ _LOOK_ALIKES = 0.025, 0.5
 # Classes are clean if fewer pairs than this are ranked wrongly; a low purity is then
 # unlikely, however few look-alikes it takes.
 _CLEAN = 0.015
+# A row counts for less than one: no curve is exact, nor are the scores independent.
+_TEMPERING = 0.8
 # Rows are reviewed whatever their class. Or they are negatives, or else positives, that
 # were known beforehand, and then count only where nearly all from the top is read.
 _WAYS = 0.6, 0.3, 0.1
@@ -68,7 +70,7 @@ def weigh_curves(
     # The floor is for a few wrong labels, which no curve would explain.
     floor = 1e-3 * labeled.sum() / totals.sum()
     fit = np.log(is_labeled + floor) @ labeled + np.log1p(-is_labeled) @ unlabeled
-    log_weights = fit + np.log(_ODDS)[:, None]
+    log_weights = _TEMPERING * fit + np.log(_ODDS)[:, None]
     return log_weights, (is_alike - is_labeled) / (1 - is_labeled)
 
 
@@ -97,7 +99,7 @@ def weigh_reviews(
     confirmed, refuted = evidence.confirmed[bins], evidence.refuted[bins]
     fit = np.log(ways[..., confirmed > 0]) @ confirmed[confirmed > 0]
     fit += np.log(1 - ways) @ refuted
-    return (fit.T + np.log(_WAYS)).T, ways @ reviewed[bins]
+    return (_TEMPERING * fit.T + np.log(_WAYS)).T, ways @ reviewed[bins]
 
 
 def _purity_odds(alike: FloatArray, purity: FloatArray) -> FloatArray:
