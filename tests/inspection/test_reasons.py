@@ -163,7 +163,8 @@ PAIRS = [[row["calls"], None if row["c0"] > 0 else "a"] for row in records()]
     ],
 )
 def test_an_altered_row_keeps_its_type_keys_and_gaps(step, X, name):
-    reasons = first_reasons(make_pipeline(step, PartialWPU(0.1)), X)
+    # At a higher prior, the other column would tie with this one.
+    reasons = first_reasons(make_pipeline(step, PartialWPU(0.05)), X)
     assert share(reasons, rf"{name} = 7 \(usually 1\)") == 1
 
 
