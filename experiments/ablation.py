@@ -36,16 +36,7 @@ def _without(learner: str) -> dict:
     return {f"{STACK}._weigh": weigh_others}
 
 
-LEARNERS = (
-    "forest",
-    "oblique",
-    "coarse",
-    "focused",
-    "additive",
-    "ridge",
-    "boosting",
-    "kernel",
-)
+LEARNERS = resolve_name("skpuot.ranking._learners:BUILT_IN")
 RANKING = {
     WHOLE: {},
     **{f"The {name} learner": _without(name) for name in LEARNERS},

@@ -48,10 +48,18 @@ def _ranking(field: dict[str, dict[str, str]]) -> Lines:
 
 def _counts(tables: dict[str, str]) -> Lines:
     yield ["Hidden positives in a table", "Off by a factor of", "90% interval holds"]
-    yield ["`prior_`, with no review", tables["Off by a factor of"], tables["Interval holds"]]
+    yield [
+        "`prior_`, with no review",
+        tables["Off by a factor of"],
+        tables["Interval holds"],
+    ]
     runs = _stored("searches_one_fit").query("set_aside and suite == 'tables'")
     covered = f"{runs['count_covered'].mean():.0%}"
-    yield ["`Review.estimate`, after 100 random draws", factor_off(runs["count_ratio"]), covered]
+    yield [
+        "`Review.estimate`, after 100 random draws",
+        factor_off(runs["count_ratio"]),
+        covered,
+    ]
 
 
 def _reading() -> Lines:
