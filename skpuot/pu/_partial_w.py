@@ -254,8 +254,8 @@ class PartialWPU(BasePU):
             warn_if_empty(data.X, problem.positives, solution.selection.found)
         self.transduction_ = data.to_labels(problem.transduce(solution, training))
         self._store_transport(problem, solution)
-        cut = self._store_rule(problem, solution, extension)
-        self._store_held_out(data, guide, extension, cut)
+        self._store_rule(problem, solution, extension)
+        self._store_held_out(data, guide, extension)
         return self
 
     @property
@@ -321,8 +321,8 @@ class PartialWPU(BasePU):
 
     def _store_rule(
         self, problem: Problem, solution: Solution, extension: Extension
-    ) -> float:
-        """Keep what new rows need, and return the margin at which they turn."""
+    ) -> None:
+        """Keep what new rows need."""
         of_u, of_p = np.bincount(problem.data.is_labeled, problem.data.weights)
         labeled_ratio = of_p / of_u if self.population == "all" else 0
         cut, self.calibration_ = extension.calibrate(labeled_ratio)
@@ -340,13 +340,13 @@ class PartialWPU(BasePU):
             cut,
             solution.rewards.blend,
         )
-        return cut
 
     def _store_held_out(
-        self, data: PUData, guide: Guide | None, extension: Extension, cut: float
+        self, data: PUData, guide: Guide | None, extension: Extension
     ) -> None:
         self.guide_ = guide.model if guide else None
-        self._held_out = extension.held_out_margins(of_all=guide is not None) - cut
+        margins = extension.held_out_margins(of_all=guide is not None)
+        self._held_out = margins - self._rule.cut
         # Without a guide the rest is a pass over X, which most fits never need.
         self._extension = extension if np.isnan(self._held_out).any() else None
         self._independent_positives = extension.independent_positives()
