@@ -23,7 +23,7 @@ from skpuot.ranking._rows import Scaling, Views
 from skpuot.ranking._weights import RankScale
 
 # What the kernels and the trees hold for one row.
-_WORKING_BYTES = 16_000
+_WORKING_BYTES = 32_000
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Term:
     ceiling: float = np.inf
 
     def __call__(self, views: Views) -> FloatArray:
-        scores = np.vstack([model(views) for model in self.models]).mean(axis=0)
+        scores = np.mean([model(views) for model in self.models], axis=0)
         if self.scale is not None:
             scores = self.scale(scores)
         return self.weight * scores.clip(max=self.ceiling)

@@ -87,6 +87,7 @@ def _fit_fold(
     for name, (model, learned) in fitted.items():
         # A row that no model could leave out still gets a score.
         weights = np.array([folds.is_unseen(rows) + 1e-12 for rows in learned])
-        sums = np.einsum("ij,ij->j", weights, np.atleast_2d(model(views)))
+        scores = model(views, apart=True) if len(learned) > 1 else [model(views)]
+        sums = np.einsum("ij,ij->j", weights, scores)
         results[name] = model, sums, weights.sum(axis=0)
     return results

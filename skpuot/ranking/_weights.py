@@ -8,6 +8,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_expit, logit, softmax
 
 from skpuot._utils import FloatArray
+from skpuot.ranking._rows import interpolate
 
 _N_KNOTS = 200
 # The usual weights count for as much as this many positives.
@@ -41,7 +42,7 @@ class RankScale:
         """Interpolate between the knots, and keep the order beyond them."""
         low, high = self.scores[0], self.scores[-1]
         beyond = (scores - scores.clip(low, high)) / (max(high - low, 1e-3) / 10)
-        inside = np.interp(scores.round(8), self.scores, self.log_odds)
+        inside = interpolate(scores.round(8), self.scores, self.log_odds)
         return inside + np.arcsinh(beyond)
 
 

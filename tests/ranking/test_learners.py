@@ -6,8 +6,9 @@ from sklearn.kernel_ridge import KernelRidge as Oracle
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.tree import DecisionTreeRegressor
 
+from skpuot.ranking._learners._ensemble import Trees
 from skpuot.ranking._learners._kernel import KernelRidge
-from skpuot.ranking._learners._trees import _end_to_end, _leaf_values
+from skpuot.ranking._rows import interpolate
 from skpuot.ranking._weights import _loss, fit_weights
 
 
@@ -51,11 +52,26 @@ def test_weights_shrink_towards_equal_when_positives_are_few():
     assert weight_of_the_informed(300) > 0.8
 
 
-@pytest.mark.parametrize("n_rows", [1, 700])
+@pytest.mark.parametrize("n_rows", [1, 2500])
 def test_trees_laid_end_to_end_predict_as_scikit_learn_does(n_rows):
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(700, 4)).round(1).astype(np.float32)
+    X = rng.normal(size=(2500, 4)).round(1).astype(np.float32)
     targets = rng.random(200), np.ones(200), X[:200, 2] > 0
     trees = [DecisionTreeRegressor().fit(X[:200], target) for target in targets]
-    found = _leaf_values(X[:n_rows], *_end_to_end([tree.tree_ for tree in trees]))
-    assert_allclose(found, [tree.predict(X[:n_rows]) for tree in trees])
+    fitted = [tree.tree_ for tree in trees]
+    flat = Trees.of(fitted, [tree.value.ravel() for tree in fitted])
+    # Rows at a threshold, as near as float32 comes, show how it was rounded.
+    X[200 : 200 + fitted[0].node_count] = fitted[0].threshold[:, None]
+    features = X[:n_rows].T.copy()
+    expected = np.array([tree.predict(X[:n_rows]) for tree in trees])
+    assert_allclose(flat.score(features, apart=True), expected)
+    assert_allclose(flat.score(features, apart=False), expected.mean(axis=0))
+
+
+@pytest.mark.parametrize("n_knots", [1, 2, 3, 128, 200])
+def test_interpolation_equals_numpys(n_knots):
+    rng = np.random.default_rng(n_knots)
+    knots, heights = np.sort(rng.normal(size=n_knots)), rng.normal(size=n_knots)
+    values = np.r_[rng.normal(0, 2, 500), knots, -np.inf, np.inf]
+    expected = np.interp(values, knots, heights)
+    assert_allclose(interpolate(values, knots, heights), expected, atol=1e-12)

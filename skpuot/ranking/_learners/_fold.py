@@ -8,9 +8,13 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 
 from skpuot._utils import FloatArray, IndexArray
-from skpuot.ranking._learners._boosting import fit_boosting
 from skpuot.ranking._learners._linear import fit_additive, fit_focused, fit_ridge
-from skpuot.ranking._learners._trees import fit_coarse, fit_forest, fit_oblique
+from skpuot.ranking._learners._trees import (
+    fit_boosting,
+    fit_coarse,
+    fit_forest,
+    fit_oblique,
+)
 from skpuot.ranking._rows import Bags, Views, draw_by_weight
 
 BUILT_IN = (
@@ -31,9 +35,10 @@ _MIN_BOOSTED = 50
 # Some classifiers take quadratic time.
 _MAX_NEGATIVES = 7_500
 
-# Scores each row. A forest does so once for each of its trees.
-Model = Callable[[Views], FloatArray]
-# A model and, for each of its scores, the rows that it has learned by heart.
+# Scores each row of some views.
+Model = Callable[..., FloatArray]
+# A model and the rows that it has learned by heart. A forest names them for each tree,
+# and can give its trees' scores `apart`.
 Fitted = tuple[Model, list[IndexArray]]
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 from scipy.linalg import cho_factor, cho_solve, cholesky, solve_triangular
-from sklearn.metrics import euclidean_distances
 from sklearn.utils.extmath import row_norms
 
 from skpuot._utils import BoolArray, FloatArray, IndexArray, Matrix, row_blocks
@@ -14,11 +13,11 @@ from skpuot.ranking._rows import TrainingSet, Views
 _GAMMA = 2.0
 _NUGGET = 1e-5
 _DENSE_SHARE = 0.1
-_MAX_UNLABELED, _MAX_LANDMARKS = 4_000, 1_200
+_MAX_UNLABELED = 4_000
 # Among documents, landmarks are dear and the ridge does most of the work.
 _MAX_TEXT_LANDMARKS = 200
-# Rows times landmarks squared, which is what a fit costs.
-_MAX_WORK = 1.2e9
+# Rows times landmarks. In a larger sample the other learners matter more.
+_MAX_ENTRIES = 1_150_000
 
 Points = tuple[Matrix, FloatArray]
 
@@ -35,19 +34,21 @@ def inner_products(rows: Matrix, others: Matrix) -> FloatArray:
 
 def gaussian(rows: Matrix, landmarks: Matrix, gamma: float) -> FloatArray:
     """Return `rbf_kernel`, without its checks and copies, which cost more than it."""
-    of_rows, of_landmarks = (
-        -gamma * row_norms(x, squared=True) for x in (rows, landmarks)
-    )
-    if sparse.issparse(rows):
-        exponent = inner_products(rows, 2 * gamma * landmarks)
-        exponent += of_rows[:, None] + of_landmarks
-    else:  # The norms ride along in the product, which saves two passes over it.
-        left = np.column_stack([rows, of_rows, np.ones(len(rows))])
-        right = np.column_stack(
-            [2 * gamma * landmarks, np.ones(len(landmarks)), of_landmarks]
-        )
-        exponent = left @ right.T
+    exponent = _scaled_squares(rows, landmarks, -gamma)
     return np.exp(exponent, out=exponent)
+
+
+def _scaled_squares(rows: Matrix, others: Matrix, factor: float) -> FloatArray:
+    """Return the squared distances, times a factor."""
+    of_rows, of_others = (factor * row_norms(x, squared=True) for x in (rows, others))
+    if sparse.issparse(rows):
+        squares = inner_products(rows, -2 * factor * others)
+        squares += of_rows[:, None] + of_others
+        return squares
+    # The norms ride along in the product, which saves two passes over it.
+    left = np.column_stack([rows, of_rows, np.ones(len(rows))])
+    right = np.column_stack([-2 * factor * others, np.ones(len(others)), of_others])
+    return left @ right.T
 
 
 def _kernel(rows: Points, landmarks: Points) -> FloatArray:
@@ -67,13 +68,12 @@ class KernelModel:
     coefficients: FloatArray
 
     def __call__(self, views: Views) -> FloatArray:
-        halves = map(
-            gaussian, (views.given, views.ranked), self.landmarks, [_GAMMA] * 2
-        )
-        return (
-            sum(half @ self.coefficients for half in halves) / 2
-            + self.coefficients.sum()
-        )
+        # The second round's model has the landmarks of the first.
+        if (key := id(self.landmarks)) not in views.kernels:
+            points = views.given, views.ranked
+            views.kernels[key] = [*map(gaussian, points, self.landmarks, [_GAMMA] * 2)]
+        given, ranked = (half @ self.coefficients for half in views.kernels[key])
+        return (given + ranked) / 2 + self.coefficients.sum()
 
 
 @dataclass(frozen=True)
@@ -86,12 +86,12 @@ class OneClassModel:
         self, views: Views, is_left_out: BoolArray | None = None
     ) -> FloatArray:
         rows = views.scaled.astype(np.float64)
-        distances = euclidean_distances(rows, self.positives)
+        squares = _scaled_squares(rows, self.positives, 1)
         if is_left_out is not None:
-            distances = np.where(is_left_out, distances.max(axis=1)[:, None], distances)
-        n_nearest = max(1, len(self.positives) // 4)
-        distances.partition(n_nearest - 1, axis=1)
-        return -distances[:, :n_nearest].mean(axis=1)
+            squares = np.where(is_left_out, squares.max(axis=1)[:, None], squares)
+        squares.sort(axis=1)
+        nearest = squares[:, : max(1, len(self.positives) // 4)]
+        return -np.sqrt(nearest.clip(min=0)).mean(axis=1)
 
 
 class KernelRidge:
@@ -158,8 +158,7 @@ class KernelLearner:
         self._folds = np.where(folds.is_alone, -1, folds.of_row)[self.rows]
         self._reference = sample.negative[self.rows]
 
-        size = min(int(np.sqrt(_MAX_WORK / len(self.rows))), _MAX_LANDMARKS)
-        size = size // 2 if len(self._rest) else size
+        size = _MAX_ENTRIES // len(self.rows)
         size = min(size, _MAX_TEXT_LANDMARKS) if views.scaling.is_text else size
         # Up to half the landmarks go to the positives, however rare they are.
         is_first = sample.positive[self.rows] > 0

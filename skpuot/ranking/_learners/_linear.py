@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.linalg import solve
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
 
-from skpuot._utils import FloatArray, IndexArray
+from skpuot._utils import FloatArray, IndexArray, compiled
 from skpuot.ranking._learners._kernel import gaussian, inner_products
 from skpuot.ranking._rows import Bag, Bags, Views, typical_distance
 
@@ -31,7 +32,7 @@ class FocusedModel:
     intercept: float
 
     def __call__(self, views: Views) -> FloatArray:
-        points = views.scaled.take(self.columns, axis=1) * self.stretch
+        points = views.scaled_by_column[self.columns].T * self.stretch
         return gaussian(points, self.landmarks, _GAMMA) @ self.slopes + self.intercept
 
 
@@ -66,11 +67,29 @@ class AdditiveModel:
     intercept: float
 
     def __call__(self, views: Views) -> FloatArray:
-        ramps = views.scaled.take(self.columns, axis=1)
-        np.minimum(
-            np.maximum(ramps, self.bounds[0], out=ramps), self.bounds[1], out=ramps
+        scores = np.full(len(views), self.intercept)
+        _add_ramps(
+            views.scaled_by_column, self.columns, self.bounds, self.slopes, scores
         )
-        return ramps @ self.slopes + self.intercept
+        return scores
+
+
+@compiled
+def _add_ramps(
+    features: NDArray[np.float32],
+    columns: IndexArray,
+    bounds: NDArray[np.float32],
+    slopes: FloatArray,
+    scores: FloatArray,
+) -> None:
+    for ramp in range(len(slopes)):
+        column, slope = columns[ramp], slopes[ramp]
+        low, high = bounds[0, ramp], bounds[1, ramp]
+        for row in range(len(scores)):
+            value = features[column, row]
+            scores[row] += slope * (
+                low if value < low else high if value > high else value
+            )
 
 
 def fit_additive(

@@ -1,45 +1,18 @@
-"""Three kinds of forest. scikit-learn grows the trees, and one kernel walks them."""
-
-from dataclasses import dataclass
-from typing import Any
+"""Three kinds of forest, and boosting. scikit-learn grows the trees."""
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.special import expit, logit
 from sklearn.tree import DecisionTreeRegressor
 
-from skpuot._utils import FloatArray, IndexArray, compiled
+from skpuot._utils import FloatArray, IndexArray
+from skpuot.ranking._learners._ensemble import Ensemble, Space, Trees
 from skpuot.ranking._rows import Bag, Bags, Views
 
 _N_TREES = 10
 _FAINT, _NOISY = 3e-3, 30
-_BLOCK_ROWS = 256
+_N_BOOSTED_TREES, _LEARNING_RATE, _LEAF_PENALTY = 45, 0.3, 5
 
-
-@dataclass(frozen=True)
-class Forest:
-    """Trees laid end to end, on some `columns` and on `axes` through the `rotated`.
-
-    A node sends a row to its second child if its feature is above its threshold. A leaf
-    is its own child.
-    """
-
-    columns: IndexArray
-    rotated: IndexArray
-    axes: FloatArray
-    roots: NDArray[np.uint32]
-    children: NDArray[np.uint32]
-    features: NDArray[np.uint32]
-    thresholds: FloatArray
-    values: FloatArray
-
-    def __call__(self, views: Views) -> FloatArray:
-        X = _features(views, self.columns, self.rotated, self.axes)
-        nodes = self.children, self.features, self.thresholds, self.values
-        return _leaf_values(X, self.roots, *nodes)
-
-
-Grown = tuple[Forest, list[IndexArray]]
-_UNROTATED = np.empty(0, np.intp), np.empty((0, 0))
+Grown = tuple[Ensemble, list[IndexArray]]
 
 
 def fit_forest(
@@ -47,7 +20,7 @@ def fit_forest(
 ) -> tuple[Grown, FloatArray]:
     """Trees with the best cuts, for thresholds and interactions; and importances."""
     drawn = [bags.draw_deep() for _ in range(_N_TREES)]
-    return _grow(views, (columns, *_UNROTATED), drawn, "best", 0.3, bags.rng)
+    return _grow(views, Space(columns), drawn, "best", 0.3, bags.rng)
 
 
 def fit_oblique(
@@ -63,27 +36,27 @@ def fit_oblique(
     of_u, of_p = ((rows[bag.target == side] @ axes).var(axis=0) for side in (0, 1))
     axes[:, (variances < _FAINT * variances.mean()) & (of_p > _NOISY * of_u)] = 0
     drawn = [bags.draw_deep() for _ in range(_N_TREES)]
-    return _grow(views, (columns, rotated, axes), drawn, "random", 0.5, bags.rng)
+    return _grow(views, Space(columns, rotated, axes), drawn, "random", 0.5, bags.rng)
 
 
 def fit_coarse(views: Views, bags: Bags) -> Grown:
     """Trees on as few rows of U as of P, which order the unlikely rows too."""
-    columns = np.arange(views.scaled.shape[1])
+    space = Space(np.arange(views.scaled.shape[1]))
     drawn = [bags.draw_even() for _ in range(2 * _N_TREES)]
-    return _grow(views, (columns, *_UNROTATED), drawn, "random", 0.0, bags.rng)[0]
+    return _grow(views, space, drawn, "random", 0.0, bags.rng)[0]
 
 
 def _grow(
     views: Views,
-    space: tuple[IndexArray, IndexArray, FloatArray],
+    space: Space,
     bags: list[Bag],
     splitter: str,
     column_share: float,
     rng: np.random.RandomState,
 ) -> tuple[Grown, FloatArray]:
-    X = _features(views, *space)
+    X = space.features(views).T.copy()
     n_tried = max(X.shape[1] ** 0.5, np.ceil(column_share * min(X.shape[1], 50)))
-    trees = [
+    fitted = [
         DecisionTreeRegressor(
             splitter=splitter,
             max_features=int(n_tried),
@@ -92,61 +65,37 @@ def _grow(
         ).fit(X[bag.rows], bag.target, bag.weights, check_input=False)
         for bag in bags
     ]
-    forest = Forest(*space, *_end_to_end([tree.tree_ for tree in trees]))
-    importances = np.sum([tree.feature_importances_ for tree in trees], axis=0)
-    return (forest, [bag.rows for bag in bags]), importances[: len(space[0])] + 1e-9
+    trees = [tree.tree_ for tree in fitted]
+    forest = Ensemble(space, Trees.of(trees, [tree.value.ravel() for tree in trees]))
+    importances = np.sum([tree.feature_importances_ for tree in fitted], axis=0)
+    importances = importances[: len(space.columns)] + 1e-9
+    return (forest, [bag.rows for bag in bags]), importances
 
 
-def _features(
-    views: Views, columns: IndexArray, rotated: IndexArray, axes: FloatArray
-) -> NDArray[np.float32]:
-    X = views.scaled
-    if len(columns) < X.shape[1]:
-        X = X.take(columns, axis=1)
-    return np.hstack([X, X[:, rotated] @ axes], dtype=X.dtype) if len(rotated) else X
+def fit_boosting(views: Views, bags: Bags, columns: IndexArray) -> Grown:
+    """Small trees that take Newton steps on the log loss, for many small effects.
 
-
-def _end_to_end(trees: list[Any]) -> tuple[NDArray[Any], ...]:
-    """Return the roots, children, features, thresholds and values of all the nodes."""
-    left, right, features, thresholds, values = (
-        np.concatenate([getattr(tree, name).ravel() for tree in trees])
-        for name in ("children_left", "children_right", "feature", "threshold", "value")
-    )
-    sizes = np.array([tree.node_count for tree in trees])
-    roots = sizes.cumsum() - sizes
-    children = np.column_stack([left, right]) + roots.repeat(sizes)[:, None]
-    children[left < 0] = np.flatnonzero(left < 0)[:, None]
-    # Unsigned, so that the kernel need not check for indices from the end.
-    indices = (x.astype(np.uint32) for x in (roots, children, features.clip(min=0)))
-    return *indices, thresholds, values
-
-
-@compiled
-def _leaf_values(
-    X: NDArray[np.float32],
-    roots: NDArray[np.uint32],
-    children: NDArray[np.uint32],
-    features: NDArray[np.uint32],
-    thresholds: FloatArray,
-    values: FloatArray,
-) -> FloatArray:
-    """Move a block of rows down one level at a time, which leaves nothing to branch."""
-    scores = np.empty((len(roots), len(X)))
-    rows, nodes = np.empty(_BLOCK_ROWS, np.uint32), np.empty(_BLOCK_ROWS, np.uint32)
-    for start in range(0, len(X), _BLOCK_ROWS):
-        for tree, root in enumerate(roots):
-            n_open = min(_BLOCK_ROWS, len(X) - start)
-            for slot in range(n_open):
-                rows[slot], nodes[slot] = start + slot, root
-            while n_open:
-                n_kept = 0
-                for slot in range(n_open):
-                    row, node = rows[slot], nodes[slot]
-                    is_above = X[row, features[node]] > thresholds[node]
-                    node = children[node, np.uint32(is_above)]
-                    scores[tree, row] = values[node]
-                    kept = np.uint32(n_kept)
-                    rows[kept], nodes[kept] = row, node
-                    n_kept += children[node, 0] != node
-                n_open = n_kept
-    return scores
+    The trees of scikit-learn's own fast booster are private, and slow to score.
+    """
+    bag, space = bags.draw_wide(4_000), Space(np.sort(columns))
+    X = views.scaled[bag.rows][:, space.columns]
+    start = logit(np.average(bag.target, weights=bag.weights))
+    log_odds, trees, steps = np.full(len(X), start), [], []
+    for _ in range(_N_BOOSTED_TREES):
+        chances = expit(log_odds).clip(1e-6, 1 - 1e-6)
+        variances = chances * (1 - chances)
+        tree = DecisionTreeRegressor(
+            splitter="random",
+            max_leaf_nodes=8,
+            min_samples_leaf=20,
+            random_state=bags.rng,
+        )
+        newton = (bag.target - chances) / variances
+        tree.fit(X, newton, bag.weights * variances, check_input=False)
+        curvatures = tree.tree_.weighted_n_node_samples
+        shrinkage = _LEARNING_RATE * curvatures / (curvatures + _LEAF_PENALTY)
+        trees.append(tree.tree_)
+        steps.append(shrinkage * tree.tree_.value.ravel())
+        log_odds += steps[-1][tree.apply(X, check_input=False)]
+    values = [start + len(steps) * step for step in steps]
+    return Ensemble(space, Trees.of(trees, values)), [bag.rows]

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from skpuot._utils import FloatArray, IndexArray, Matrix, column_quantiles
+from skpuot.ranking._rows._interpolation import interpolate
 
 _MAX_COLUMNS = 1_000
 _N_KNOTS = 128
@@ -48,6 +49,7 @@ class Views:
     def __init__(self, scaling: Scaling, X: Matrix) -> None:
         self.scaling, self.X = scaling, X
         self._filled = _fill_gaps(X, scaling.center)
+        self.kernels: dict[int, list[FloatArray]] = {}
 
     def __len__(self) -> int:
         return self.X.shape[0]
@@ -72,7 +74,7 @@ class Views:
         """The busiest columns as ranks, with a typical distance of one."""
         columns = np.array(self._busiest().T, order="C")
         for values, knots in zip(columns, self.scaling.ranks, strict=True):
-            values[:] = np.interp(values, *knots)
+            values[:] = interpolate(values, knots[0], knots[1])
         return np.divide(columns.T, self.scaling.rank_unit, order="C")
 
     @cached_property
@@ -82,6 +84,11 @@ class Views:
         values *= 2 / self.scaling.ranges
         values = values.clip(-_FAR, _FAR, out=values).astype(np.float32, order="C")
         return np.arcsinh(values, out=values) / 2
+
+    @cached_property
+    def scaled_by_column(self) -> NDArray[Any]:
+        """The transpose of the scaled view, in which each column lies in one piece."""
+        return self.scaled.T.copy()
 
     @cached_property
     def moments(self) -> tuple[FloatArray, FloatArray]:

@@ -1,0 +1,114 @@
+"""Fitted trees as flat arrays, and one kernel that scores rows with them."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skpuot._utils import FloatArray, IndexArray, compiled
+from skpuot.ranking._rows import Views
+
+_BLOCK_ROWS = 1024
+
+
+class Trees(NamedTuple):
+    """The splits of many trees, parents first, and the values of their nodes.
+
+    A split is a node, a feature and two children. It sends a row to the second child if
+    the feature is above its threshold. `starts` has each tree's first split and node.
+    """
+
+    starts: NDArray[np.uint32]
+    splits: NDArray[np.uint32]
+    thresholds: NDArray[np.float32]
+    values: FloatArray
+
+    @classmethod
+    def of(cls, trees: list[Any], values: list[FloatArray]) -> Self:
+        """Copy the `tree_` of scikit-learn's trees, with these values for the nodes."""
+        nodes = [np.flatnonzero(tree.children_left >= 0) for tree in trees]
+        splits = [
+            np.c_[at, x.feature[at], x.children_left[at], x.children_right[at]]
+            for x, at in zip(trees, nodes, strict=True)
+        ]
+        sizes = [(len(at), x.node_count) for x, at in zip(trees, nodes, strict=True)]
+        exact = np.hstack([x.threshold[at] for x, at in zip(trees, nodes, strict=True)])
+        # Rounded down, a threshold splits float32 features as it did before.
+        rounded = exact.astype(np.float32)
+        return cls(
+            np.cumsum([(0, 0), *sizes], axis=0, dtype=np.uint32),
+            np.vstack(splits).astype(np.uint32),
+            np.where(rounded > exact, np.nextafter(rounded, -np.inf), rounded),
+            np.hstack(values),
+        )
+
+    def score(self, features: NDArray[np.float32], *, apart: bool) -> FloatArray:
+        """Return each tree's values for the columns of `features`, or their mean."""
+        n_trees = len(self.starts) - 1
+        scores = np.zeros((n_trees if apart else 1, features.shape[1]))
+        _add_leaf_values(features, *self, scores)
+        return scores if apart else scores[0] / n_trees
+
+
+@dataclass(frozen=True)
+class Space:
+    """What trees split on: some `columns`, and `axes` through the `rotated` of them."""
+
+    columns: IndexArray
+    rotated: IndexArray | None = None
+    axes: FloatArray | None = None
+
+    def features(self, views: Views) -> NDArray[np.float32]:
+        """Return a row for each feature, and a column for each row of the views."""
+        features = views.scaled_by_column
+        if len(self.columns) < len(features):
+            features = features[self.columns]
+        if self.axes is None:
+            return features
+        along_axes = self.axes.T @ features[self.rotated]
+        return np.vstack([features, along_axes], dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """The mean of some trees."""
+
+    space: Space
+    trees: Trees
+
+    def __call__(self, views: Views, *, apart: bool = False) -> FloatArray:
+        return self.trees.score(self.space.features(views), apart=apart)
+
+
+@compiled
+def _add_leaf_values(
+    features: NDArray[np.float32],
+    starts: NDArray[np.uint32],
+    splits: NDArray[np.uint32],
+    thresholds: NDArray[np.float32],
+    values: FloatArray,
+    scores: FloatArray,
+) -> None:
+    """Show each split to a whole block of rows.
+
+    That tests far more splits than a walk would, but in vector instructions. On trees
+    of a few hundred nodes it is several times as fast.
+    """
+    nodes = np.empty(_BLOCK_ROWS, np.uint32)
+    # Indices are unsigned, since a check for negative ones would not vectorise.
+    for first in np.arange(0, features.shape[1], _BLOCK_ROWS).astype(np.uint64):
+        n_rows = np.uint64(min(_BLOCK_ROWS, features.shape[1] - np.int64(first)))
+        for tree in range(len(starts) - 1):
+            nodes[:n_rows] = 0
+            for split in range(starts[tree, 0], starts[tree + 1, 0]):
+                parent, feature = splits[split, 0], splits[split, 1]
+                left, right = splits[split, 2], splits[split, 3]
+                threshold = thresholds[split]
+                for row in range(n_rows):
+                    is_above = features[feature, first + row] > threshold
+                    child = right if is_above else left
+                    nodes[row] = child if nodes[row] == parent else nodes[row]
+            root, total = starts[tree, 1], np.uint64(tree % len(scores))
+            for row in range(n_rows):
+                scores[total, first + row] += values[root + nodes[row]]
