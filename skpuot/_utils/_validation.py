@@ -84,10 +84,15 @@ def check_rows(estimator: BaseEstimator, X: ArrayLike, *, reset: bool) -> Matrix
             "Flatten images with X.reshape(len(X), -1)."
         )
     finite = "allow-nan" if get_tags(estimator).input_tags.allow_nan else True
+    checks = {"accept_sparse": "csr", "ensure_all_finite": finite}
     try:
-        rows = validate_data(
-            estimator, X, reset=reset, accept_sparse="csr", ensure_all_finite=finite
-        )
+        if _is_frame_of_floats(X):  # scikit-learn would go through each column's dtype.
+            validate_data(estimator, X, reset=reset, skip_check_array=True)
+            rows = check_array(
+                np.asarray(X), input_name="X", estimator=estimator, **checks
+            )
+        else:
+            rows = validate_data(estimator, X, reset=reset, **checks)
         if rows.dtype == object:  # scikit-learn 1.7, on nullable and object columns.
             rows = np.where(pd.isna(rows), np.nan, rows)
             rows = check_array(rows, input_name="X", ensure_all_finite=finite)
@@ -128,6 +133,10 @@ def narrow_indices(rows: Matrix) -> Matrix:
         rows.indices = rows.indices.astype(np.int32, copy=False)
         rows.indptr = rows.indptr.astype(np.int32, copy=False)
     return rows
+
+
+def _is_frame_of_floats(X: object) -> bool:
+    return isinstance(X, pd.DataFrame) and set(X.dtypes) == {np.dtype(np.float32)}
 
 
 def _columns_without_numbers(X: object) -> list[object]:

@@ -4,11 +4,14 @@ A fitted column is a Bunch of plain values. Its `features` hold a kind and a ter
 each column of numbers that it gives.
 """
 
+from collections.abc import Iterator
+from itertools import groupby
+
 import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch
 
-from skpuot._utils import Matrix
+from skpuot._utils import Matrix, row_blocks
 from skpuot.preprocessing._column import Column
 from skpuot.preprocessing._kinds import MIN_IDENTIFIERS, has_few_values, recognise
 from skpuot.preprocessing._levels import encode_levels, fit_levels, merges_levels
@@ -19,7 +22,7 @@ from skpuot.preprocessing._text import (
     join_texts,
     mean_length,
 )
-from skpuot.preprocessing._values import encode_values, fit_values
+from skpuot.preprocessing._values import encode_numbers, encode_values, fit_values
 from skpuot.preprocessing._vectors import encode_vectors, fit_vectors
 
 # For each kind of column: how to fit and encode it, and how to encode it later.
@@ -97,10 +100,39 @@ def _fit(fitted: Bunch, column: Column, keep: bool) -> tuple[Bunch, Matrix]:
     return fitted, rows.astype(np.float32)
 
 
-def join_column(fitted: Bunch, column: Column, table: pd.DataFrame) -> Column:
-    """Return the column with the other texts that it took in when it was fitted."""
-    others = {source: Column(table.iloc[:, source]) for source in fitted.joined}
-    return join_texts(column, [others[source] for source in fitted.joined])
+def encode_columns(
+    encodings: list[Bunch], table: pd.DataFrame
+) -> Iterator[tuple[Matrix, list[str]]]:
+    """Yield the features of one or more columns at a time, and the notes on them.
+
+    Neighbouring columns of numbers go together, since on a few rows each call to pandas
+    costs more than the work.
+    """
+    is_stored = [
+        fitted["kind"] == "number" and dtype.kind in "biuf"
+        for fitted, dtype in zip(encodings, table.dtypes.tolist(), strict=True)
+    ]
+    for are_numbers, group in groupby(range(len(encodings)), is_stored.__getitem__):
+        sources = list(group)
+        if not are_numbers:
+            used = [source for source in sources if encodings[source].features]
+            yield from (_encode(encodings[source], table, source) for source in used)
+            continue
+        for block in row_blocks(len(sources), 8 * len(table), max_mib=0.25):
+            run = slice(sources[block][0], sources[block][-1] + 1)
+            values = table.iloc[:, run].to_numpy(float, na_value=np.nan)
+            yield encode_numbers(encodings[run], values), []
+
+
+def _encode(
+    fitted: Bunch, table: pd.DataFrame, source: int
+) -> tuple[Matrix, list[str]]:
+    cells = table.iloc[:, source]
+    # Only the pickles of release 0.2 have a `convert`.
+    column = Column(fitted.convert(cells) if "convert" in fitted else cells)
+    others = {other: Column(table.iloc[:, other]) for other in fitted.joined}
+    whole = join_texts(column, [others[other] for other in fitted.joined])
+    return encode_column(fitted, whole), column.notes
 
 
 def encode_column(fitted: Bunch, column: Column) -> Matrix:

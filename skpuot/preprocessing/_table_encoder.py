@@ -24,11 +24,9 @@ from skpuot._utils import (
     map_partitions,
     warn_caller,
 )
-from skpuot.preprocessing._column import Column
 from skpuot.preprocessing._encodings import (
-    encode_column,
+    encode_columns,
     fit_columns,
-    join_column,
     name_feature,
 )
 from skpuot.preprocessing._tables import (
@@ -255,12 +253,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def _encode(
         self, table: pd.DataFrame, warn: Callable[..., None]
     ) -> Iterable[Matrix]:
-        for fitted, (_, cells) in zip(self.encodings_, table.items(), strict=True):
-            if fitted.features:
-                # Only the pickles of release 0.2 have a `convert`.
-                column = Column(fitted.convert(cells) if "convert" in fitted else cells)
-                yield encode_column(fitted, join_column(fitted, column, table))
-                warn(*column.notes)
+        for block, notes in encode_columns(self.encodings_, table):
+            warn(*notes)
+            yield block
 
     def _join(self, blocks: Iterable[Matrix], index: pd.Index) -> Matrix:
         names = self.get_feature_names_out()
@@ -311,7 +306,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         given = np.array(input_features, object)
         columns = given.copy()
         for source, fitted in enumerate(self.encodings_):
-            if fitted.joined:
+            if fitted["joined"]:
                 columns[source] = " or ".join(given[sorted({source, *fitted.joined})])
         names = map(name_feature, columns[self.sources_], self.kinds_, self.terms_)
         return np.array(distinct_names(names), object)
@@ -320,11 +315,13 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         names = [] if reset else list(getattr(self, "feature_names_in_", []))
         X = [X] if names and is_one_row(X) else X
         table = as_table(X)
+        if has_names(X) and table.columns.tolist() == names:
+            return table
         is_records = isinstance(X, list | tuple) and has_names(X)
         # A record may leave out its gaps.
         if names and has_names(X) and (is_records or set(names) <= set(table)):
             table = table.reindex(columns=list(dict.fromkeys([*names, *table])))
-        header = table.head(0) if has_names(X) else np.empty((0, table.shape[1]))
+        header = table if has_names(X) else np.empty((0, table.shape[1]))
         validate_data(self, header, reset=reset, skip_check_array=True)
         return table
 

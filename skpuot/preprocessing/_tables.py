@@ -54,13 +54,13 @@ def as_table(X: Any) -> pd.DataFrame:
         table = pd.DataFrame({name: _to_pandas(X[name]) for name in X.columns})
     else:
         try:
-            table = pd.DataFrame(X).copy(deep=False)
+            table = pd.DataFrame(X)
         except UnicodeEncodeError:  # pandas' dtype for text refuses lone surrogates.
             table = pd.DataFrame(X, dtype=object)
     if 0 in table.shape:
         raise ValueError(f"X needs a row and a column, but has shape {table.shape}.")
-    table.columns = distinct_names(map(str, table.columns))
-    for name, dtype in table.dtypes.items():
+    table.columns = names = distinct_names(map(str, table.columns.tolist()))
+    for name, dtype in zip(names, table.dtypes.tolist(), strict=True):
         # pandas can do little with Arrow's lists, dictionaries and views.
         if isinstance(dtype, pd.ArrowDtype) and dtype.kind == "O":
             table[name] = _to_pandas(table[name]).set_axis(table.index)

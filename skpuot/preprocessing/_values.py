@@ -54,6 +54,18 @@ def encode_values(fitted: Bunch, column: Column) -> FloatArray:
     return _scale(fitted, _read_parts(fitted, column))
 
 
+def encode_numbers(run: list[Bunch], values: FloatArray) -> FloatArray:
+    """Encode several columns that are stored as numbers, in one pass."""
+    varies = np.array([len(fitted["parts"]) > 0 for fitted in run])
+    marks_gaps = np.array([fitted["marks_gaps"] for fitted in run])
+    scalings = np.hstack([fitted["scalings"] for fitted in run])
+    parts = _standardise(values[:, varies], scalings)
+    if not marks_gaps.any():
+        return parts
+    places = varies.cumsum()[marks_gaps]
+    return np.insert(parts, places, np.isnan(values[:, marks_gaps]), axis=1)
+
+
 def _read_parts(fitted: Bunch, column: Column) -> FloatArray:
     """Return the values in the first column, and after them the parts of a date."""
     values, unread = read_values(fitted, column)
@@ -84,13 +96,17 @@ def _scaling(values: FloatArray) -> tuple[float, float, float, float]:
 
 
 def _scale(fitted: Bunch, values: FloatArray) -> FloatArray:
-    center, unit, below, above = fitted.scalings
-    parts = values[:, fitted.parts]
+    parts = _standardise(values[:, fitted.parts], fitted.scalings)
+    return np.c_[parts, np.isnan(values[:, 0])] if fitted.marks_gaps else parts
+
+
+def _standardise(parts: FloatArray, scalings: FloatArray) -> FloatArray:
+    center, unit, below, above = scalings
     if not np.isfinite(parts).all():
         parts = np.nan_to_num(parts, copy=False, nan=center, neginf=below, posinf=above)
     with np.errstate(over="ignore"):
         parts = np.minimum(np.maximum((parts - center) / unit, -_LARGEST), _LARGEST)
-    is_far = abs(parts) > _TAIL
-    far = parts[is_far]
-    parts[is_far] = np.sign(far) * (_TAIL + np.log1p(abs(far) - _TAIL))
-    return np.c_[parts, np.isnan(values[:, 0])] if fitted.marks_gaps else parts
+    places = np.flatnonzero(abs(parts) > _TAIL)
+    far = parts.flat[places]
+    parts.flat[places] = np.sign(far) * (_TAIL + np.log1p(abs(far) - _TAIL))
+    return parts
