@@ -4,7 +4,6 @@ POT's time includes its cost matrix. It has U in the rows, which is POT at its b
 """
 
 import warnings
-from functools import partial
 
 import numpy as np
 import ot
@@ -12,7 +11,7 @@ import pandas as pd
 from sklearn.metrics import pairwise_distances_argmin
 
 from experiments.benchmarks._problems import SPEED_PRIORS, speed_problem, with_mean
-from experiments.common import timed
+from experiments.common import timed_in_turns
 from experiments.tasks import UCI_AND_MNIST, Draw
 from skpuot import BiasedPositivesWarning, PartialWPU
 
@@ -30,11 +29,13 @@ def pot_objective(draw: Draw) -> float:
 
 def compare(name: str, draw: Draw, repeats: int) -> dict[str, object]:
     X, y, P, U = draw.X, draw.y, draw.positives, draw.unlabeled
-    best_of = partial(timed, wall_clock=True, repeats=repeats)
     PartialWPU(draw.prior).fit(X, y)  # Loads the compiled code.
-    model, seconds = best_of(lambda: PartialWPU(draw.prior).fit(X, y))
-    objective, pot = best_of(lambda: pot_objective(draw))
-    _, nearest = best_of(lambda: pairwise_distances_argmin(U, P))
+    (model, seconds), (objective, pot), (_, nearest) = timed_in_turns(
+        lambda: PartialWPU(draw.prior).fit(X, y),
+        lambda: pot_objective(draw),
+        lambda: pairwise_distances_argmin(U, P),
+        repeats=repeats,
+    )
     return {
         "problem": name,
         "size": f"{len(P)} x {len(U)}",
@@ -52,5 +53,5 @@ def run(quick: bool = False) -> pd.DataFrame:
     large = [compare(name, speed_problem(name), 3) for name in SPEED_PRIORS]
     # Colored MNIST's P is biased by design.
     with warnings.catch_warnings(action="ignore", category=BiasedPositivesWarning):
-        small = [compare(task.name, task.draw(0), 15) for task in UCI_AND_MNIST]
+        small = [compare(task.name, task.draw(0), 30) for task in UCI_AND_MNIST]
     return pd.DataFrame([*with_mean(large), *with_mean(small)])

@@ -9,7 +9,7 @@ from experiments.common.tables import (
     rewrite_page,
     update_page,
 )
-from experiments.common.timing import timed, with_peak_memory
+from experiments.common.timing import timed, timed_in_turns, with_peak_memory
 
 __all__ = [
     "ROOT",
@@ -20,6 +20,7 @@ __all__ = [
     "rewrite_page",
     "run_cases",
     "timed",
+    "timed_in_turns",
     "update_page",
     "with_peak_memory",
 ]

@@ -4,8 +4,9 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor, wait
 from multiprocessing import get_context
+from operator import itemgetter
 from time import perf_counter, process_time
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import psutil
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -25,6 +26,14 @@ def timed(
         result = function()
         times.append(clock() - start)
     return result, min(times)
+
+
+def timed_in_turns(
+    *functions: Callable[[], Any], repeats: int
+) -> list[tuple[Any, float]]:
+    """Each function's fastest call. They take turns, so that a slow spell hits all."""
+    turns = [[timed(function) for function in functions] for _ in range(repeats)]
+    return [min(calls, key=itemgetter(1)) for calls in zip(*turns, strict=True)]
 
 
 def with_peak_memory(measure: Callable[..., dict], *arguments: object) -> dict:

@@ -12,7 +12,7 @@ import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 
-from experiments.common import timed
+from experiments.common import timed, timed_in_turns
 from experiments.field.peers import make_encoder, peer_scores
 from experiments.field.suites import Draw, Task
 from skpuot import make_pu_pipeline
@@ -60,9 +60,12 @@ def measure_scoring(model: Pipeline, draw: Draw) -> dict:
     forest = make_pipeline(make_encoder(draw.X), forest).fit(draw.X, draw.y)
     rows = draw.X.sample(N_SCORED, replace=True, random_state=0)
     singles = [timed(partial(model.predict_proba, rows[k : k + 1])) for k in range(21)]
+    (_, own), (_, of_forest) = timed_in_turns(
+        *(partial(each.predict_proba, rows) for each in (model, forest)), repeats=3
+    )
     return {
-        "scoring": timed(partial(model.predict_proba, rows))[1],
-        "forest_scoring": timed(partial(forest.predict_proba, rows))[1],
+        "scoring": own,
+        "forest_scoring": of_forest,
         "one_row": median(seconds for _, seconds in singles),
     }
 

@@ -125,19 +125,25 @@ def _count_intervals(
         if sparse.issparse(X)
         else X[np.ix_(rows, columns)]
     )
+    # A gap counts as a value above all others.
+    of_p, of_u = np.hsplit(np.fmin(values.T, np.inf, order="C"), [len(positives)])
+    places = np.linspace(0, len(positives) - 1, 11).round().astype(np.intp)
+    deciles = np.sort(of_p).T[places, :, None]
     weights = data.weights[pool] / data.weights[pool].mean()
-    deciles = np.linspace(0, len(positives) - 1, 11).round().astype(np.intp)
-    in_p, in_u = np.empty((2, len(columns), len(_LOW)))
-    for index, column in enumerate(values.T):
-        of_p, of_u = np.sort(column[: len(positives)]), column[len(positives) :]
-        low, high = of_p[deciles[_LOW]], of_p[deciles[_HIGH]]
-        in_p[index] = of_p.searchsorted(high, "right") - of_p.searchsorted(low)
-        order = np.argsort(of_u)
-        of_u, below = of_u[order], np.append(0, weights[order].cumsum())
-        in_u[index] = (
-            below[of_u.searchsorted(high, "right")] - below[of_u.searchsorted(low)]
-        )
+    in_p, in_u = (
+        _weight_before(x > deciles, w)[:, _HIGH]
+        - _weight_before(x >= deciles, w)[:, _LOW]
+        for x, w in ((of_p, None), (of_u, weights))
+    )
     return in_p, in_u
+
+
+def _weight_before(is_past: BoolArray, weights: FloatArray | None) -> FloatArray:
+    """For each column and decile, sum up the rows that are not past it."""
+    n_passed = is_past.sum(axis=0, dtype=np.uint8)
+    return np.cumsum(
+        [np.bincount(x, weights, len(is_past) + 1) for x in n_passed], axis=1
+    )
 
 
 def _ranks_are_short(evidence: Evidence, prior: float, deficit: float) -> bool:

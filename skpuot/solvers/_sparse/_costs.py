@@ -308,9 +308,10 @@ class _DenseEuclidean(_Euclidean):
     def _expand_squares(self, table: Matrix) -> tuple[FloatArray, FloatArray]:
         left, right = table - self.centre, self.points - self.centre
         of_left, of_right = (row_norms(x, squared=True) for x in (left, right))
-        left = np.column_stack([left[:, self.varying], of_left, np.ones(len(left))])
-        right = [-2 * right[:, self.varying], np.ones(len(right)), of_right]
-        return left @ np.column_stack(right).T, of_left
+        left, right = (x.take(self.varying, axis=1) for x in (left, right))
+        left = np.column_stack([left, of_left, np.ones(len(left))])
+        right = np.column_stack([-2 * right, np.ones(len(right)), of_right])
+        return left @ right.T, of_left
 
     def _augment(self, table: FloatArray, rows: IndexArray) -> Floats:
         out: Floats = np.empty((len(rows), len(self.varying) + 2), self.dtype)

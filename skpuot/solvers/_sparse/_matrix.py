@@ -96,11 +96,11 @@ class MatrixSolver:
 
     def __init__(self, sources: Sources) -> None:
         self.a, self.reward = sources.a, sources.reward
-        self._cost = cost = sources.scanner.matrix(sources.rows)
+        cost = sources.scanner.matrix(sources.rows)
         self._isolation = _mean_of_nearest(cost)
         # A far column's costs would leave no digits to the potentials below it.
         self._offsets = cost.min(axis=0)
-        cost -= self._offsets
+        self._cost = cost - self._offsets
 
     def solve(self, b: FloatArray, mass: float) -> Optimum:
         """Move `mass` to columns of capacity `b`.

@@ -7,6 +7,7 @@ from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
 from joblib import effective_n_jobs
 from joblib.parallel import ThreadingBackend, get_active_backend
 from numpy.typing import NDArray
@@ -29,7 +30,7 @@ from skpuot.solvers._sparse._block_scan import (
     most_listed,
     scan_block,
 )
-from skpuot.solvers._sparse._costs import Cost
+from skpuot.solvers._sparse._costs import Cost, MatrixCost
 from skpuot.solvers._sparse._scan_kernels import EDGE
 
 Result = TypeVar("Result")
@@ -50,6 +51,7 @@ class Scanner:
     def __init__(self, cost: Cost, n_jobs: int | None = None) -> None:
         self.cost, self.n_jobs = cost, n_jobs
         self._workers = Workers(_run, n_jobs, cost=cost)
+        self._stored: tuple[pd.Index, Scanner] | None = None
 
     def scan(
         self,
@@ -75,9 +77,11 @@ class Scanner:
         return scan
 
     def matrix(self, rows: IndexArray) -> FloatArray:
-        """Return the exact costs of the rows."""
+        """Return the rows' exact costs, which are kept for ranking their columns."""
         blocks = self._map(_exact_block, rows)
-        return blocks[0] if len(blocks) == 1 else np.vstack(blocks)
+        matrix = blocks[0] if len(blocks) == 1 else np.vstack(blocks)
+        self._stored = pd.Index(rows), Scanner(MatrixCost(matrix))
+        return matrix
 
     def margins(self, rows: IndexArray, potentials: FloatArray) -> FloatArray:
         """Return each row's exact ``max(potentials - cost)``."""
@@ -95,6 +99,10 @@ class Scanner:
         self, rows: IndexArray, potentials: FloatArray, n_best: int, summary: Summary
     ) -> FloatArray:
         """Return a `summary` of the best columns, which are never all held at once."""
+        if self._stored is not None:
+            stored_rows, stored = self._stored
+            if (places := stored_rows.get_indexer(rows)).min(initial=0) >= 0:
+                return stored.summarise_best(places, potentials, n_best, summary)
         work = partial(_rank, potentials=potentials, n_best=n_best, summary=summary)
         return self._map_parts(work, rows, n_best + 1)
 

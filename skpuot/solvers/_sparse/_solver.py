@@ -1,6 +1,7 @@
 """Exact partial transport that never holds the cost matrix, by the quickest route."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -20,9 +21,21 @@ class SparsePlan:
     it is below.
     """
 
-    plan: sparse.csr_array
+    optimum: Optimum
+    n_rows: int
     cost: float
-    potentials: FloatArray
+
+    @property
+    def potentials(self) -> FloatArray:
+        """One for each column."""
+        return self.optimum.potentials
+
+    @cached_property
+    def plan(self) -> sparse.csr_array:
+        """The mass that each row moves to each column."""
+        rows, columns, masses, _, potentials = self.optimum
+        shape = self.n_rows, len(potentials)
+        return sparse.csr_array((masses, (rows, columns)), shape=shape)
 
 
 class SparsePartialSolver:
@@ -67,10 +80,8 @@ class SparsePartialSolver:
         return self._to_plan(self._candidates.solve(b, mass))
 
     def _to_plan(self, optimum: Optimum) -> SparsePlan:
-        rows, columns, masses, _, potentials = optimum
-        shape = len(self._sources.a), len(potentials)
-        plan = sparse.csr_array((masses, (rows, columns)), shape=shape)
-        return SparsePlan(plan, optimum.objective(self._sources.reward), potentials)
+        reward = self._sources.reward
+        return SparsePlan(optimum, len(reward), optimum.objective(reward))
 
 
 def move_whole_rows(solver: SparsePartialSolver) -> SparsePlan:
