@@ -38,6 +38,6 @@ def update_page(page: str, tables: dict[str, str]) -> str:
 
 
 def rewrite_page(name: str, tables: dict[str, str]) -> None:
-    """Renew these tables, by title, in ``docs/<name>.md``."""
-    page = ROOT / "docs" / f"{name}.md"
+    """Renew these tables, by title, in ``docs/results/<name>.md``."""
+    page = ROOT / "docs" / "results" / f"{name}.md"
     page.write_text(update_page(page.read_text("utf-8"), tables), "utf-8")

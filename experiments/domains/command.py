@@ -1,7 +1,7 @@
 """Find one class across domains: with the same columns, with a bridge, or by reviews.
 
 Results are kept in experiments/results/domains.csv, so the command resumes, and it
-renews the tables of docs/domains.md. The peers coral and subspace need skada.
+renews the tables of docs/results/domains.md. The peers coral and subspace need skada.
 """
 
 from collections.abc import Sequence

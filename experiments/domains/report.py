@@ -1,4 +1,4 @@
-"""The tables of docs/domains.md."""
+"""The tables of docs/results/domains.md."""
 
 from itertools import product
 

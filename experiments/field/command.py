@@ -1,6 +1,6 @@
 """Rank rare positives in tables, papers and sightings, beside the peers.
 
-Without --data, the stored results are printed. docs/field.md describes the files.
+Without --data, the stored results are printed. docs/results/field.md describes the files.
 """
 
 import argparse
@@ -67,7 +67,7 @@ def parser() -> argparse.ArgumentParser:
         default=results_path("field").parent,
         help="the folder of results (default: experiments/results)",
     )
-    add("--write-docs", action="store_true", help="renew the tables in docs/field.md")
+    add("--write-docs", action="store_true", help="renew the tables in docs/results/field.md")
     return parser
 
 

@@ -1,4 +1,4 @@
-"""The tables of docs/field.md, from the stored fits."""
+"""The tables of docs/results/field.md, from the stored fits."""
 
 from collections.abc import Callable
 from pathlib import Path

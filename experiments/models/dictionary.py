@@ -65,7 +65,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     fits = run_cases(measure, cases, options.n_jobs)
     errors = pd.DataFrame([row for row, _ in fits])
     results = errors.groupby(["jitter", "model"], sort=False).mean().reset_index()
-    histograms.publish("dictionary", results, page="dictionary", quick=quick)
+    histograms.publish("dictionary", results, quick=quick)
 
     X, truth = jittered_mixtures(400, JITTERS[-1], seed=0)
     panels = {"Three rows": X[:3], "True atoms": truth} | {

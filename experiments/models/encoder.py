@@ -53,4 +53,4 @@ def main(arguments: list[str] | None = None) -> None:
     print(table)
     if not options.quick:
         results.to_csv(results_path("encoder"), index=False, float_format="%.4g")
-        rewrite_page("tables", {"speed": table})
+        rewrite_page("performance", {"encoder": table})

@@ -18,7 +18,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler, normalize
 from sklearn.svm import SVC, LinearSVC
 
-from experiments.common import image_path, make_parser, results_path, run_cases
+from experiments.common import (
+    image_path,
+    make_parser,
+    markdown,
+    results_path,
+    rewrite_page,
+    run_cases,
+)
 from experiments.models.texts import CORPORA, load_task
 from skpuot.datasets import fetch_mnist
 from skpuot.features import (
@@ -136,6 +143,19 @@ def run(quick: bool = False, n_jobs: int | None = None) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
+def render(results: pd.DataFrame) -> dict[str, str]:
+    """The docs' tables, by title."""
+    tables = {}
+    is_digits = results["data"].str.contains("MNIST")
+    for title, rows in ("digits", results[is_digits]), ("documents", results[~is_digits]):
+        columns = rows["data"] + ", " + rows["classifier"]
+        wide = rows.pivot_table("accuracy", "features", columns, sort=False)
+        cells = (100 * wide).map("{:.1f}".format, na_action="ignore").fillna("")
+        lines = cells.reset_index().to_numpy().tolist()
+        tables[title] = markdown([["Accuracy, %", *wide], *lines])
+    return tables
+
+
 def draw() -> None:
     """Save a barycenter of shifted threes, and the way from one digit to another."""
     images, y = load_digits(400, shifted=True)
@@ -168,4 +188,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
     print(results.to_string(index=False))
     if not options.quick:
         results.to_csv(results_path("features"), index=False)
+        rewrite_page("features", render(results))
         draw()

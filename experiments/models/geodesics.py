@@ -48,7 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         ("MNIST 2s", digits[2], IMAGE),
     ][: 1 if quick else None]
     results = pd.DataFrame(parallel(delayed(compare)(*each) for each in problems))
-    histograms.publish("geodesics", results, page="wasserstein-pca", quick=quick)
+    histograms.publish("geodesics", results, quick=quick)
 
     groups = {} if quick else {str(digit): X for digit, X in enumerate(digits)}
     groups["2 and 4"] = np.vstack([digits[2], digits[4]])

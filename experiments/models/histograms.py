@@ -53,7 +53,7 @@ def mean_distance(X: Array, rebuilt: Array, support: tuple[int, ...]) -> float:
     )
 
 
-def publish(name: str, results: pd.DataFrame, *, page: str, quick: bool) -> None:
+def publish(name: str, results: pd.DataFrame, *, quick: bool) -> None:
     """Print the results; unless quick, save them and renew their table in the docs."""
     cells = results.map(lambda x: f"{x:.2f}" if isinstance(x, float) else str(x))
     heading = [column.replace("_", " ").capitalize() for column in results]
@@ -61,7 +61,7 @@ def publish(name: str, results: pd.DataFrame, *, page: str, quick: bool) -> None
     print(table)
     if not quick:
         results.round(4).to_csv(results_path(name), index=False)
-        rewrite_page(page, {name: table})
+        rewrite_page("features", {name: table})
 
 
 def save_figure(figure: Figure, name: str, *, quick: bool) -> None:

@@ -125,7 +125,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         runs = pd.DataFrame(parallel(delayed(measure)(each, test) for each in models))
         worst = runs["distance"].max()
         rows.append({"model": name, **runs.mean(), "worst_distance": worst})
-    histograms.publish("rbm", pd.DataFrame(rows), page="rbm", quick=quick)
+    histograms.publish("rbm", pd.DataFrame(rows), quick=quick)
     print(f"Training rows lie at distance {distance(train[: len(test)], test):.2f}.")
 
     images = [test[:12], *(models[0].sample(12) for models in fits.values())]

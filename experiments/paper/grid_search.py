@@ -49,4 +49,4 @@ def main(arguments: list[str] | None = None) -> None:
     print(render(table))
     if not options.quick:
         table.to_csv(results_path("grid_search"), index=False)
-        rewrite_page("partial-w", {"Grid search": render(table)})
+        rewrite_page("workflow", {"Grid search": render(table)})

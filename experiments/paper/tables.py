@@ -2,7 +2,7 @@
 
 Each finished fit is stored, so the same command resumes an interrupted run. A complete
 run also rewrites experiments/results/tables.csv, and the tables and the figure of
-docs/paper.md. With --quick, --tasks, --methods or --draws it writes only to --output.
+docs/results/paper.md. With --quick, --tasks, --methods or --draws it writes only to --output.
 """
 
 import argparse
@@ -149,4 +149,4 @@ def main(arguments: Sequence[str] | None = None) -> None:
     is_partial = options.quick or options.tasks or options.methods or options.draws
     if records and not is_partial:
         publish(summary, output)
-        print("Updated experiments/results/tables.csv and docs/paper.md.")
+        print("Updated experiments/results/tables.csv and docs/results/paper.md.")

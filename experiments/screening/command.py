@@ -1,6 +1,6 @@
 """Screen raw titles and abstracts from a few known papers, beside ASReview.
 
-Without --data, the stored results are printed. See docs/screening-results.md.
+Without --data, the stored results are printed. See docs/results/screening.md.
 """
 
 import argparse
@@ -89,7 +89,7 @@ def parser() -> argparse.ArgumentParser:
     add("--rerun", action="store_true", help="forget these readers' stored searches")
     add("--cache", type=Path, default=ROOT / "build/embeddings", help="for embeddings")
     add("--results", type=Path, default=results_path("screening"), help="a CSV file")
-    add("--write-docs", action="store_true", help="renew docs/screening-results.md")
+    add("--write-docs", action="store_true", help="renew docs/results/screening.md")
     return parser
 
 
@@ -110,4 +110,4 @@ def main(arguments: list[str] | None = None) -> None:
     for title, table in found.items():
         print(f"\n{title}\n{table}")
     if options.write_docs:
-        rewrite_page("screening-results", found)
+        rewrite_page("screening", found)

@@ -44,7 +44,7 @@ def test_same_frame_removes_size_and_place():
 )
 def test_the_page_shows_the_stored_results(name, summarise):
     stored = pd.read_csv(ROOT / f"experiments/results/cross_space_{name}.csv")
-    page = (ROOT / "docs/domains.md").read_text("utf-8")
+    page = (ROOT / "docs/results/domains.md").read_text("utf-8")
     for table in summarise(stored).values():
         assert table in page
 

@@ -120,6 +120,6 @@ def test_a_quick_run_prints_and_writes_nothing(draw, capsys):
 
 def test_the_page_shows_the_stored_results():
     stored = pd.read_csv(results_path("domains"))
-    page = (ROOT / "docs/domains.md").read_text("utf-8")
+    page = (ROOT / "docs/results/domains.md").read_text("utf-8")
     for table in report.render(stored).values():
         assert table in page

@@ -89,7 +89,7 @@ def test_the_docs_hold_the_stored_results():
     paths = {part: results_path(f"searches_{part}") for part in command.PARTS}
     results = {part: pd.read_csv(path) for part, path in paths.items() if path.exists()}
     page, tables = (
-        (ROOT / "docs/searches.md").read_text("utf-8"),
+        (ROOT / "docs/results/searches.md").read_text("utf-8"),
         report.tables(results),
     )
     assert len(tables) == page.count("<!-- table:")

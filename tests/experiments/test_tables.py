@@ -42,9 +42,9 @@ def data(tmp_path, monkeypatch):
 def root(tmp_path, monkeypatch):
     """A stand-in for the repository."""
     root = tmp_path / "repository"
-    for folder in ("docs/img", "experiments/results"):
+    for folder in ("docs/img", "docs/results", "experiments/results"):
         (root / folder).mkdir(parents=True)
-    shutil.copy(tables.ROOT / "docs/paper.md", root / "docs")
+    shutil.copy(tables.ROOT / "docs/results/paper.md", root / "docs/results")
     monkeypatch.setattr(tables, "ROOT", root)
     monkeypatch.setattr("experiments.common.tables.ROOT", root)
     return root
@@ -64,7 +64,7 @@ def read_quick(root):
 
 
 def test_quick_mode_fills_every_kind_of_row(data, root, capsys):
-    page = (root / "docs/paper.md").read_bytes()
+    page = (root / "docs/results/paper.md").read_bytes()
     tables.main(["--quick"])
     printed, cells = capsys.readouterr(), read_quick(root).xs(1.0, level=2)
     assert cells.loc[("pageblocks", "W 0"), "accuracy"] > 0.95
@@ -77,7 +77,7 @@ def test_quick_mode_fills_every_kind_of_row(data, root, capsys):
     assert line.count("not run") == 3
     assert "Put office_caltech_decaf_caltech.npz" in printed.err
     assert (root / "build/tables/quick" / tables.FIGURE).read_bytes()[1:4] == b"PNG"
-    assert (root / "docs/paper.md").read_bytes() == page
+    assert (root / "docs/results/paper.md").read_bytes() == page
     assert not any((root / "experiments/results").iterdir())
 
 
@@ -119,7 +119,7 @@ def test_a_complete_run_rewrites_the_page(calls, root, monkeypatch):
     monkeypatch.setattr(tables, "N_DRAWS", 1)
     tables.main([])
     results = pd.read_csv(root / "experiments/results/tables.csv")
-    page = (root / "docs/paper.md").read_text("utf-8")
+    page = (root / "docs/results/paper.md").read_text("utf-8")
     assert report.render(results)["UCI and MNIST"] + "\n\n" in page
 
 
@@ -191,7 +191,7 @@ def test_the_page_shows_the_committed_results():
     results = tables.ROOT / "experiments/results"
     expected = report.render_for_page(pd.read_csv(results / "tables.csv"))
     expected[new_rows.TITLE] = new_rows.render(pd.read_csv(results / "new_rows.csv"))
-    page = (tables.ROOT / "docs/paper.md").read_text("utf-8")
+    page = (tables.ROOT / "docs/results/paper.md").read_text("utf-8")
     assert update_page(page, expected) == page
 
 

@@ -16,7 +16,7 @@ def draw():
 
 
 def test_the_page_shows_the_stored_results():
-    page = (ROOT / "docs/workflow.md").read_text("utf-8")
+    page = (ROOT / "docs/results/workflow.md").read_text("utf-8")
     assert update_page(page, report.tables()) == page
 
 

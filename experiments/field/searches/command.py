@@ -1,6 +1,6 @@
 """Simulate searches with Review: counts, shortlists, stops, habits and costs.
 
-Without --data, the stored results are printed. docs/field.md describes the files.
+Without --data, the stored results are printed. docs/results/field.md describes the files.
 """
 
 import argparse
@@ -100,7 +100,7 @@ def parser() -> argparse.ArgumentParser:
         default=results_path("searches").parent,
         help="the folder of results (default: experiments/results)",
     )
-    add("--write-docs", action="store_true", help="renew docs/searches.md's tables")
+    add("--write-docs", action="store_true", help="renew docs/results/searches.md's tables")
     return parser
 
 

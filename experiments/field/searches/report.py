@@ -1,4 +1,4 @@
-"""The tables of docs/searches.md."""
+"""The tables of docs/results/searches.md."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""The stored results as the tables of docs/workflow.md."""
+"""The stored results as the tables of docs/results/workflow.md."""
 
 import pandas as pd
 
