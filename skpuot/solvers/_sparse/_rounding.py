@@ -12,7 +12,7 @@ from skpuot.solvers._sparse._problem import Optimum
 _TOLERANCE = 1e-7
 _POOL_SIZE = 32
 # In a larger problem a trial costs more, and one exchange matters less.
-_TRIAL_BUDGET, _MAX_TRIALS = 1500, 200
+_TRIAL_BUDGET, _MAX_TRIALS = 1000, 200
 
 
 def is_whole(moved: FloatArray, a: FloatArray) -> bool:
