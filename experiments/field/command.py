@@ -67,7 +67,11 @@ def parser() -> argparse.ArgumentParser:
         default=results_path("field").parent,
         help="the folder of results (default: experiments/results)",
     )
-    add("--write-docs", action="store_true", help="renew the tables in docs/results/field.md")
+    add(
+        "--write-docs",
+        action="store_true",
+        help="renew the tables in docs/results/field.md",
+    )
     return parser
 
 

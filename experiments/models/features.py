@@ -147,7 +147,10 @@ def render(results: pd.DataFrame) -> dict[str, str]:
     """The docs' tables, by title."""
     tables = {}
     is_digits = results["data"].str.contains("MNIST")
-    for title, rows in ("digits", results[is_digits]), ("documents", results[~is_digits]):
+    for title, rows in (
+        ("digits", results[is_digits]),
+        ("documents", results[~is_digits]),
+    ):
         columns = rows["data"] + ", " + rows["classifier"]
         wide = rows.pivot_table("accuracy", "features", columns, sort=False)
         cells = (100 * wide).map("{:.1f}".format, na_action="ignore").fillna("")

@@ -112,8 +112,14 @@ def record_journals():
 
 def manual_examples(root=HERE.parents[1]):
     """The code on each page of the manual that has any, by the page's name."""
-    pages = [root / "README.md", *sorted(root.glob("docs/*.md"))]
-    code = {p.stem: "\n".join(EXAMPLE.findall(p.read_text("utf-8"))) for p in pages}
+    pages = {"README": root / "README.md"} | {
+        "-".join(page.relative_to(root / "docs").with_suffix("").parts): page
+        for page in sorted(root.glob("docs/**/*.md"))
+    }
+    code = {
+        name: "\n".join(EXAMPLE.findall(page.read_text("utf-8")))
+        for name, page in pages.items()
+    }
     return {name: text for name, text in code.items() if text}
 
 

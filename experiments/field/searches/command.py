@@ -100,7 +100,11 @@ def parser() -> argparse.ArgumentParser:
         default=results_path("searches").parent,
         help="the folder of results (default: experiments/results)",
     )
-    add("--write-docs", action="store_true", help="renew docs/results/searches.md's tables")
+    add(
+        "--write-docs",
+        action="store_true",
+        help="renew docs/results/searches.md's tables",
+    )
     return parser
 
 
