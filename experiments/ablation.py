@@ -126,12 +126,16 @@ def tables(results: pd.DataFrame) -> dict[str, str]:
     ranking = results.query("stage == 'ranking'")
     scores = ranking.pivot_table("score", ["suite", "task"], "part", sort=False)
     changes = scores.sub(scores.pop(WHOLE), axis=0)
-    means = changes.groupby("suite", sort=False).mean().T
+    by_suite = changes.groupby("suite", sort=False)
+    # A part that no task of a suite uses was not measured there.
+    means = by_suite.mean().where(by_suite.any()).T
     means["Worst task"] = changes.min()
-    rows = [[part, *map("{:+.3f}".format, row)] for part, row in means.iterrows()]
+    cells = means.map("{:+.3f}".format, na_action="ignore").fillna("")
+    rows = cells.reset_index().to_numpy().tolist()
     found = {"ranking": markdown([["Without", *map(str.capitalize, means)], *rows])}
     for suite, fits in results.query("stage == 'counting'").groupby("suite"):
         heading = "Without", "Precision", "Prior off by", "Interval holds", "Brier"
+        briers = fits.pivot(index="task", columns="part", values="brier")
         rows = [
             [
                 part,
@@ -141,6 +145,7 @@ def tables(results: pd.DataFrame) -> dict[str, str]:
                 f"{fit['brier'].mean():.3f}",
             ]
             for part, fit in fits.groupby("part", sort=False)
+            if part == WHOLE or not briers[part].equals(briers[WHOLE])
         ]
         found[f"counting, {suite}"] = markdown([list(heading), *rows])
     return found

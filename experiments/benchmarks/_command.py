@@ -12,6 +12,20 @@ from threadpoolctl import threadpool_limits
 from experiments import benchmarks
 from experiments.common import make_parser, markdown, results_path, rewrite_page
 
+# For the stored columns whose names do not read as a heading.
+HEADINGS = {
+    "pot_seconds": "POT's seconds",
+    "speedup": "Times as fast as POT",
+    "peak_gb": "Peak GB",
+    "caller_gb": "Caller's GB",
+    "worker_gb": "Worker's GB",
+    "cpu_seconds": "CPU seconds",
+    "pot_would_need_gb": "GB that POT would need",
+    "loss_over_pots": "Our loss over POT's",
+    "pots_other_loss": "POT's loss the other way round",
+    "times_euclidean_peer": "Time over the Euclidean peer's",
+}
+
 
 def render(table: pd.DataFrame) -> str:
     """The table in Markdown, with three significant digits."""
@@ -23,7 +37,10 @@ def render(table: pd.DataFrame) -> str:
             "" if pd.isna(value) else format(value, ",.0f" if value >= 100 else ".3g")
         )
 
-    heading = [str(name).replace("_", " ") for name in table.columns]
+    heading = [
+        HEADINGS.get(name, name[0].upper() + name[1:].replace("_", " "))
+        for name in table
+    ]
     return markdown([heading, *table.astype(object).map(cell).to_numpy().tolist()])
 
 

@@ -1,6 +1,6 @@
 """Rank rare positives in tables, papers and sightings, beside the peers.
 
-Without --data, the stored results are printed. docs/results/field.md describes the files.
+Without --data, the stored results are printed. docs/results/field.md lists the files.
 """
 
 import argparse

@@ -176,7 +176,7 @@ def held_out(fits: pd.DataFrame) -> Cells:
 def fresh_rows(fits: pd.DataFrame) -> Cells:
     gaps = (fits["fresh"] - fits["score"]).groupby(fits["task"]).mean()
     return {
-        "Fresh less fitted": _gap(fits, "fresh", "score"),
+        "Change on new rows": _gap(fits, "fresh", "score"),
         "Worst": f"{gaps.min():+.3f}",
         "On": gaps.idxmin(),
     }
@@ -219,10 +219,11 @@ def factor_off(ratios: pd.Series) -> str:
 
 def priors(fits: pd.DataFrame) -> Cells:
     truth = fits["true_prior"]
+    upper = np.exp(np.log(fits["high"] / truth).mean())
     return {
         "Off by a factor of": factor_off(fits["prior"] / truth),
         "Interval holds": f"{truth.between(fits['low'], fits['high']).mean():.0%}",
-        "Upper end / truth": f"{np.exp(np.log(fits['high'] / truth).mean()):.2f}",
+        "Upper end over the truth": f"{upper:.2f}",
     }
 
 
@@ -257,10 +258,10 @@ def probabilities(fits: pd.DataFrame) -> Cells:
     shares = tasks["mean_of_all"] / tasks["share_of_all"]
     top = fits["top_sum"] / fits["top_positives"].clip(lower=1)
     return {
-        "Brier / base rate's": f"{(tasks['brier'] / tasks['base_brier']).mean():.2f}",
+        "Relative Brier score": f"{(tasks['brier'] / tasks['base_brier']).mean():.2f}",
         "Tasks better": _count(wins),
         "Top 200 off by a factor of": factor_off(top),
-        "Whole table, mean / share": f"{shares.min():.2f} to {shares.max():.2f}",
+        "Mean over the true share": f"{shares.min():.2f} to {shares.max():.2f}",
     }
 
 

@@ -2,7 +2,8 @@
 
 Each finished fit is stored, so the same command resumes an interrupted run. A complete
 run also rewrites experiments/results/tables.csv, and the tables and the figure of
-docs/results/paper.md. With --quick, --tasks, --methods or --draws it writes only to --output.
+docs/results/paper.md. With --quick, --tasks, --methods or --draws it writes only to
+--output.
 """
 
 import argparse

@@ -39,7 +39,7 @@ def test_one_row_is_timed_beside_its_peer(data_home):
 def test_quick_run_writes_nothing(data_home, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr("experiments.common.tables.ROOT", tmp_path)
     benchmark.main(["partial_w", "--quick"])
-    assert "speedup" in capsys.readouterr().out
+    assert "Times as fast as POT" in capsys.readouterr().out
     assert not list(tmp_path.iterdir())
 
 

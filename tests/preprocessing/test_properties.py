@@ -148,3 +148,25 @@ def test_a_spreadsheets_own_spelling_changes_nothing(sep, decimal, day, flags):
     ).to_csv(sep=sep, decimal=decimal, index=False)
     rows = TableEncoder().fit_transform(pd.read_csv(io.StringIO(saved), sep=sep))
     assert rows.equals(TableEncoder().fit_transform(X))
+
+
+@pytest.mark.parametrize("n_rows", [40, 12_000])
+def test_neighbouring_numbers_are_encoded_as_each_alone(n_rows):
+    rng = np.random.default_rng(0)
+    gaps = np.where(rng.random(n_rows) < 0.2, np.nan, 1)
+    table = pd.DataFrame(
+        {
+            "only gaps vary": gaps,
+            "skewed": rng.lognormal(0, 3, n_rows) * gaps[::-1],
+            "constant": 7,
+            "constant but for gaps": 3 * np.roll(gaps, 1),
+            "flag": rng.random(n_rows) < 0.5,
+            "level": rng.choice(["a", "b"], n_rows),
+            "nullable": pd.array(rng.integers(9, size=n_rows) * gaps, "Int64"),
+        }
+    )
+    useful = table.drop(columns="constant")
+
+    alone = [TableEncoder().fit_transform(useful[[name]]) for name in useful]
+    together = TableEncoder().fit_transform(table)
+    pd.testing.assert_frame_equal(together, pd.concat(alone, axis=1))

@@ -277,3 +277,15 @@ def test_scan_bounds_hold_for_potentials_past_float32(level):
     assert scan.counts.min() >= 4
     assert np.all(scan.bound_on_others <= ranked[np.arange(9), scan.counts])
     assert np.all(scan.bound_on_others >= ranked[:, 4] * (1 + 1e-5))
+
+
+@pytest.mark.parametrize("rows", [[7, 3, 9, 3], [7, 3, 20]], ids=["kept", "mixed"])
+def test_a_kept_matrix_ranks_columns_as_the_distances_do(rows):
+    rng = np.random.default_rng(0)
+    U, P, potentials = rng.random((30, 4)), rng.random((12, 4)), rng.random(12)
+    scanner = Scanner(make_cost(U, P))
+    scanner.matrix(np.array([9, 1, 7, 3]))
+    gains, columns = scanner.best_columns(np.array(rows), potentials, 3)
+    expected = potentials - cdist(U[rows], P)
+    assert columns.tolist() == np.argsort(-expected)[:, :3].tolist()
+    assert_allclose(gains, np.take_along_axis(expected, columns, axis=1))

@@ -1,6 +1,6 @@
 """Simulate searches with Review: counts, shortlists, stops, habits and costs.
 
-Without --data, the stored results are printed. docs/results/field.md describes the files.
+Without --data, the stored results are printed. docs/results/field.md lists the files.
 """
 
 import argparse

@@ -141,9 +141,7 @@ def mixed(task: Task, seed: int) -> dict:
 def learning(task: Task, seed: int) -> dict:
     """A whole search, which learns from its answers."""
     draw = draw_of(task, seed)
-    review = start(draw, seed)
-    figures = read_to_the_stop(review, draw)
-    return figures | count_figures(review, n_hidden_in(draw), "end")
+    return read_to_the_stop(start(draw, seed), draw)
 
 
 def linear(task: Task, seed: int) -> dict:

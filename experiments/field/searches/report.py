@@ -47,17 +47,18 @@ def counts(results: Results) -> Lines:
         ("one_fit", "find", "{} to find"),
         ("one_fit", "count", "{} to count"),
         ("mixed", "mixed", "{} of each, by turns"),
-        ("learning", "end", "up to the stop"),
     ]
     for wanted in SUITES:
         for part, key, text in kinds:
             for suite, split, runs in _groups(results, part):
                 if suite == wanted:
+                    # Only reviews can show a bias.
+                    biased = f"{runs[f'{key}_biased'].mean():.0%}" * (key != "none")
                     yield [
                         *(SUITES[suite], text.format(N_COUNTED[suite]), split),
                         *(str(len(runs)), factor_off(runs[f"{key}_ratio"])),
                         f"{runs[f'{key}_covered'].mean():.0%}",
-                        f"{runs[f'{key}_biased'].mean():.0%}",
+                        biased,
                     ]
 
 
@@ -93,8 +94,8 @@ def reading(results: Results) -> Lines:
 
 def stopping(results: Results) -> Lines:
     yield [
-        *("Searches", "Tasks", "Runs", "Hindsight", '`"test"`', "early"),
-        *('`"estimate"`', "early", "Hypergeometric", "early"),
+        *("Searches", "Tasks", "Runs", "Hindsight", '`"test"`', "Too early"),
+        *('`"estimate"`', "Too early", "Hypergeometric", "Too early"),
     ]
     learns = {"one_fit": "fixed ranking"} | dict.fromkeys(
         ["learning", "abstracts"], "learning"
@@ -149,6 +150,7 @@ def people(results: Results) -> Lines:
     for names, runs in _split(results["people"], "person"):
         is_told = runs["count_covered"] | runs["count_warned"]
         stops = runs[["stopped", "read", "early"]].astype(float).mean()
+        stops["early"] /= stops["stopped"] or np.nan
         yield [
             *names,
             *_count_cells(runs, "count"),
@@ -187,9 +189,9 @@ def ablation(results: Results) -> Lines:
         "Measured on",
         "Runs",
         "Covered",
-        "without it",
+        "Covered without it",
         "Score",
-        "without it",
+        "Score without it",
     ]
     for part, (situation, *_) in ABLATED.items():
         runs = results["ablation"][results["ablation"]["part"] == part]
@@ -202,8 +204,8 @@ def ablation(results: Results) -> Lines:
 
 def pace(results: Results) -> Lines:
     yield [
-        *("Suite", "Tasks", "Runs", "One fit", "A round", "in the first 100"),
-        *("`estimate`", "Reasons", "Loss", "with a fit for each batch"),
+        *("Suite", "Tasks", "Runs", "One fit", "A round", "A round of the first 100"),
+        *("`estimate`", "Reasons", "Loss", "Loss with a fit for each batch"),
     ]
     for suite, split, runs in _groups(results, "pace"):
         keys = ["round", "first_rounds", "estimate", "reasons"]
@@ -216,7 +218,7 @@ def pace(results: Results) -> Lines:
 
 
 def journal(results: Results) -> Lines:
-    yield ["Rows", "File", "`record`", "at its slowest", "Resuming", "`status`"]
+    yield ["Rows", "File", "`record`", "Slowest `record`", "Resuming", "`status`"]
     for run in results["journal"].itertuples():
         yield [
             *(f"{run.rows:,}", f"{run.megabytes:.0f} MB"),

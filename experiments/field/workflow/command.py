@@ -1,6 +1,6 @@
 """Measure the metrics, sweeps and reasons on the tables with 300 positives.
 
-Without --data, the stored results are printed. docs/results/field.md describes the files.
+Without --data, the stored results are printed. docs/results/field.md lists the files.
 """
 
 import warnings

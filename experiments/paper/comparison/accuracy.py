@@ -1,8 +1,8 @@
 """Measure accuracy, the prior and calibration beside other methods, over ten draws.
 
 Each part writes ``experiments/results/accuracy_<part>.csv``, and the tables of
-``docs/results/accuracy.md`` are then rebuilt from all of those files. The part "classifiers"
-needs ``pip install pulearn pu-toolbox``.
+``docs/results/accuracy.md`` are then rebuilt from all of those files. The part
+"classifiers" needs ``pip install pulearn pu-toolbox``.
 """
 
 from collections.abc import Sequence
