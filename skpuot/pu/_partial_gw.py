@@ -320,9 +320,9 @@ class PartialGWPU(BasePU):
             warnings.warn(
                 "Nothing shows that most of the rows found are right (agreement_ is "
                 f"{self.agreement_:.2f}), and their probabilities are low to match. "
-                "starts_ lists other groups. Shared columns, a source with pairs, or "
-                "answers to Review(model, X, y).suggest(10) add evidence, but where "
-                "the classes overlap some doubt will remain.",
+                "starts_ lists other groups. More shared columns, more paired rows, "
+                "or answers to Review.suggest(10) add evidence, but where the classes "
+                "overlap some doubt will remain.",
                 AmbiguousMatchWarning,
                 stacklevel=2,
             )

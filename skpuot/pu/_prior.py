@@ -114,9 +114,10 @@ def learn_prior(data: PUData, stack: Stack) -> PriorEstimate:
     if high > _VAGUE_RATIO * low or high > low + _VAGUE_WIDTH:
         warnings.warn(
             # It holds no figure, so that Python shows it once for all the folds.
-            "The data cannot pin the prior down: see prior_interval_, or low and high. "
-            "The ranking stands, but counts and probabilities may be far off. Pass a "
-            "known prior, or check some rows and mark them as reviewed (see Review).",
+            "The data cannot pin the prior down, so its interval is wide. The ranking "
+            "stands, but counts and probabilities may be far off. Pass a known prior, "
+            'or check the rows of Review.suggest(n, aim="count") and ask for '
+            "Review.estimate().",
             UncertainPriorWarning,
             stacklevel=3,
         )

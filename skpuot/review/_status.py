@@ -1,5 +1,6 @@
 """Where a search stands, in figures and in words."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from html import escape
@@ -18,6 +19,9 @@ from skpuot.review._log import (
     find_reading,
 )
 from skpuot.review._stopping import RecallTest
+
+# Of fewer known positives, the share in the top 5% is too rough to report.
+_MIN_KNOWN_FOR_LIFT = 10
 
 
 @dataclass(frozen=True)
@@ -85,7 +89,9 @@ def _describe_reading(log: Log, reading: Reading) -> Iterator[str]:
     n_rows, n_known = int(np.sum(~log.is_known)), int(log.is_known.sum())
     known = f", with {_some(n_known, 'known positive')}" if n_known else ""
     yield f"The search covers {_some(n_rows, 'unlabeled row')}{known}."
-    if (lift := log.events[log.numbers["baseline"][0]].details["lift"]) is not None:
+    baseline = log.numbers["baseline"][0]
+    if np.sum(log.is_known & (log.strata(baseline) >= 0)) >= _MIN_KNOWN_FOR_LIFT:
+        lift = log.events[baseline].details["lift"]
         yield (
             f"The first ranking had a lift of {lift:.1f}: its top 5% held "
             f"{0.05 * lift:.0%} of the known positives, when those were held out."
@@ -115,10 +121,10 @@ def _describe_reading(log: Log, reading: Reading) -> Iterator[str]:
 def _describe_count(count: Count, recall_interval: tuple[float, float]) -> str:
     """Say how many positives there are, and how sure that is."""
     low, high = count.interval()
-    left = np.median(count.total - count.found)
+    left = max(round(count.median) - round(np.median(count.found)), 0)
     return (
         f"The estimated total of positives is {count.median:,.0f} (90% interval "
-        f"{low:,.0f} to {high:,.0f}), which leaves about {left:,.0f} to find "
+        f"{low:,.0f} to {high:,.0f}), which leaves about {left:,} to find "
         f"and puts the recall at {_percentages(*recall_interval)}."
     )
 
@@ -165,5 +171,5 @@ def _listed(items: list[str]) -> str:
 
 def _percentages(low: float, high: float) -> str:
     """Round outwards, so that 99.6% does not read as all."""
-    ends = np.floor(100 * low + 1e-9), np.ceil(100 * high - 1e-9)
-    return " to ".join(dict.fromkeys(f"{end:.0f}%" for end in ends))
+    ends = math.floor(100 * low + 1e-9), math.ceil(100 * high - 1e-9)
+    return " to ".join(dict.fromkeys(f"{end}%" for end in ends))

@@ -16,7 +16,14 @@ from sklearn.exceptions import DataConversionWarning
 from sklearn.model_selection import KFold, cross_validate
 from sklearn.preprocessing import normalize
 
-from skpuot import AmbiguousMatchWarning, PartialGWPU, PartialWPU, Review, TableEncoder
+from skpuot import (
+    AmbiguousMatchWarning,
+    BiasedPositivesWarning,
+    PartialGWPU,
+    PartialWPU,
+    Review,
+    TableEncoder,
+)
 from skpuot.pu._gw._bridge import Transfer, _coupling
 
 pytestmark = [
@@ -294,3 +301,14 @@ def test_pairs_in_another_order_warn():
     pairs = pd.Series(PAIRS)[::-1]
     with pytest.warns(DataConversionWarning, match="pairs has the index of X"):
         paired().fit(pd.DataFrame(POOL), pairs=pairs)
+
+
+@pytest.mark.parametrize("encoder", [None, TableEncoder()])
+def test_a_shared_column_in_another_unit_is_named(encoder):
+    pool = pd.DataFrame(POOL + 20, columns=["age", "minutes", *"abcd"])
+    known = pool.loc[TRUTH, ["age", "minutes"]].eval("minutes = 60 * minutes")
+    model = PartialGWPU(0.25, positives=known, shared=list(known), encoder=encoder)
+    with pytest.warns(BiasedPositivesWarning, match="values of 'minutes' that.*unit"):
+        model.fit(pool)
+    with warnings.catch_warnings(action="error"):
+        model.predict(pool)

@@ -1,4 +1,5 @@
 import dataclasses
+import re
 import warnings
 
 import numpy as np
@@ -90,3 +91,20 @@ def test_the_history_tells_what_happened(search):
         [2, a, "forgotten", None, None, None],
         [2, 2050, "added", None, None, None],
     ]
+
+
+@pytest.mark.parametrize("n_read", [0, 30, 60, 90])
+def test_the_figures_of_the_paragraph_add_up(search, n_read):
+    review, check = search()
+    if n_read:
+        check(review.suggest(n_read))
+    status = review.status()
+    total, left = re.search(r"positives is (\d+).*about (\d+) to", str(status)).groups()
+    assert int(total) - int(left) == status.found
+    assert ("the recall at 0%." in str(status)) == (n_read == 0)
+
+
+def test_no_lift_is_reported_from_one_known_positive():
+    X, y, _ = normal_scores()
+    status = Review(FirstColumn(), X, y * (y.cumsum() == 1)).status()
+    assert "with 1 known positive. No row has been read yet." in str(status)

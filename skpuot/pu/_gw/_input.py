@@ -13,7 +13,7 @@ from skpuot.pu._gw._parameters import compares_rows, has_bridge
 from skpuot.pu._gw._problem import PUProblem
 from skpuot.pu._gw._search import NeighborGraph
 from skpuot.pu._gw._space import Space, check_positives, check_same_features
-from skpuot.pu._gw._tables import check_pairs, encode, read_source
+from skpuot.pu._gw._tables import check_pairs, encode, read_source, shared_names
 from skpuot.solvers._gromov import check_gromov_memory
 
 _FUSE = 0.5
@@ -77,6 +77,7 @@ def build_bridge(
         U,
         NeighborGraph(U.distances, problem.size),
         problem.shared,
+        shared_names(model._columns.pool),
         encode(model._columns.known, model.positives, "positives"),
         source,
         pairs,

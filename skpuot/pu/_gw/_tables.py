@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -69,6 +69,15 @@ def encode(columns: Bunch, table: Any, name: str) -> Parts:
     if not columns.has_own:
         return Parts(shared, shared)
     return Parts(to_numbers(_own(table, columns.shared), columns.of_own), shared)
+
+
+def shared_names(columns: Bunch) -> list[str] | None:
+    """Name the encoded shared columns, unless their encoder cannot."""
+    if not columns.of_shared:
+        return columns.shared
+    with suppress(AttributeError):
+        return list(columns.of_shared.get_feature_names_out())
+    return None
 
 
 def check_numbers(table: Any, name: str, **options: Any) -> Matrix:

@@ -85,9 +85,10 @@ def warn_if_biased(
         return
     warnings.warn(
         f"P cannot be a random sample of the positives in U: {finding}. A column may "
-        "leak the label, P may come from another source or time, or U may hide far "
-        "fewer positives than expected. Drop such a column, or check some rows of U "
-        "(see Review); counts and probabilities that rest on P alone are unsafe.",
+        "leak the label, or have another unit or spelling in P. P may also come from "
+        "another source or time, or U may hide far fewer positives than expected. Mend "
+        "or drop such a column, or check some rows of U (see Review); counts and "
+        "probabilities that rest on P alone are unsafe.",
         BiasedPositivesWarning,
         stacklevel=4,
     )

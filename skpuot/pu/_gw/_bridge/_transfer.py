@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.special import expit
 from sklearn.linear_model import Ridge
@@ -41,6 +42,7 @@ class Transfer:
     pool: Landmarks
     graph: NeighborGraph
     shared: Matrix | None
+    shared_names: list[str] | None
     positives: Parts
     source: Parts | None
     pairs: IndexArray
@@ -55,7 +57,7 @@ class Transfer:
         if self.shared is not None:
             counts = self.pool.counts
             ranker, _, precision = self._rank(
-                self.positives.shared, self.shared, counts
+                self.positives.shared, self.shared, counts, self.shared_names
             )
             evidence = log_odds(ranker, self.shared[sample])
             carried.append(expit(evidence))
@@ -80,7 +82,11 @@ class Transfer:
         )
 
     def _rank(
-        self, positives: Matrix, rows: Matrix, counts: FloatArray
+        self,
+        positives: Matrix,
+        rows: Matrix,
+        counts: FloatArray,
+        names: list[str] | None = None,
     ) -> tuple[PartialWPU, FloatArray, float]:
         """Return a model, the rows' probabilities, and the precision of the best."""
         n_positives, prior = positives.shape[0], self.model.prior
@@ -92,7 +98,13 @@ class Transfer:
         )
         y = np.repeat([1, 0], [n_positives, len(counts)])
         weights = np.append(np.ones(n_positives), counts)
-        ranker.fit(stack_rows([positives, rows]), y, weights)
+        X = stack_rows([positives, rows])
+        if names and not sparse.issparse(X):
+            # The names are for the fit's warnings. Later rows come as arrays.
+            ranker.fit(pd.DataFrame(X, columns=names), y, weights)
+            del ranker.feature_names_in_
+        else:
+            ranker.fit(X, y, weights)
         probabilities = ranker.held_out_proba_[n_positives:]
         is_found = ranker.transduction_[n_positives:] == 1
         precision = np.average(probabilities, weights=is_found * counts + 1e-12)
