@@ -20,7 +20,7 @@ from skpuot.pu import (
 from skpuot.ranking import StackedRanker
 from skpuot.review import CountEstimate, Review
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "AmbiguousMatchWarning",

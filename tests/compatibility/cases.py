@@ -47,6 +47,7 @@ def cases():
     frame = frame.set_index("customer_id")
     yield "TableEncoder", skpuot.TableEncoder(), frame, None
     yield "make_pu_pipeline", skpuot.make_pu_pipeline(0.2, **seed), frame, marks
+    yield from linked_and_larger(frame, marks)
 
     histograms, grid = np.random.default_rng(0).random((12, 9)), (3, 3)
     for model in [
@@ -93,6 +94,23 @@ def variants(X, y):
         yield f"{name}-precomputed", make(metric="precomputed"), cdist(X, X), y
     yield "PartialTransportFeatures-sparse", margins(), sparse.csr_array(X), y
     yield "PartialTransportFeatures-cityblock", margins(metric="cityblock"), X, y
+
+
+def linked_and_larger(frame, marks):
+    """Bridges, and the learners that only many positives or many words bring in."""
+    gw = partial(skpuot.PartialGWPU, 0.2, n_init=3, random_state=0)
+    known, pool = frame.loc[marks == 1, ["calls", "plan", "joined"]], frame[marks == 0]
+    shared = gw(
+        positives=known, shared=["calls", "plan"], encoder=skpuot.TableEncoder()
+    )
+    yield "PartialGWPU-shared", shared, pool.drop(columns="joined"), None
+    X, y, _ = make_pu_blobs(60, 120, prior=0.2, random_state=0)
+    yield "PartialGWPU-source", gw(positives=X[y == 1], source=-X), X[y == 0], None
+    yield "PartialWPU-boosted", skpuot.PartialWPU(0.2, guide="auto"), X, y
+    words = np.random.default_rng(0).integers(600, size=(len(marks), 40))
+    texts = [" ".join(f"word{n}" for n in row) for row in words]
+    papers = frame[[]].assign(title=[text[:30] for text in texts], abstract=texts)
+    yield "make_pu_pipeline-text", skpuot.make_pu_pipeline(0.2), papers, marks
 
 
 def queries(X):
@@ -170,7 +188,13 @@ def reviews():
     table = skpuot.Review(skpuot.make_pu_pipeline(0.2), frame, marks)
     P, U, hidden = make_pu_two_spaces(12, 40, random_state=0)
     across = skpuot.Review(skpuot.PartialGWPU(0.3, positives=P, n_init=3), U)
+    shared = skpuot.Review(
+        skpuot.PartialWPU(0.3), U[:30], np.arange(30) < 6, error_rate=0.05
+    )
+    shared.add(U[30:])
+    shared.record({shared.suggest(3, reviewer="Ana")[0]: "maybe"}, reviewer="Ana")
     for name, review, answers in [
+        ("Review-shared", shared, hidden),
         ("Review-two-spaces", across, hidden),
         ("Review", table, dict(zip(frame.index, truth, strict=True))),
     ]:
