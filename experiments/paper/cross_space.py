@@ -22,7 +22,7 @@ from skpuot import AmbiguousMatchWarning, PartialGWPU
 
 # The criterion's constants were chosen on the first half; the second was never seen.
 SPLITS = {
-    "tuning": {
+    "tuned": {
         "usps": (0, 2, 4, 6, 8),
         "mnist": (1, 3, 5, 7, 9),
         "digits": (1, 3, 5),
@@ -30,7 +30,7 @@ SPLITS = {
         "mushrooms": (1,),
         "spambase": (1,),
     },
-    "held out": {
+    "set aside": {
         "usps": (1, 3, 5, 7, 9),
         "mnist": (0, 2, 4, 6, 8),
         "digits": (2, 4, 6),
@@ -126,11 +126,11 @@ def fit_cases(
 
 def rotated_tables(table: pd.DataFrame) -> dict[str, str]:
     """Means by half of the tasks, and by whether the fit warned."""
-    is_held_out = [
-        positive in SPLITS["held out"].get(name, ())
+    is_set_aside = [
+        positive in SPLITS["set aside"].get(name, ())
         for name, positive in zip(table["name"], table["positive"], strict=True)
     ]
-    table = table.assign(split=np.where(is_held_out, "held out", "tuning"))
+    table = table.assign(split=np.where(is_set_aside, "set aside", "tuned"))
     priors = sorted(set(table["prior"]))
     head = ["P's unit", "Tasks", *MEASURES.values(), *(f"F1 at {p}" for p in priors)]
     means = [head]
@@ -138,9 +138,9 @@ def rotated_tables(table: pd.DataFrame) -> dict[str, str]:
         values = [*part[list(MEASURES)].mean(), *part.groupby("prior")["f1"].mean()]
         unit = "unknown" if rescale else "known"
         means.append([unit, split, *(f"{value:.2f}" for value in values)])
-    warned = [["Held-out fits", "Share", "F1"]]
-    for flag, f1 in table[is_held_out].groupby("warned")["f1"]:
-        share = len(f1) / sum(is_held_out)
+    warned = [["Set-aside fits", "Share", "F1"]]
+    for flag, f1 in table[is_set_aside].groupby("warned")["f1"]:
+        share = len(f1) / sum(is_set_aside)
         warned.append(
             ["warned" if flag else "quiet", f"{share:.0%}", f"{f1.mean():.2f}"]
         )

@@ -11,12 +11,12 @@ from experiments.paper import cross_space
 
 
 def test_the_halves_share_no_task():
-    tuning, held_out = (
+    tuned, set_aside = (
         {(name, positive) for name, classes in half.items() for positive in classes}
         for half in cross_space.SPLITS.values()
     )
-    assert len(tuning) == len(held_out) == 18
-    assert not tuning & held_out
+    assert len(tuned) == len(set_aside) == 18
+    assert not tuned & set_aside
 
 
 def test_a_rotated_class_is_found():
@@ -28,7 +28,7 @@ def test_the_command_prints_the_same_with_two_processes(capsys):
     cross_space.main(["--quick"])
     command = "-m", "experiments.cross_space", "--quick", "--n-jobs", "2"
     printed = subprocess.check_output([sys.executable, *command], cwd=ROOT, text=True)
-    assert "held out" in printed
+    assert "set aside" in printed
     assert printed == capsys.readouterr().out
 
 
