@@ -46,7 +46,7 @@ PARTS = {
     "mixed": Part(measures.mixed, ("tables",), 1, has_smallest_p),
     "learning": Part(measures.learning, ("screening",), 1),
     "linear": Part(measures.linear, ("screening",), 3),
-    "abstracts": Part(abstracts.abstracts, ("abstracts",), 2),
+    "abstracts": Part(abstracts.abstracts, ("abstracts",), 5),
     "useless": Part(measures.useless, (), 400),
     "reasons": Part(measures.reasons, (), 5),
     "pace": Part(costs.pace, FAIR_SUITES, 1, costs.is_large),
