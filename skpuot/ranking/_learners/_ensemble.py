@@ -108,7 +108,8 @@ def _add_leaf_values(
                 for row in range(n_rows):
                     is_above = features[feature, first + row] > threshold
                     child = right if is_above else left
-                    nodes[row] = child if nodes[row] == parent else nodes[row]
+                    # A conditional store is many times slower on some processors.
+                    nodes[row] += (child - parent) * np.uint32(nodes[row] == parent)
             root, total = starts[tree, 1], np.uint64(tree % len(scores))
             for row in range(n_rows):
                 scores[total, first + row] += values[root + nodes[row]]

@@ -34,7 +34,6 @@ class MatrixNetwork(Network):
         if column_reward is not None:
             self._largest_reward += np.abs(column_reward).max()
         self._n_moved = int(np.ceil(len(a) * mass / a.sum()))
-        self._work = np.empty(len(b)), np.empty(len(b), np.uint64)
         unmoved = np.full(len(a), len(b)), self.reward
         weights = Weights.from_floats(a, b, mass)
         super().__init__(weights, unmoved, *self._store(cost), column_reward)
@@ -63,7 +62,7 @@ class MatrixNetwork(Network):
             self._last_gathered = self._staircase()
         self._n_passes += 1
         costs = self._cost, self._least_costs, self.reward
-        n_new = gather_best(self.nodes, *costs, *self._work, out)
+        n_new = gather_best(self.nodes, *costs, out)
         # Last round's arcs often help again, which saves every other pass.
         # They are copied as bytes, since NumPy copies records one field at a time.
         arcs, last = out.view(_BYTES), self._last_gathered.view(_BYTES)

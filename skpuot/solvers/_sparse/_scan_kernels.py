@@ -304,19 +304,20 @@ def gather_best(
     cost: FloatArray,
     least_costs: FloatArray,
     reward: FloatArray,
-    prices: FloatArray,
-    of_column: NDArray[np.uint64],
     out: Records,
 ) -> int:
     """Copy the best arc of each row and of each column of a matrix, if it helps.
 
     Rounding errors count against an arc, lest one that only seems to help hide another.
     """
-    root, count, highest = len(prices), 0, -np.inf
+    root, count, highest = cost.shape[1], 0, -np.inf
+    prices = np.empty(root)
     for column in range(root):
         node = nodes[column]
         prices[column] = price = node["potential"] - TOLERANCE * node["magnitude"]
-        of_column[column], highest = 0, price if price > highest else highest
+        highest = price if price > highest else highest
+    # A maximum in place is a conditional store, which some processors do slowly.
+    of_column, updated = np.zeros(root, np.uint64), np.empty(root, np.uint64)
     for row in range(len(cost)):
         tail = root + 1 + row
         node = nodes[tail]
@@ -337,7 +338,8 @@ def gather_best(
             key = bits | _at(column)
             best = key if key > best else best
             key = bits | _at(row)
-            of_column[column] = key if key > of_column[column] else of_column[column]
+            updated[column] = key if key > of_column[column] else of_column[column]
+        of_column, updated = updated, of_column
         arc, head = out[_at(count)], best & _INDEX_BITS
         arc["tail"], arc["head"], arc["cost"] = tail, head, cost[row, head]
         count += best >= _SIGN_BIT
