@@ -13,7 +13,7 @@ import pandas as pd
 from scipy.spatial.distance import cdist
 
 from experiments.benchmarks._problems import with_mean
-from experiments.common import timed, with_peak_memory
+from experiments.common import timed, timed_in_turns, with_peak_memory
 from experiments.tasks import UCI_AND_MNIST
 from skpuot import AmbiguousMatchWarning, PartialGWPU
 from skpuot.solvers import partial_gromov_wasserstein
@@ -29,19 +29,18 @@ def against_pot(
     # A little spare capacity, since POT compares the mass with the sums exactly.
     a, b = np.full(len(Ca), 1 / len(Ca)), np.full(len(Cb), (mass + 1e-12) / len(Cb))
     plan = np.outer(a, b) * (mass / b.sum())
-    result, seconds = timed(
-        lambda: partial_gromov_wasserstein(
-            a, b, Ca, Cb, mass=mass, init=plan, tol=POT_TOLERANCE
-        )
-    )
-
     solve = partial(
         ot.gromov.partial_gromov_wasserstein, m=mass, numItermax=10**8, log=True
     )
-    peers = []
-    for *arguments, first in (Ca, Cb, a, b, plan), (Cb, Ca, b, a, plan.T):
-        (_, log), spent = timed(partial(solve, *arguments, G0=first.copy()))
-        peers.append((spent, log["partial_gw_dist"]))
+    (result, seconds), *both_ways = timed_in_turns(
+        lambda: partial_gromov_wasserstein(
+            a, b, Ca, Cb, mass=mass, init=plan, tol=POT_TOLERANCE
+        ),
+        lambda: solve(Ca, Cb, a, b, G0=plan.copy()),
+        lambda: solve(Cb, Ca, b, a, G0=plan.T.copy()),
+        repeats=3,
+    )
+    peers = [(spent, log["partial_gw_dist"]) for (_, log), spent in both_ways]
     pot_seconds, pot_loss = min(peers)
     return {
         "problem": f"solver, {name}",
