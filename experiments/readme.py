@@ -11,10 +11,10 @@ from experiments.field import factor_off, set_aside_figures
 
 README = ROOT / "README.md"
 SUITES = {
-    "tables": "Tables, average precision",
-    "biased": "The same with biased labels",
-    "screening": "Abstracts, average precision",
-    "species": "Species' sightings, AUC",
+    "tables": "Average precision on raw tables",
+    "biased": "The same, with biased known positives",
+    "screening": "Average precision on abstracts",
+    "species": "ROC area on species' sightings",
 }
 PEERS = ["Forest", "Logistic", "LightGBM", "Bagging", "nnPU", "Maxent"]
 
@@ -22,16 +22,19 @@ Lines = Iterator[list[str]]
 
 
 def tables() -> dict[str, str]:
-    """The README's tables, by the titles of their markers."""
+    """The README's table, by the title of its marker."""
     field = {
         suite: set_aside_figures(results_path("").parent, suite) for suite in SUITES
     }
-    return {
-        "Ranking": markdown([*_ranking(field)]),
-        "Counts": markdown([*_counts(field["tables"])]),
-        "Searches": markdown([["", "skpuot", "Peers"], *_reading(), *_domains()]),
-        "Speed": markdown([*_speed()]),
-    }
+    lines = [
+        ["", "skpuot", "Peers"],
+        *_ranking(field),
+        *_counts(field["tables"]),
+        *_reading(),
+        *_domains(),
+        *_speed(),
+    ]
+    return {"Figures": markdown(lines)}
 
 
 def _stored(name: str) -> pd.DataFrame:
@@ -39,27 +42,18 @@ def _stored(name: str) -> pd.DataFrame:
 
 
 def _ranking(field: dict[str, dict[str, str]]) -> Lines:
-    yield ["", "skpuot", *PEERS]
     for suite, title in SUITES.items():
-        cells = [field[suite].get(name, "") for name in ["skpuot", *PEERS]]
-        best = max(cells, key=lambda cell: float(cell or 0))
-        yield [title, *(f"**{x}**" if x == best else x for x in cells)]
+        figures = field[suite]
+        best = max(PEERS, key=lambda peer: float(figures.get(peer) or 0))
+        yield [title, figures["skpuot"], f"{best} {figures[best]}"]
 
 
 def _counts(tables: dict[str, str]) -> Lines:
-    yield ["Hidden positives in a table", "Off by a factor of", "90% interval holds"]
-    yield [
-        "`prior_`, with no review",
-        tables["Off by a factor of"],
-        tables["Interval holds"],
-    ]
+    factor = tables["Off by a factor of"]
+    yield ["Factor by which `prior_` is off, with no review", factor, ""]
     runs = _stored("searches_one_fit").query("set_aside and suite == 'tables'")
-    covered = f"{runs['count_covered'].mean():.0%}"
-    yield [
-        "`Review.estimate`, after 100 random draws",
-        factor_off(runs["count_ratio"]),
-        covered,
-    ]
+    factor = factor_off(runs["count_ratio"])
+    yield ["The same for `Review.estimate`, after 100 random draws", factor, ""]
 
 
 def _reading() -> Lines:
@@ -90,15 +84,14 @@ def _domains() -> Lines:
 
 
 def _speed() -> Lines:
-    yield ["Times as fast as POT", "Geometric mean", "Least", "Most"]
     exact = _stored("benchmark_partial_w").dropna(subset="size")
     gromov = _stored("benchmark_gromov").dropna(subset=["speedup", "positives"])
     groups = {f"`PartialWPU.fit`, {n}": rows for n, rows in exact.groupby("size")}
-    groups["Partial Gromov-Wasserstein, 400 x 800"] = gromov
+    groups["partial GW, 400 x 800"] = gromov
     for title, rows in groups.items():
         ratios = rows["speedup"]
-        figures = gmean(ratios), ratios.min(), ratios.max()
-        yield [title, *(f"{figure:.1f}" for figure in figures)]
+        span = f"{gmean(ratios):.1f} ({ratios.min():.1f} to {ratios.max():.1f})"
+        yield [f"Speed of {title}", span, "POT 1"]
 
 
 def main() -> None:
