@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -6,7 +8,7 @@ from sklearn.kernel_ridge import KernelRidge as Oracle
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.tree import DecisionTreeRegressor
 
-from skpuot.ranking._learners._ensemble import Trees
+from skpuot.ranking._learners._ensemble import Space, Trees
 from skpuot.ranking._learners._kernel import KernelRidge
 from skpuot.ranking._rows import interpolate
 from skpuot.ranking._weights import _loss, fit_weights
@@ -75,3 +77,12 @@ def test_interpolation_equals_numpys(n_knots):
     values = np.r_[rng.normal(0, 2, 500), knots, -np.inf, np.inf]
     expected = np.interp(values, knots, heights)
     assert_allclose(interpolate(values, knots, heights), expected, atol=1e-12)
+
+
+def test_columns_that_cancel_leave_no_rounding_error_to_split_on():
+    values = np.random.default_rng(0).random(50, dtype=np.float32)
+    views = SimpleNamespace(scaled_by_column=np.tile(values, (3, 1)))
+    axes = np.array([[0.1, 1], [0.2, 1], [-0.3, 1]])
+    *_, cancelled, summed = Space(np.arange(3), np.arange(3), axes).features(views)
+    assert not cancelled.any()
+    assert_allclose(summed, 3 * values, rtol=1e-6)

@@ -10,6 +10,7 @@ from skpuot._utils import FloatArray, IndexArray, compiled
 from skpuot.ranking._rows import Views
 
 _BLOCK_ROWS = 1024
+_ROUNDING = 1e-10
 
 
 class Trees(NamedTuple):
@@ -67,6 +68,9 @@ class Space:
         if self.axes is None:
             return features
         along_axes = self.axes.T @ features[self.rotated]
+        # Columns that cancel leave rounding errors, which differ from batch to batch.
+        # The trees of scikit-learn 1.7 would split on them.
+        along_axes[np.abs(along_axes) < _ROUNDING] = 0
         return np.vstack([features, along_axes], dtype=np.float32)
 
 
