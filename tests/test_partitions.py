@@ -267,7 +267,8 @@ def test_a_worker_killed_in_mid_scan_changes_no_result(client, tmp_path):
 
     pids = set(client.run(os.getpid).values())
     pool = da.from_array(X, (1000, 5)).map_blocks(read, meta=X)
-    with dask.config.set(scheduler=client):
+    # A client in Dask's config could not be sent to the worker that restarts.
+    with Client(client.cluster):
         model = PartialWPU(PRIOR).fit(pool, Y)
     assert not pids <= set(client.run(os.getpid).values())
     expected = PartialWPU(PRIOR).fit(X, Y)

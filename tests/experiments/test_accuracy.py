@@ -7,7 +7,7 @@ from experiments.paper.comparison import accuracy, peers, problems
 
 
 def test_the_docs_show_the_stored_results():
-    page = (ROOT / "docs" / "accuracy.md").read_text("utf-8")
+    page = (ROOT / "docs" / "results" / "accuracy.md").read_text("utf-8")
     assert update_page(page, accuracy.render(accuracy.stored_results())) == page
 
 

@@ -28,7 +28,7 @@ def test_separated_classes_pin_the_prior_down(prior):
 @pytest.mark.parametrize(("n_positive", "separation"), [(100, 0.0), (1, 6.0)])
 def test_warns_when_the_data_cannot_tell(n_positive, separation):
     X, y, _ = make_pu_blobs(n_positive, 150, separation=separation, random_state=0)
-    with pytest.warns(UncertainPriorWarning, match="known prior, or check some rows"):
+    with pytest.warns(UncertainPriorWarning, match="known prior, or check the rows"):
         estimate = estimate_prior(X, y)
     assert 0 < estimate.low < estimate.prior < estimate.high < 1
 
