@@ -1,7 +1,9 @@
 import os
 from pathlib import Path
 
+import dask
 import pytest
+from distributed import Client, LocalCluster
 
 os.environ.setdefault("MPLBACKEND", "Agg")
 
@@ -13,3 +15,17 @@ def data_home():
     if not folder:
         pytest.skip("needs real data: set SKPUOT_DATA to a folder of .npz files")
     return Path(folder)
+
+
+@pytest.fixture(scope="module")
+def client():
+    """A Dask cluster of two workers, which replaces one that a test has killed."""
+    with (
+        # Else it drops a lost worker after 15 seconds, even during its restart.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}),
+        LocalCluster(
+            host="127.0.0.1", n_workers=2, threads_per_worker=1, dashboard_address=None
+        ) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client

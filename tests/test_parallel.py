@@ -7,7 +7,7 @@ import cloudpickle
 import joblib
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import config_context
 
@@ -29,17 +29,6 @@ def fit(**settings):
 @pytest.fixture(scope="module")
 def local():
     return fit()
-
-
-@pytest.fixture(scope="module")
-def client():
-    with (
-        LocalCluster(
-            host="127.0.0.1", n_workers=2, threads_per_worker=1, dashboard_address=None
-        ) as cluster,
-        Client(cluster, set_as_default=False) as client,
-    ):
-        yield client
 
 
 def count_tasks(client):
