@@ -1,9 +1,7 @@
 import os
 from pathlib import Path
 
-import dask
 import pytest
-from distributed import Client, LocalCluster
 
 os.environ.setdefault("MPLBACKEND", "Agg")
 
@@ -20,6 +18,10 @@ def data_home():
 @pytest.fixture(scope="module")
 def client():
     """A Dask cluster of two workers, which replaces one that a test has killed."""
+    # These take a second to import, and few tests need them.
+    import dask
+    from distributed import Client, LocalCluster
+
     with (
         # Else it drops a lost worker after 15 seconds, even during its restart.
         dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}),
