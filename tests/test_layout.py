@@ -14,6 +14,7 @@ from skpuot.pu import BasePU
 ROOT = Path(__file__).parents[1]
 FLOORS = [
     ["_utils"],
+    ["_graph"],
     ["_legacy"],
     ["solvers"],
     ["features", "decomposition", "generative", "datasets", "metrics"],
@@ -90,7 +91,7 @@ def test_only_setstate_reaches_the_legacy_code():
 def test_the_ranking_knows_nothing_of_transport():
     for path in (ROOT / "skpuot/ranking").rglob("*.py"):
         own = {name[1] for name in imported_names(path) if name[0] == "skpuot"}
-        assert own <= {"_utils", "ranking"}, path
+        assert own <= {"_utils", "_graph", "ranking"}, path
 
 
 def test_one_module_imports_numba():

@@ -14,9 +14,10 @@ from sklearn.datasets import load_digits, make_circles
 from sklearn.model_selection import cross_validate
 
 from skpuot import AmbiguousMatchWarning, PartialGWPU, Review
+from skpuot._graph import NeighborGraph
 from skpuot.datasets import make_pu_blobs, make_pu_two_spaces
 from skpuot.pu._gw import Answers, Mixture, Posterior, _posterior
-from skpuot.pu._gw._search import MultiStart, NeighborGraph
+from skpuot.pu._gw._search import MultiStart
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore::skpuot.AmbiguousMatchWarning"),

@@ -3,10 +3,11 @@
 import numpy as np
 from scipy.special import expit, softmax
 
+from skpuot._graph import diffuse, top_k
 from skpuot._utils import FloatArray
 from skpuot.pu._gw._calibration import calibrate_scores
 from skpuot.pu._gw._posterior import Mixture
-from skpuot.pu._gw._search import MultiStart, SharedSpace, Start, diffuse, top_k
+from skpuot.pu._gw._search import MultiStart, SharedSpace, Start
 from skpuot.pu._inference import positive_probability
 
 # The rise of the criterion that makes a start e times less credible.

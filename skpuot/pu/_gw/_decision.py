@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skpuot._graph import top_k
 from skpuot._utils import FloatArray, IndexArray
 from skpuot.pu._gw._calibration import (
     balance,
@@ -16,7 +17,7 @@ from skpuot.pu._gw._components import agreement_of_starts
 from skpuot.pu._gw._out_of_sample import blend
 from skpuot.pu._gw._posterior import Posterior
 from skpuot.pu._gw._problem import PUProblem
-from skpuot.pu._gw._search import Start, finish, match_rows, top_k
+from skpuot.pu._gw._search import Start, finish, match_rows
 from skpuot.solvers._gromov import GromovResult
 
 _LEAST_MARGIN_OF_P = 0.1

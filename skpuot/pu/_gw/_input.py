@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from skpuot._graph import NeighborGraph
 from skpuot._utils import PUData, as_counts, fit_metric_params
 from skpuot.pu._base import count_positives
 from skpuot.pu._ground_cost import check_metric
@@ -11,7 +12,6 @@ from skpuot.pu._gw._bridge import Bridge, Transfer
 from skpuot.pu._gw._landmarks import draw_landmarks
 from skpuot.pu._gw._parameters import compares_rows, has_bridge
 from skpuot.pu._gw._problem import PUProblem
-from skpuot.pu._gw._search import NeighborGraph
 from skpuot.pu._gw._space import Space, check_positives, check_same_features
 from skpuot.pu._gw._tables import check_pairs, encode, read_source, shared_names
 from skpuot.solvers._gromov import check_gromov_memory

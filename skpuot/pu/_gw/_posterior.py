@@ -12,8 +12,8 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.special import softmax
 
+from skpuot._graph import NeighborGraph, diffuse
 from skpuot._utils import BoolArray, FloatArray, IndexArray, Matrix
-from skpuot.pu._gw._search import NeighborGraph, diffuse
 
 _KERNEL_STEPS = 20
 # Of a row's label: around its component's mean, and around what its neighbours suggest.

@@ -16,13 +16,13 @@ from scipy.special import expit
 from sklearn.linear_model import Ridge
 from tqdm.auto import tqdm
 
+from skpuot._graph import NeighborGraph, diffuse
 from skpuot._utils import FloatArray, IndexArray, Matrix, Workers, fit_metric_params
 from skpuot.pu._gw._bridge._bridge import Bridge, log_odds
 from skpuot.pu._gw._bridge._coupling import Coordinates, Coupling, align_pairs, couple
 from skpuot.pu._gw._bridge._embedding import Embedding
 from skpuot.pu._gw._calibration import calibrate_scores, over_chance
 from skpuot.pu._gw._landmarks import Landmarks, resample
-from skpuot.pu._gw._search import NeighborGraph, diffuse
 from skpuot.pu._gw._space import Space
 from skpuot.pu._gw._tables import Parts, stack_rows
 from skpuot.pu._inference import positive_probability

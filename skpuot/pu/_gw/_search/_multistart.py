@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 from tqdm.auto import tqdm
 
+from skpuot._graph import NeighborGraph, top_k
 from skpuot._utils import FloatArray, Matrix, Workers
-from skpuot.pu._gw._search._graph import NeighborGraph, top_k
 from skpuot.pu._gw._search._shape import ShapeReference, describe_rows
 from skpuot.pu._gw._search._shared_space import SharedSpace
 from skpuot.solvers._gromov import (

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
+from skpuot._graph import top_k
 from skpuot._utils import FloatArray, IndexArray, Matrix
-from skpuot.pu._gw._search._graph import top_k
 from skpuot.pu._gw._search._multistart import MultiStart, Start
 from skpuot.solvers._gromov import (
     GromovProblem,

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from skpuot._graph import top_k
 from skpuot._utils import FloatArray, IndexArray
-from skpuot.pu._gw._search._graph import top_k
 from skpuot.solvers._gromov import LinearStep
 
 _MAX_VOTING_POSITIVES = 500
