@@ -2,7 +2,13 @@
 
 from skpuot._utils._blocks import check_memory, row_blocks, working_bytes
 from skpuot._utils._compile import compiled
-from skpuot._utils._containers import column_names, encode, last_step, take_rows
+from skpuot._utils._containers import (
+    column_names,
+    encode,
+    last_step,
+    stack_rows,
+    take_rows,
+)
 from skpuot._utils._distances import metric_distances
 from skpuot._utils._labels import (
     PULabels,

@@ -17,6 +17,7 @@ from scipy import sparse
 from tqdm.auto import tqdm
 
 from skpuot._utils._blocks import check_memory
+from skpuot._utils._containers import stack_rows, take_rows
 from skpuot._utils._parallel import LARGE_TASKS_ARE_MEANT
 
 Rows = NDArray[np.intp]
@@ -41,7 +42,7 @@ def gather(X: Any, user: str) -> Any:
     )
     table = Partitions(X)
     table.check_size(table.shape[0], advice)
-    return table.map(_take, title="Gathering")
+    return table.map(take_rows, title="Gathering")
 
 
 class _Survey(NamedTuple):
@@ -78,7 +79,7 @@ class Partitions:
     @cached_property
     def header(self) -> Any:
         """A table with the columns and no rows."""
-        return _stack([survey.header for survey in self._surveys if survey.n_rows])
+        return stack_rows([survey.header for survey in self._surveys if survey.n_rows])
 
     @cached_property
     def shape(self) -> tuple[int, ...]:
@@ -111,9 +112,9 @@ class Partitions:
         if not len(rows):
             return self.header
         if (places := self._places_among_held(rows)) is not None:
-            return _take(self.held, places)
+            return take_rows(self.held, places)
         self.check_size(len(rows), "Fit on a sample, and predict the rest.")
-        return self.map(_take, rows, title="Gathering")
+        return self.map(take_rows, rows, title="Gathering")
 
     def check_size(self, n_rows: int, advice: str) -> None:
         """Refuse to gather more rows than fit."""
@@ -131,12 +132,12 @@ class Partitions:
         if rows is None:
             tasks: Any = [(part, None, None) for part in self._parts]
             found = [x for x in self._run(visit, tasks, title) if x is not None]
-            return _stack(found) if found else self.header
+            return stack_rows(found) if found else self.header
         if (places := self._places_among_held(rows)) is not None:
             return work(self.held, places)
         if not np.all(rows[:-1] < rows[1:]):
             distinct, places = np.unique(rows, return_inverse=True)
-            return _take(self.map(work, distinct, title=title), places)
+            return take_rows(self.map(work, distinct, title=title), places)
 
         tasks, start = [], 0
         for part, survey in zip(self._parts, self._surveys, strict=True):
@@ -146,7 +147,7 @@ class Partitions:
                 is_wanted[own - start] = True
                 tasks.append((part, np.packbits(is_wanted), survey.checksum))
             start += survey.n_rows
-        return _stack(self._run(visit, tasks, title))
+        return stack_rows(self._run(visit, tasks, title))
 
     def _places_among_held(self, rows: Rows) -> Rows | None:
         if not 0 < len(rows) <= len(self.held_rows):
@@ -229,7 +230,7 @@ def _survey(convert: Convert, part: Any) -> _Survey:
         n_bytes = np.sum(table.memory_usage(deep=True))
     else:
         n_bytes = 12 * table.nnz if sparse.issparse(table) else table.nbytes
-    header = _take(table, np.empty(0, np.intp))
+    header = take_rows(table, np.empty(0, np.intp))
     return _Survey(table.shape[0], int(n_bytes), _checksum(table), header)
 
 
@@ -255,25 +256,8 @@ def _visit(
 def _checksum(table: Any) -> int:
     """Hash the length and a few rows, which tells whether a partition has changed."""
     n_rows = table.shape[0]
-    few = _take(table, np.arange(0, n_rows, 1 + n_rows // _N_CHECKED))
+    few = take_rows(table, np.arange(0, n_rows, 1 + n_rows // _N_CHECKED))
     values = few.data if sparse.issparse(few) else np.asarray(few)
     is_plain = values.dtype != object
     content = values.tobytes() if is_plain else ascii(values.tolist()).encode()
     return crc32(content, n_rows)
-
-
-def _take(table: Any, rows: Rows) -> Any:
-    if hasattr(table, "iloc"):
-        return table.iloc[rows]
-    return table.tocsr()[rows] if sparse.issparse(table) else table[rows]
-
-
-def _stack(tables: list[Any]) -> Any:
-    if any(map(sparse.issparse, tables)):
-        return sparse.vstack(list(map(sparse.csr_array, tables)), format="csr")
-    if not hasattr(tables[0], "iloc"):
-        return np.concatenate(tables)
-    # Unlike pandas', it joins categories that differ between partitions.
-    from dask.dataframe.dispatch import concat
-
-    return concat(tables)

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from skpuot._utils import FloatArray, IndexArray, Matrix
+from skpuot._utils import FloatArray, IndexArray, Matrix, stack_rows
 from skpuot.preprocessing import Column, encode_column, fit_column
 
 _EDGES = np.arange(1, 8) / 8
@@ -89,11 +89,8 @@ def _table_parts(sample: pd.DataFrame, groups: Groups) -> Iterator[Parts]:
         if not fitted.features:
             continue
         listed = encode_column(fitted, Column(cells.iloc[groups.n_known :]))
-        stack = sparse.vstack if sparse.issparse(known) else np.vstack
-        features, (kinds, terms) = (
-            stack([known, listed]),
-            zip(*fitted.features, strict=True),
-        )
+        features = stack_rows([known, listed])
+        kinds, terms = zip(*fitted.features, strict=True)
         if fitted.kind == "text":
             words = [term for term in terms if " " not in term]  # Without the pairs.
             is_word = np.array([" " not in term for term in terms])

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from skpuot._utils import IndexArray, Matrix
+from skpuot._utils import IndexArray, Matrix, stack_rows
 from skpuot.preprocessing import as_table, has_names
 
 _RECORD = Mapping | pd.Series
@@ -33,11 +33,10 @@ def is_flat(X: Any) -> bool:
     return len(getattr(X, "shape", [0])) == 1 and not holds_rows(X)
 
 
-def stack(known: Any, rows: Any) -> tuple[Any, Any]:
+def make_sample(known: Any, rows: Any) -> tuple[Any, Any]:
     """Return `own` and `sample` for `occlude`, with `rows` after the `known` rows."""
     if sparse.issparse(known) or sparse.issparse(rows):
-        parts = [sparse.csr_array(part, dtype=float) for part in (known, rows)]
-        return known, sparse.vstack(parts, format="csr")
+        return known, stack_rows([known, rows]).astype(float)
     if holds_rows(known) and holds_rows(rows):
         both = [*known, *rows]
         return _rows_like(known, both), as_table(both)

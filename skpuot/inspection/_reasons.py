@@ -30,7 +30,7 @@ from skpuot._utils import (
     take_rows,
 )
 from skpuot.inspection._candidates import Groups, find_candidates
-from skpuot.inspection._occlusion import holds_rows, is_flat, occlude, stack
+from skpuot.inspection._occlusion import holds_rows, is_flat, make_sample, occlude
 from skpuot.preprocessing import has_names, is_one_row
 from skpuot.pu import BasePU
 
@@ -144,7 +144,8 @@ def _explain_rows(
     known, groups = _take_known(model, X, pool, positives)
     places, reasons = np.arange(_count(rows)), []
     for start in range(0, len(places), _N_LISTED):
-        own, sample = stack(known, take_rows(rows, places[start : start + _N_LISTED]))
+        listed = take_rows(rows, places[start : start + _N_LISTED])
+        own, sample = make_sample(known, listed)
         candidates = find_candidates(
             sample, groups, max(_MIN_CANDIDATES, n_reasons + 3)
         )

@@ -6,7 +6,6 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
@@ -19,6 +18,7 @@ from skpuot._utils import (
     gather,
     load_rows,
     read_labels,
+    stack_rows,
     take_rows,
 )
 from skpuot.preprocessing import as_table, has_names
@@ -87,7 +87,8 @@ class Pool:
         if "pairs" in self.fit_params:
             fit_params["pairs"] = np.append(self.fit_params["pairs"], [-1] * len(names))
         is_known = np.append(self.is_known, self._new_positives(y, len(names)))
-        X, names = _stack(self.X, X), self.names.append(names)
+        X = stack_rows([self.X, _in_form_of(self.X, X)])
+        names = self.names.append(names)
         if isinstance(X, pd.DataFrame | pd.Series):
             X.index = names
         return replace(self, X=X, names=names, is_known=is_known, fit_params=fit_params)
@@ -148,25 +149,18 @@ def _check_length(values: Any, name: str, n_rows: int) -> None:
         raise ValueError(f"{name} needs a value for each of X's {n_rows} rows.")
 
 
-def _stack(X: Any, new: Any) -> Any:
-    """Return the rows of both, in the form of X."""
+def _in_form_of(X: Any, new: Any) -> Any:
+    """Return new rows in the form of X, if they have its columns."""
     if isinstance(X, pd.DataFrame):
         new = pd.DataFrame(new)
         if len(odd := X.columns.symmetric_difference(new.columns, sort=False)):
             raise ValueError(f"Only X or the new rows have the columns {some_of(odd)}.")
-        return pd.concat([X, new])
     if isinstance(X, pd.Series):
-        return pd.concat([X, pd.Series(new, name=X.name)])
-    if isinstance(X, list | tuple):
-        return [*X, *new]
-    if not (isinstance(X, np.ndarray) or sparse.issparse(X)):
-        tables = [nw.from_native(part, eager_only=True) for part in (X, new)]
-        return nw.concat([table[tables[0].columns] for table in tables]).to_native()
-    if np.shape(new)[1:] != X.shape[1:]:
+        return pd.Series(new, name=X.name)
+    is_matrix = isinstance(X, np.ndarray) or sparse.issparse(X)
+    if is_matrix and np.shape(new)[1:] != X.shape[1:]:
         raise ValueError(f"X has shape {X.shape}, but the new rows {np.shape(new)}.")
-    if sparse.issparse(X):
-        return sparse.vstack([X, sparse.csr_array(new)], format="csr")
-    return np.concatenate([X, new.toarray() if sparse.issparse(new) else new])
+    return new.toarray() if isinstance(X, np.ndarray) and sparse.issparse(new) else new
 
 
 def _contents(X: Any, rows: IndexArray) -> Iterator[bytes]:
