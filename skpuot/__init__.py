@@ -3,6 +3,7 @@
 from importlib import import_module as _import_module
 from types import ModuleType as _ModuleType
 
+from skpuot._storage import restore_old_names as _restore_old_names
 from skpuot.inspection import explain
 from skpuot.preprocessing import IdentifierWarning, TableEncoder
 from skpuot.pu import (
@@ -58,3 +59,6 @@ def __getattr__(name: str) -> _ModuleType:
     if name in _SUBPACKAGES:
         return _import_module(f"{__name__}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+_restore_old_names()

@@ -14,8 +14,8 @@ from skpuot.pu import BasePU
 ROOT = Path(__file__).parents[1]
 FLOORS = [
     ["_utils"],
+    ["_storage"],
     ["_graph"],
-    ["_legacy"],
     ["solvers"],
     ["features", "decomposition", "generative", "datasets", "metrics"],
     ["preprocessing", "ranking"],
@@ -74,24 +74,10 @@ def test_a_review_knows_a_model_by_its_base_class_alone():
         assert not of_others & private, path
 
 
-def test_only_setstate_reaches_the_legacy_code():
-    for path in (ROOT / "skpuot").rglob("*.py"):
-        if "_legacy" in path.parts:
-            continue
-        tree, names = ast.parse(path.read_text("utf-8")), {"_legacy"}
-        for node in ast.walk(tree):
-            if isinstance(node, ast.ImportFrom) and "_legacy" in node.module:
-                names |= {alias.asname or alias.name for alias in node.names}
-            elif isinstance(node, ast.FunctionDef) and node.name == "__setstate__":
-                node.body = []
-        used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
-        assert not names & used, path
-
-
 def test_the_ranking_knows_nothing_of_transport():
     for path in (ROOT / "skpuot/ranking").rglob("*.py"):
         own = {name[1] for name in imported_names(path) if name[0] == "skpuot"}
-        assert own <= {"_utils", "_graph", "ranking"}, path
+        assert own <= {"_utils", "_storage", "_graph", "ranking"}, path
 
 
 def test_one_module_imports_numba():
@@ -123,11 +109,7 @@ def passes_a_door(importer, name):
 def test_nothing_imports_past_a_door():
     for path in (ROOT / "skpuot").rglob("*.py"):
         for name in imported_names(path):
-            # Old pickles name the modules of the legacy code, which so has no door.
-            assert name[1:2] == ["_legacy"] or not passes_a_door(path, name), (
-                path,
-                name,
-            )
+            assert not passes_a_door(path, name), (path, name)
 
 
 @pytest.mark.parametrize(

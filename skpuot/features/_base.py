@@ -6,10 +6,13 @@ from sklearn.base import (
     TransformerMixin,
 )
 
+from skpuot._storage import Stored
 from skpuot.solvers._measures import HistogramEstimator
 
 
-class BaseFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class BaseFeatures(
+    ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored, BaseEstimator
+):
     """A transformer whose columns are named after its class."""
 
 

@@ -2,14 +2,13 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import ClassifierTags, Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from skpuot._legacy.partial_transport import migrate
 from skpuot._utils import (
     BoolArray,
     FloatArray,
@@ -216,9 +215,6 @@ class PartialTransportFeatures(BaseFeatures):
     @property
     def _n_features_out(self) -> int:
         return self.potentials_.shape[1]
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(migrate(state))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

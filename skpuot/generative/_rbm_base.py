@@ -14,6 +14,7 @@ from sklearn.base import (
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from skpuot._storage import Stored
 from skpuot._utils import (
     FloatArray,
     IndexArray,
@@ -38,7 +39,7 @@ def draw_seed(random_state: Seed) -> int:
     return int(check_random_state(random_state).randint(2**31 - 1))
 
 
-class BaseRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class BaseRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored, BaseEstimator):
     """Inference and sampling; a subclass supplies `fit`."""
 
     binarize: float | None

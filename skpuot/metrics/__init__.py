@@ -19,14 +19,7 @@ from skpuot.metrics._rankings import (
     pu_precision_recall_curve,
     pu_roc_auc_score,
 )
-
-# The pickled scorers of releases 0.1 and 0.2 look for the private names here.
-from skpuot.metrics._scorers import (  # noqa: F401
-    _PUScorer,
-    _score,
-    _score_without_model,
-    make_pu_scorer,
-)
+from skpuot.metrics._scorers import make_pu_scorer
 
 __all__ = [
     "lee_liu_score",

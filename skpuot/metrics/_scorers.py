@@ -12,6 +12,7 @@ from sklearn import config_context
 from sklearn.base import BaseEstimator
 from sklearn.metrics import make_scorer
 
+from skpuot._storage import Stored
 from skpuot._utils import check_choice, check_real, parse_labels, scored_positives
 from skpuot.metrics._predictions import (
     lee_liu_score,
@@ -88,7 +89,7 @@ def make_pu_scorer(
 
 
 @dataclass(eq=False)
-class _PUScorer:
+class _PUScorer(Stored):
     """Stands in for a scorer of scikit-learn's, which cannot see a model's label."""
 
     name: str
@@ -118,6 +119,9 @@ class _PUScorer:
         if name.startswith("__"):  # Copying asks for these before there is any state.
             raise AttributeError(name)
         return getattr(self._plain_scorer(), name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return make_pu_scorer, (), self.__getstate__()  # This class has no public name.
 
     def __repr__(self) -> str:
         settings = f"prior={self.prior!r}, pos_label={self.pos_label!r}"

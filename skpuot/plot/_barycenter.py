@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from skpuot._storage import Stored
 from skpuot._utils import FloatArray, check_weights
 from skpuot.plot._axes import Axes, pyplot
 from skpuot.solvers._barycenter import barycenter
@@ -17,7 +18,7 @@ from skpuot.solvers._measures import (
 )
 
 
-class BarycenterDisplay:
+class BarycenterDisplay(Stored):
     """Draw the Euclidean mean of some histograms beside their barycenter.
 
     Bins on a line are drawn as curves, a grid as images, and other points of the

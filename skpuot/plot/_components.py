@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
+from skpuot._storage import Stored
 from skpuot._utils import FloatArray, check_integer
 from skpuot.plot._axes import Axes, pyplot
 from skpuot.solvers._measures import Support, SupportLike, check_support
@@ -18,7 +19,7 @@ from skpuot.solvers._measures import Support, SupportLike, check_support
 _PANEL_INCHES = 0.9
 
 
-class ComponentsDisplay:
+class ComponentsDisplay(Stored):
     """Rows of histograms: the steps along principal geodesics, or a model's atoms.
 
     On a line, each row is a panel of curves. In a plane, each histogram is a panel.

@@ -10,6 +10,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
+from skpuot._storage import Stored
 from skpuot._utils import (
     FloatArray,
     Matrix,
@@ -23,7 +24,7 @@ from skpuot.plot._axes import Axes, axes_or_new
 _PROJECTION_SAMPLE = 5_000
 
 
-class TransportPlanDisplay:
+class TransportPlanDisplay(Stored):
     """Draw P and U in the plane, with a line for each match of a transport plan.
 
     Create it with `from_estimator`.

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import norm
 
+from skpuot._storage import Stored
 from skpuot.plot._axes import Axes, axes_or_new
 from skpuot.plot._held_out import held_out_margins, read_scores
 from skpuot.pu import PriorEstimate
@@ -13,7 +14,7 @@ from skpuot.pu import PriorEstimate
 _MAX_CUTS = 200
 
 
-class PriorEvidenceDisplay:
+class PriorEvidenceDisplay(Stored):
     """Draw the upper bound on the prior that each cut of a ranking gives.
 
     Above any cut, U holds at least the prior times P's share. So U's share over P's

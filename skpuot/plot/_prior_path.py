@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
+from skpuot._storage import Stored
 from skpuot._utils import check_flag
 from skpuot.plot._axes import Axes, axes_or_new
 from skpuot.pu import PriorEstimate, PriorPath, prior_path
 
 
-class PriorPathDisplay:
+class PriorPathDisplay(Stored):
     """Draw the cost of transport against the prior.
 
     Past the true prior, negatives have to be moved, and the cost of each further row

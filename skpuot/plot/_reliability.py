@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import beta
 
+from skpuot._storage import Stored
 from skpuot._utils import check_choice, check_integer, check_real
 from skpuot.plot._axes import Axes, axes_or_new
 from skpuot.plot._held_out import held_out_margins, read_scores
@@ -13,7 +14,7 @@ from skpuot.plot._held_out import held_out_margins, read_scores
 _N_EDGES = 25
 
 
-class ReliabilityDisplay:
+class ReliabilityDisplay(Stored):
     """Draw the rate of positives against the predicted probability, from PU labels.
 
     If P is a random sample, the rate in a bin is the prior times the bin's share of P

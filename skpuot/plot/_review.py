@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from skpuot._storage import Stored
 from skpuot.plot._axes import axes_or_new
 from skpuot.review import CountEstimate, Review
 
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class ReviewDisplay:
+class ReviewDisplay(Stored):
     """Draw the positives found against the rows checked, under the estimated total.
 
     Create it with `from_review`.

@@ -15,7 +15,7 @@ from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import Bunch, Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skpuot._legacy.encoder import upgrade_encoder
+from skpuot._storage import Stored
 from skpuot._utils import (
     FloatArray,
     Matrix,
@@ -60,7 +60,7 @@ class IdentifierWarning(UserWarning):
     """
 
 
-class TableEncoder(TransformerMixin, BaseEstimator):
+class TableEncoder(TransformerMixin, Stored, BaseEstimator):
     """Turn a raw table into numbers: the first step of :func:`make_pu_pipeline`.
 
     Numbers and dates are standardised, categories are one-hot, free text becomes
@@ -337,9 +337,6 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         if unknown := kept - set(table):
             raise ValueError(f"keep names columns that X lacks: {sorted(unknown)}.")
         return kept
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(upgrade_encoder(state))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

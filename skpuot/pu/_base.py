@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from skpuot._storage import Stored
 from skpuot._utils import (
     BoolArray,
     FloatArray,
@@ -43,7 +44,7 @@ class TrainingScores(NamedTuple):
     probabilities: FloatArray
 
 
-class BasePU(ClassifierMixin, BaseEstimator, ABC):
+class BasePU(ClassifierMixin, Stored, BaseEstimator, ABC):
     """Base of the PU estimators.
 
     `fit` sets the attributes below, and `_margin` scores rows. That method and those

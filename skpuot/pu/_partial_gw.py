@@ -15,7 +15,6 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skpuot._legacy.partial_gw import migrate
 from skpuot._utils import (
     BoolArray,
     FloatArray,
@@ -546,9 +545,6 @@ class PartialGWPU(BasePU):
             own = Bridge(**self._bridge).probabilities(space, shared, rows, self.n_jobs)
             margins += self._bridge_weight * own
         return np.where(margins == 0, -1e-12, margins)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(migrate(state))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -11,7 +11,6 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skpuot._legacy.partial_w import migrate
 from skpuot._utils import (
     BoolArray,
     FloatArray,
@@ -398,12 +397,9 @@ class PartialWPU(BasePU):
             partners[unmoved] = is_labeled.cumsum()[positives] - 1
         return partners
 
-    def __getstate__(self) -> dict[str, Any]:
+    def _state(self) -> dict[str, Any]:
         self._score_open_rows()  # A pickle must not carry the pool.
-        return super().__getstate__()
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(migrate(state, Rule))
+        return super()._state()
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 
+from skpuot._storage import Stored
 from skpuot._utils import FloatArray, check_real
 from skpuot.pu._base import BasePU
 from skpuot.pu._partial_w import PartialWPU
@@ -19,7 +20,7 @@ _MAX_ROUNDED_PAIRS = 4_000_000
 
 
 @dataclass(frozen=True)
-class PriorPath:
+class PriorPath(Stored):
     """The solutions for a sequence of priors.
 
     Attributes

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from skpuot._storage import Stored
 from skpuot._utils import FloatArray, PUData, Seed, as_counts, read_data
 from skpuot.pu._inference import (
     Evidence,
@@ -24,7 +25,7 @@ _VAGUE_RATIO, _VAGUE_WIDTH = 4.0, 0.3
 
 
 @dataclass(frozen=True)
-class PriorEstimate:
+class PriorEstimate(Stored):
     """The estimated share of positives among the unlabeled rows.
 
     Attributes

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn import config_context
 from tqdm.auto import tqdm
 
+from skpuot._storage import stored
 from skpuot._utils import (
     FloatArray,
     IndexArray,
@@ -26,6 +27,7 @@ from skpuot.ranking._weights import RankScale
 _WORKING_BYTES = 32_000
 
 
+@stored("Term")
 @dataclass(frozen=True)
 class Term:
     """One learner: the mean score of its models, as a rank if it has a `scale`."""
@@ -42,6 +44,7 @@ class Term:
         return self.weight * scores.clip(max=self.ceiling)
 
 
+@stored("Blend")
 @dataclass(frozen=True)
 class Blend:
     """Scores each row alone."""

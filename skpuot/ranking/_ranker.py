@@ -9,6 +9,7 @@ from sklearn.metrics import roc_auc_score, roc_curve
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from skpuot._storage import Stored
 from skpuot._utils import (
     FloatArray,
     PUData,
@@ -23,7 +24,7 @@ from skpuot.ranking._learners import BUILT_IN
 from skpuot.ranking._stack import Stack, learn_stack
 
 
-class StackedRanker(ClassifierMixin, BaseEstimator):
+class StackedRanker(ClassifierMixin, Stored, BaseEstimator):
     """Rank rows by how much they look like the known positives.
 
     Trees, kernels and linear models each learn to tell the labeled positives P from

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit, logit, softmax
 
+from skpuot._storage import stored
 from skpuot._utils import FloatArray
 from skpuot.ranking._rows import interpolate
 
@@ -16,6 +17,7 @@ _SHRINKAGE = 4.0
 _N_TOP = 600
 
 
+@stored("RankScale")
 @dataclass(frozen=True)
 class RankScale:
     """Turns a score into the log-odds of its rank in U.

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state, get_tags
 
-from skpuot._legacy.review import state_from_0_2
+from skpuot._storage import Stored
 from skpuot._utils import (
     BoolArray,
     FloatArray,
@@ -51,7 +51,7 @@ from skpuot.review._stopping import RecallTest
 
 
 @dataclass(frozen=True)
-class CountEstimate:
+class CountEstimate(Stored):
     """How many rows are positive: the result of :meth:`Review.estimate`.
 
     Attributes
@@ -78,7 +78,7 @@ class CountEstimate:
     found: int
 
 
-class Review:
+class Review(Stored):
     """Search a pool for its positives: check some rows, learn, count and stop.
 
     Rows are named by X's pandas index, or else by their position. The search keeps a
@@ -522,19 +522,16 @@ class Review:
                 return _suggestions.length_by_posterior(log, posterior, rows, recall)
         return _suggestions.length_by_known(log, margins, rows, recall)
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Name no private class, so that those are free to change."""
+    def _state(self) -> dict[str, Any]:
         return {
             "events": list(map(tuple, self._log.events)),
-            "pool": vars(self._ranker.pool),
+            "pool": dict(vars(self._ranker.pool)),
             "ranker": {k: v for k, v in vars(self._ranker).items() if k != "pool"},
             "journal": str(self._journal.path) if self._journal else None,
             "error_rates": self._error_rates,
         }
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if "_ledger" in state:
-            state = state_from_0_2(state)
+    def _restore(self, state: dict[str, Any]) -> None:
         pool = Pool(**state["pool"])
         self._ranker = Ranker(pool, **state["ranker"])
         self._error_rates = state["error_rates"]

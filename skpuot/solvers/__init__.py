@@ -1,7 +1,5 @@
 """Optimal transport solvers: arrays in, frozen results out."""
 
-import sys as _sys
-
 from skpuot.solvers._barycenter import (
     BarycenterResult,
     FreeSupportResult,
@@ -41,14 +39,3 @@ __all__ = [
     "sinkhorn",
     "sinkhorn_divergence",
 ]
-
-# Results pickled by release 0.1 name these modules.
-for _name in (
-    "divergence",
-    "free_support",
-    "gromov_descent",
-    "jko",
-    "simplex",
-    "sinkhorn",
-):
-    _sys.modules[f"{__name__}._{_name}"] = _sys.modules[__name__]

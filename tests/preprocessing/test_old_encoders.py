@@ -17,7 +17,9 @@ def as_stored_by_0_2(X, notation=(".", ""), day_first=False):
     fitted = encoder.encodings_[0]
     fitted.pop("format", None)
     fitted.notation, fitted.day_first = notation, day_first
-    return pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(encoder))))
+    opened = TableEncoder()
+    opened.__setstate__(vars(encoder))  # A state with no format number.
+    return pickle.loads(pickle.dumps(opened))
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from skpuot._storage import stored
 from skpuot._utils import FloatArray, IndexArray, Matrix, Partitions
 from skpuot.pu._ground_cost import ground_cost
 from skpuot.pu._w._margins import Margins
@@ -13,6 +14,7 @@ from skpuot.ranking import Blend
 from skpuot.solvers._sparse import Scanner
 
 
+@stored("Rule")
 @dataclass(frozen=True)
 class Rule:
     """A row's margin is its reward, plus its gain with the positives, less the cut."""

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from skpuot._storage import stored
 from skpuot._utils import FloatArray, IndexArray, compiled
 from skpuot.ranking._rows import Views
 
@@ -13,6 +14,7 @@ _BLOCK_ROWS = 1024
 _ROUNDING = 1e-10
 
 
+@stored("Trees")
 class Trees(NamedTuple):
     """The splits of many trees, parents first, and the values of their nodes.
 
@@ -52,6 +54,7 @@ class Trees(NamedTuple):
         return scores if apart else scores[0] / n_trees
 
 
+@stored("Space")
 @dataclass(frozen=True)
 class Space:
     """What trees split on: some `columns`, and `axes` through the `rotated` of them."""
@@ -74,6 +77,7 @@ class Space:
         return np.vstack([features, along_axes], dtype=np.float32)
 
 
+@stored("Ensemble")
 @dataclass(frozen=True)
 class Ensemble:
     """The mean of some trees."""

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 
+from skpuot._storage import stored
 from skpuot._utils import FloatArray, IndexArray
 from skpuot.ranking._learners._linear import fit_additive, fit_focused, fit_ridge
 from skpuot.ranking._learners._trees import (
@@ -77,6 +78,7 @@ def _best_first(importances: FloatArray) -> IndexArray:
     return np.argsort(-importances.round(9), kind="stable")
 
 
+@stored("OwnModel")
 @dataclass(frozen=True)
 class OwnModel:
     """A user's classifier: its probability of class 1, or else its margin."""

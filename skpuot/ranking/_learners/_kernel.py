@@ -7,6 +7,7 @@ from scipy import sparse
 from scipy.linalg import cho_factor, cho_solve, cholesky, solve_triangular
 from sklearn.utils.extmath import row_norms
 
+from skpuot._storage import stored
 from skpuot._utils import BoolArray, FloatArray, IndexArray, Matrix, row_blocks
 from skpuot.ranking._rows import TrainingSet, Views
 
@@ -60,6 +61,7 @@ def _kernel(rows: Points, landmarks: Points) -> FloatArray:
     return given
 
 
+@stored("KernelModel")
 @dataclass(frozen=True)
 class KernelModel:
     """A weighted sum of kernels around the landmarks."""
@@ -76,6 +78,7 @@ class KernelModel:
         return (given + ranked) / 2 + self.coefficients.sum()
 
 
+@stored("OneClassModel")
 @dataclass(frozen=True)
 class OneClassModel:
     """Minus a row's mean distance to the nearest quarter of the positives."""

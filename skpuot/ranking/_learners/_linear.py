@@ -9,6 +9,7 @@ from scipy.linalg import solve
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
 
+from skpuot._storage import stored
 from skpuot._utils import FloatArray, IndexArray, compiled
 from skpuot.ranking._learners._kernel import gaussian, inner_products
 from skpuot.ranking._rows import Bag, Bags, Views, typical_distance
@@ -21,6 +22,7 @@ _MAX_RIDGE_ROWS, _POOL_WEIGHT = 500, 100
 _TEXT_PENALTY, _TABLE_PENALTY = 0.5, 1e3
 
 
+@stored("FocusedModel")
 @dataclass(frozen=True)
 class FocusedModel:
     """A sum of Gaussian kernels on a few stretched columns."""
@@ -57,6 +59,7 @@ def fit_focused(
     return model, [bag.rows]
 
 
+@stored("AdditiveModel")
 @dataclass(frozen=True)
 class AdditiveModel:
     """A sum of ramps: each follows one column between two bounds."""
@@ -119,6 +122,7 @@ def _logistic(X: FloatArray, bag: Bag, C: float) -> tuple[FloatArray, float]:
     return model.coef_[0], model.intercept_[0]
 
 
+@stored("LinearModel")
 @dataclass(frozen=True)
 class LinearModel:
     """A direction through the given rows, stored where it is not zero."""

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from skpuot._storage import stored
 from skpuot._utils import FloatArray, IndexArray, Matrix, column_quantiles
 from skpuot.ranking._rows._interpolation import interpolate
 
@@ -25,6 +26,7 @@ _MAX_ROWS = 6_000
 _FAR = 1e3
 
 
+@stored("Scaling")
 @dataclass(frozen=True)
 class Scaling:
     """What turns rows into views. Sparse rows have no `center`.

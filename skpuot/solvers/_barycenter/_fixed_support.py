@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize, special
 
+from skpuot._storage import Stored
 from skpuot._utils import (
     FloatArray,
     check_choice,
@@ -42,7 +43,7 @@ _DEBIASED_OVERSHOOT = 0.6
 
 
 @dataclass(frozen=True)
-class BarycenterResult:
+class BarycenterResult(Stored):
     """A barycenter on fixed bins.
 
     Attributes

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.cluster import kmeans_plusplus
 from sklearn.utils import check_array, check_random_state
 
+from skpuot._storage import Stored
 from skpuot._utils import (
     FloatArray,
     Seed,
@@ -33,7 +34,7 @@ Cloud = tuple[FloatArray, FloatArray]
 
 
 @dataclass(frozen=True)
-class FreeSupportResult:
+class FreeSupportResult(Stored):
     """A barycenter that is a weighted cloud of points.
 
     Attributes

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from skpuot._storage import Stored
 from skpuot.solvers._entropic._arrays import Backend
 from skpuot.solvers._entropic._gibbs import Array, GibbsKernel
 from skpuot.solvers._entropic._sinkhorn import SinkhornResult, sinkhorn
 
 
 @dataclass(frozen=True)
-class DivergenceResult:
+class DivergenceResult(Stored):
     """A Sinkhorn divergence with its gradients; a batch adds an axis in front.
 
     Attributes

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_softmax
 
+from skpuot._storage import Stored
 from skpuot._utils import (
     FloatArray,
     check_floats,
@@ -19,7 +20,7 @@ from skpuot.solvers._measures import SupportLike, check_support
 
 
 @dataclass(frozen=True)
-class JKOResult:
+class JKOResult(Stored):
     """A histogram one time step later.
 
     Attributes

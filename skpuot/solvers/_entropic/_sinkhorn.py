@@ -5,6 +5,7 @@ from typing import Any
 
 from array_api_compat import array_namespace
 
+from skpuot._storage import Stored
 from skpuot._utils import check_integer, check_memory, check_real, warn_unconverged
 from skpuot.solvers._entropic._arrays import Backend
 from skpuot.solvers._entropic._gibbs import Array, dense_cost, safe_log
@@ -15,7 +16,7 @@ _TOTAL_RTOL = 1e-5
 
 
 @dataclass(frozen=True)
-class SinkhornResult:
+class SinkhornResult(Stored):
     """The solution of entropic transport, in the input's own array library.
 
     Shapes are those of one pair of histograms. For a batch, every array has one more

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import ot
 
+from skpuot._storage import Stored
 from skpuot._utils import FloatArray
 
 # The cost matrix, its scaled copy, the plan and POT's arcs.
@@ -19,7 +20,7 @@ _MAX_COST_RATIO = 1e4
 
 
 @dataclass(frozen=True)
-class TransportResult:
+class TransportResult(Stored):
     """An optimal transport plan with the dual solution that certifies it.
 
     Attributes

@@ -13,6 +13,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import issymmetric
 
+from skpuot._storage import Stored
 from skpuot._utils import FloatArray, IndexArray, Matrix, compiled
 from skpuot.solvers._gromov._linear_step import LinearStep
 
@@ -21,7 +22,7 @@ _ROUNDING = 1e-13
 
 
 @dataclass(frozen=True)
-class GromovResult:
+class GromovResult(Stored):
     """A stationary point of the partial Gromov-Wasserstein loss.
 
     Attributes

@@ -6,10 +6,11 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_array
 
+from skpuot._storage import Stored
 from skpuot._utils import FloatArray, IndexArray, Matrix, check_choice, check_rows
 
 
-class HistogramEstimator(BaseEstimator):
+class HistogramEstimator(Stored, BaseEstimator):
     """An estimator of non-negative rows, dense or sparse."""
 
     def __sklearn_tags__(self) -> Tags:

@@ -10,13 +10,20 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Bunch
 
+from skpuot._storage._migrations import dates, migrates
+from skpuot._storage._records import Fields
 from skpuot._utils import IndexArray
 
 _UNREAD, _FIND, _COUNT, _PICKED = range(4)
 
 
-def state_from_0_2(old: dict[str, Any]) -> dict[str, Any]:
-    """Return what `Review.__getstate__` would give for the same search."""
+@dates("Review")
+def _format(state: Fields) -> int:
+    return 2 if "_ledger" in state else 3
+
+
+@migrates("Review", from_format=2)
+def _retell(old: Fields) -> Fields:
     ledger, start, margins = old["_ledger"], old["_start"], old["_margins"]
     story = _Story(ledger, seed=int(old["_rng"].randint(2**31 - 1)))
     if start is not None:

@@ -7,22 +7,24 @@ from scipy import sparse
 from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
 from sklearn.utils import Bunch
 
+from skpuot._storage._records import stored
 from skpuot._utils import FloatArray, IndexArray, Matrix, load_rows, row_blocks
 
 _FAR = 1e3
 
 
+@stored("guide of format 2")
 @dataclass(frozen=True)
-class Guide:
+class BunchGuide:
     """The Bunch that was stored as `guide_`."""
 
-    stored: Bunch
+    fitted: Bunch
 
     def score(self, X: Matrix, rows: IndexArray, n_jobs: int | None) -> FloatArray:
         """Return the rewards of some rows of X."""
         blocks = row_blocks(len(rows), 32 * X.shape[1] + 20_000, max_mib=256)
-        scores = [_score(self.stored, load_rows(X, rows[block])) for block in blocks]
-        return self.stored.unit * np.concatenate(scores)
+        scores = [_score(self.fitted, load_rows(X, rows[block])) for block in blocks]
+        return self.fitted.unit * np.concatenate(scores)
 
 
 def look_up(memory: Bunch, X: Matrix) -> FloatArray:
@@ -50,8 +52,8 @@ def _score(guide: Bunch, X: Matrix) -> FloatArray:
         scores += _kernel(views, guide.landmarks) @ guide.coefficients
     for weight, trees in guide.get("forests", []):
         scores += weight * np.mean([x.predict(views.ranked) for x in trees], axis=0)
-    stored = look_up(guide.memory, X) if "memory" in guide else scores
-    return np.where(np.isnan(stored), scores, stored)
+    known = look_up(guide.memory, X) if "memory" in guide else scores
+    return np.where(np.isnan(known), scores, known)
 
 
 def _classify(model: Bunch, X: Matrix) -> FloatArray:

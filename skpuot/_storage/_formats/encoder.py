@@ -6,10 +6,13 @@ from cells as 0.2 read them, so each column gets a `convert` that reads them so 
 
 import re
 import unicodedata
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import pandas as pd
+
+from skpuot._storage._migrations import dates, migrates
+from skpuot._storage._records import Fields, record, stored
 
 _GAP = r"[-–—?.]*|#?n/?a|n\.a\.|nan|nat|null|<na>|\\n"  # noqa: RUF001
 _TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
@@ -29,14 +32,29 @@ _FORMATS = {
 }
 
 
-def upgrade_encoder(state: dict[str, Any]) -> dict[str, Any]:
-    """Return the state of an encoder of any release as today's."""
-    for fitted in state.get("encodings_", ()):
-        if "notation" in fitted:
-            old = fitted.kind, fitted.pop("notation"), fitted.pop("day_first")
-            fitted.format, fitted.joined = _FORMATS.get(fitted.kind), []
-            fitted.convert = partial(_convert, *old)
+@dates("TableEncoder")
+def _format(state: Fields) -> int:
+    return 2 if any("notation" in x for x in state.get("encodings_", ())) else 3
+
+
+@migrates("TableEncoder", from_format=2)
+def _add_formats(state: Fields) -> Fields:
+    for fitted in state["encodings_"]:
+        old = {key: fitted.pop(key) for key in ("notation", "day_first")}
+        fitted.format, fitted.joined = _FORMATS.get(fitted.kind), []
+        fitted.convert = record("cell reader of format 2", kind=fitted.kind, **old)
     return state
+
+
+@stored("cell reader of format 2")
+@dataclass(frozen=True)
+class _CellReader:
+    kind: str
+    notation: tuple[str, str]
+    day_first: bool
+
+    def __call__(self, column: pd.Series) -> pd.Series:
+        return _convert(self.kind, self.notation, self.day_first, column)
 
 
 def _convert(
