@@ -3,7 +3,7 @@
 The sizes, priors and preparation are those of the authors' public code::
 
     draw = TASKS["usps"].draw(0)
-    found = PartialWPU(draw.prior).fit_predict(draw.X, draw.y)[draw.y == 0]
+    found = PartialWPU(draw.prior, guide=None).fit_predict(draw.X, draw.y)[draw.y == 0]
     accuracy = (found == draw.y_true).mean()
 
 Nothing is downloaded: a missing data set raises ``FileNotFoundError``.

@@ -47,7 +47,7 @@ def problems(n_positive: int, n_unlabeled: int) -> Iterator[tuple[str, Draw]]:
 
 def measure(name: str, draw: Draw, repeats: int = 5) -> dict[str, object]:
     X, y = draw.X, draw.y
-    model = PartialWPU(draw.prior)
+    model = PartialWPU(draw.prior, guide=None)
     with warnings.catch_warnings(action="ignore", category=BiasedPositivesWarning):
         _, seconds = timed(lambda: model.fit(X, y), repeats=repeats)
     gap = duality_gap(model, draw.positives, draw.unlabeled)

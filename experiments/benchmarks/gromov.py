@@ -64,7 +64,7 @@ def large_fit(n_positive: int, n_unlabeled: int) -> dict:
     rows += rng.normal(size=(5, 32))[clouds]
     basis, _ = np.linalg.qr(rng.normal(size=(48, 32)))
     positives = rng.normal(size=(n_positive, 32)) * spreads[2] @ basis.T
-    model = PartialGWPU(PRIOR, positives=positives)
+    model = PartialGWPU(PRIOR, fuse=0, positives=positives)
     found, seconds = timed(lambda: model.fit_predict(rows))
     return {
         "problem": "PartialGWPU.fit",

@@ -25,7 +25,7 @@ from skpuot.datasets import make_pu_blobs
 
 X, y, _ = make_pu_blobs(400, 800, prior=0.3, random_state=0)
 start = perf_counter()
-PartialWPU(0.3).fit(X, y)
+PartialWPU(0.3, guide=None).fit(X, y)
 print(perf_counter() - start)
 """
 best_of = partial(timed, wall_clock=True)
@@ -48,7 +48,7 @@ def first_fit() -> dict[str, object]:
 
 def one_row(name: str, draw: Draw) -> dict[str, object]:
     X, y = draw.X, draw.y
-    models = PartialWPU(draw.prior), KNeighborsClassifier()
+    models = PartialWPU(draw.prior, guide=None), KNeighborsClassifier()
     ours, peer = (
         best_of(partial(model.fit(X, y).predict, X[-1:]), repeats=50)[1]
         for model in models
@@ -59,7 +59,9 @@ def one_row(name: str, draw: Draw) -> dict[str, object]:
 def two_threads(draw: Draw) -> dict[str, object]:
     X, y = draw.X, draw.y
     one, two = (
-        best_of(partial(PartialWPU(draw.prior, n_jobs=n).fit, X, y), repeats=7)[1]
+        best_of(
+            partial(PartialWPU(draw.prior, guide=None, n_jobs=n).fit, X, y), repeats=7
+        )[1]
         for n in (1, 2)
     )
     return compare("fit on two threads, mnist", two, "one thread", one)

@@ -29,9 +29,9 @@ def pot_objective(draw: Draw) -> float:
 
 def compare(name: str, draw: Draw, repeats: int) -> dict[str, object]:
     X, y, P, U = draw.X, draw.y, draw.positives, draw.unlabeled
-    PartialWPU(draw.prior).fit(X, y)  # Loads the compiled code.
+    PartialWPU(draw.prior, guide=None).fit(X, y)  # Loads the compiled code.
     (model, seconds), (objective, pot), (_, nearest) = timed_in_turns(
-        lambda: PartialWPU(draw.prior).fit(X, y),
+        lambda: PartialWPU(draw.prior, guide=None).fit(X, y),
         lambda: pot_objective(draw),
         lambda: pairwise_distances_argmin(U, P),
         repeats=repeats,

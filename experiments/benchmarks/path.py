@@ -16,9 +16,11 @@ PRIORS = np.linspace(0.04, 0.8, 20)
 
 def compare(name: str, draw: Draw, priors: np.ndarray) -> dict[str, object]:
     X, y = draw.X, draw.y
-    PartialWPU(0.3).fit(X[::10], y[::10])  # loads the compiled kernels
-    path, seconds = timed(lambda: prior_path(PartialWPU(), X, y, priors))
-    fits, separate = timed(lambda: [PartialWPU(prior).fit(X, y) for prior in priors])
+    PartialWPU(0.3, guide=None).fit(X[::10], y[::10])  # loads the compiled kernels
+    path, seconds = timed(lambda: prior_path(PartialWPU(guide=None), X, y, priors))
+    fits, separate = timed(
+        lambda: [PartialWPU(prior, guide=None).fit(X, y) for prior in priors]
+    )
     costs, labels = [f.relaxed_cost_ for f in fits], [f.transduction_ for f in fits]
     return {
         "problem": name,

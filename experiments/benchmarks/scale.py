@@ -33,10 +33,10 @@ def mixture(n_positive: int, n_unlabeled: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def measure(n_positive: int, n_unlabeled: int) -> dict[str, float]:
-    PartialWPU(PRIOR).fit(*mixture(20, 100))  # Loads the compiled code.
+    PartialWPU(PRIOR, guide=None).fit(*mixture(20, 100))  # Loads the compiled code.
     X, y = mixture(n_positive, n_unlabeled)
     P, U = X[:n_positive], X[n_positive:]
-    model = PartialWPU(PRIOR)
+    model = PartialWPU(PRIOR, guide=None)
     best_of_three = partial(timed, repeats=3, wall_clock=True)
     _, seconds = best_of_three(lambda: model.fit(X, y))
     _, nearest = best_of_three(lambda: pairwise_distances_argmin(U, P))

@@ -67,7 +67,7 @@ def rotated(name: str, positive: int, prior: float, seed: int, rescale: bool) ->
     rng = np.random.default_rng(seed)
     basis, _ = np.linalg.qr(rng.normal(size=(P.shape[1] + 10, P.shape[1])))
     P = P @ basis.T * (10 ** rng.uniform(-2, 2) if rescale else 1)
-    return measure(PartialGWPU(prior, positives=P, rescale=rescale), y_true, U)
+    return measure(PartialGWPU(prior, fuse=0, positives=P, rescale=rescale), y_true, U)
 
 
 def same_frame(images: np.ndarray) -> np.ndarray:
@@ -90,12 +90,16 @@ def across(source: str, target: str, digit: int, seed: int, view: str) -> dict:
     P, _, _ = draw(source, digit, DIGIT_PRIOR, seed)
     _, U, y_true = draw(target, digit, DIGIT_PRIOR, seed)
     if view == "pixels":
-        return measure(PartialGWPU(DIGIT_PRIOR, positives=P, rescale=True), y_true, U)
+        return measure(
+            PartialGWPU(DIGIT_PRIOR, fuse=0, positives=P, rescale=True), y_true, U
+        )
     if view == "unit length":
-        model = PartialGWPU(DIGIT_PRIOR, positives=normalize(P))
+        model = PartialGWPU(DIGIT_PRIOR, fuse=0, positives=normalize(P))
         return measure(model, y_true, normalize(U))
     X = normalize(np.vstack([same_frame(P), same_frame(U)]))
-    return measure(PartialGWPU(DIGIT_PRIOR), y_true, X, np.arange(len(X)) < len(P))
+    return measure(
+        PartialGWPU(DIGIT_PRIOR, fuse=0), y_true, X, np.arange(len(X)) < len(P)
+    )
 
 
 def rotated_cases() -> Iterator[dict]:

@@ -79,7 +79,7 @@ def _set_up(fit: Fit, draw: Draw) -> tuple[Any, ArrayLike, Labels | None]:
         options = PARTIAL_W[fit.method]
         model = skpuot.PartialWPU(prior, guide=None, random_state=seed, **options)
     else:
-        options = PARTIAL_GW[fit.method] | {"selection": "criterion"}
+        options = PARTIAL_GW[fit.method] | {"selection": "criterion", "fuse": 0}
         model = skpuot.PartialGWPU(prior, random_state=seed, **options)
     if fit.task.shares_features:
         return model, draw.X, draw.y

@@ -24,7 +24,9 @@ TRUE_PRIORS = (0.2, 0.4, 0.6, 0.8)
 
 def search(name: str, prior: float, seed: int) -> dict[str, object]:
     draw = replace(TASKS[name], prior=prior).draw(seed)
-    grid = GridSearchCV(PartialWPU(), {"prior": np.arange(1, 10) / 10}, refit=False)
+    grid = GridSearchCV(
+        PartialWPU(guide=None), {"prior": np.arange(1, 10) / 10}, refit=False
+    )
     chosen = grid.fit(draw.X, draw.y).best_params_["prior"]
     return {"task": name, "prior": prior, "seed": seed, "chosen": chosen}
 

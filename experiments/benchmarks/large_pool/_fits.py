@@ -23,12 +23,14 @@ OF_SOLUTION = "reward_", "potentials_", "capacities_", "relaxed_cost_"
 
 
 def load_compiled_code() -> None:
-    PartialWPU(PRIOR).fit(*make_pu_blobs(100, 10_000, prior=PRIOR, random_state=0)[:2])
+    PartialWPU(PRIOR, guide=None).fit(
+        *make_pu_blobs(100, 10_000, prior=PRIOR, random_state=0)[:2]
+    )
 
 
 def measure(X: object, y: object, cpu_seconds: Callable[[], float]) -> dict:
     start = cpu_seconds()
-    model = PartialWPU(PRIOR).fit(X, y)
+    model = PartialWPU(PRIOR, guide=None).fit(X, y)
     return {
         "cpu_seconds": cpu_seconds() - start,
         "solution": {name: getattr(model, name) for name in OF_SOLUTION},

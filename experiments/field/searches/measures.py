@@ -158,7 +158,7 @@ def useless(seed: int) -> dict:
     y_true = (np.arange(2005) < 5 + rng.integers(20, 300)).astype(int)
     draw = Draw(rng.random((len(y), 1)), y, y_true)
     return read_to_the_stop(
-        Review(PartialWPU(0.01), draw.X, y), draw, ("can_stop", "peer")
+        Review(PartialWPU(0.01, guide=None), draw.X, y), draw, ("can_stop", "peer")
     )
 
 

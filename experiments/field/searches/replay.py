@@ -17,7 +17,7 @@ class Replay(PartialWPU):
     """
 
     def __init__(self, estimate: float) -> None:
-        super().__init__()
+        super().__init__(guide=None)
         self.estimate = estimate
 
     def _refit(self, X: pd.DataFrame, y: np.ndarray, **params: object) -> "Replay":

@@ -33,12 +33,12 @@ def skpuot(name: str, size: str, seed: int) -> dict[str, float]:
     """Accuracy with and without the guide and the prior; the prior; calibration."""
     draw = problems.draw(name, size, seed)
     X, y = draw.X, draw.y
-    plain = PartialWPU(draw.prior, random_state=seed).fit(X, y)
+    plain = PartialWPU(draw.prior, guide=None, random_state=seed).fit(X, y)
     guided = PartialWPU(draw.prior, guide="auto", random_state=seed).fit(X, y)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         unaided = PartialWPU(guide="auto", random_state=seed).fit(X, y)
-    default = PartialWPU(unaided.prior_, random_state=seed).fit(X, y)
+    default = PartialWPU(unaided.prior_, guide=None, random_state=seed).fit(X, y)
     low, high = unaided.prior_interval_
     return {
         "guided": _accuracy(guided, draw),
@@ -77,7 +77,7 @@ def priors(name: str, size: str, seed: int) -> dict[str, float]:
     scores = zscore(peers.forest(draw, seed, "balanced_subsample")) + peers.svm(
         draw, seed
     )
-    model = PartialWPU(group_constraints=False)
+    model = PartialWPU(guide=None, group_constraints=False)
     path = prior_path(model, draw.X, draw.y, np.arange(1, 21) / 20)
     estimates = peers.cost_curve_priors(path.priors, path.costs)
     estimates["best bin"] = peers.best_bin_prior(scores, draw.y)
