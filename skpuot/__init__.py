@@ -21,7 +21,7 @@ from skpuot.pu import (
 from skpuot.ranking import StackedRanker
 from skpuot.review import CountEstimate, Review
 
-__version__ = "0.3.0"
+__version__ = "0.4.0.dev0"
 
 __all__ = [
     "AmbiguousMatchWarning",

@@ -37,7 +37,7 @@ from skpuot._utils._rows import (
     row_bytes,
     share_below,
 )
-from skpuot._utils._training_rows import digests, recognise, sketches
+from skpuot._utils._training_rows import Recogniser, sketches
 from skpuot._utils._validation import (
     BoolArray,
     FloatArray,

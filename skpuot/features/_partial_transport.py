@@ -1,6 +1,5 @@
 """Margins of partial transport onto the labeled positives, as features."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Self
 
@@ -14,16 +13,14 @@ from skpuot._utils import (
     FloatArray,
     IndexArray,
     Matrix,
+    Recogniser,
     Seed,
     check_integer,
     check_real,
     check_row_order,
     check_rows,
-    digests,
     fit_metric_params,
     parse_labels,
-    recognise,
-    sketches,
 )
 from skpuot.features._base import BaseFeatures
 from skpuot.solvers._sparse import Cost, Scanner, SparsePartialSolver, make_cost
@@ -41,8 +38,9 @@ class PartialTransportFeatures(BaseFeatures):
     A labeled positive would match itself at no cost and give its label away, so the
     features are cross-fitted. A training row is scored by the fold that left it out,
     in `fit_transform` and `transform` alike, and any other row by the folds' mean.
-    Close to a training row the one passes gradually into the other, so that rounding a
-    row, to float32 for example, hardly changes its features.
+    Close to a labeled positive the one passes gradually into the other, so that
+    rounding it, to float32 for example, does not give its label away. A lone
+    positive cannot be left out, so its own features are those of an exact match.
 
     Parameters
     ----------
@@ -73,7 +71,8 @@ class PartialTransportFeatures(BaseFeatures):
     row_folds_ : ndarray of shape (n_distinct,)
         The fold that left out each.
     row_sketches_ : ndarray of shape (n_distinct, 8)
-        A random projection of each, by which a rounded copy is recognised.
+        A random projection of each positive, by which a rounded copy is recognised.
+        It is NaN for the rows of U, which it would give away.
     effective_metric_params_ : dict
         What the metric estimates from the data.
     n_features_in_ : int
@@ -158,10 +157,10 @@ class PartialTransportFeatures(BaseFeatures):
                 potentials[index, columns] = solution.potentials
 
         # Equal rows must get equal features. They follow a labeled copy, if any.
-        order = np.argsort(~is_labeled, kind="stable")
-        self.row_digests_, first = np.unique(digests(rows)[order], return_index=True)
-        self.row_folds_ = folds[order[first]]
-        self.row_sketches_ = sketches(rows)[order[first]]
+        known, first = Recogniser.fit(rows, is_preferred=is_labeled)
+        self.row_digests_, self.row_folds_ = known.digests, folds[first]
+        self.row_sketches_ = np.where(is_labeled[first, None], known.sketches, np.nan)
+        self._nearness = known.copy_share, known.horizon_share
         return self
 
     def transform(self, X: ArrayLike) -> FloatArray:
@@ -178,7 +177,8 @@ class PartialTransportFeatures(BaseFeatures):
         """
         check_is_fitted(self)
         rows = check_rows(self, X, reset=False)
-        nearest, likeness = recognise(rows, self.row_digests_, self.row_sketches_)
+        recognise = Recogniser(self.row_digests_, self.row_sketches_, *self._nearness)
+        nearest, likeness = recognise(rows)
         folds = self.row_folds_[nearest]
         likeness[folds == NO_FOLD] = 0
 
@@ -233,11 +233,4 @@ def _draw_folds(is_labeled: BoolArray, n_folds: int, random_state: Seed) -> Inde
     for side in np.flatnonzero(is_labeled), np.flatnonzero(~is_labeled):
         if len(side) > 1:
             folds[side] = rng.permutation(len(side)) % n_folds
-    if is_labeled.sum() == 1:
-        warnings.warn(
-            "There is only one labeled positive, so it is matched with itself and its "
-            "features are higher than those of a new positive.",
-            UserWarning,
-            stacklevel=3,
-        )
     return folds

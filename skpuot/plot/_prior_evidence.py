@@ -8,7 +8,7 @@ from scipy.stats import norm
 
 from skpuot._storage import Stored
 from skpuot.plot._axes import Axes, axes_or_new
-from skpuot.plot._held_out import held_out_margins, read_scores
+from skpuot.plot._held_out import read_scores, score_by_model
 from skpuot.pu import PriorEstimate
 
 _MAX_CUTS = 200
@@ -95,7 +95,7 @@ class PriorEvidenceDisplay(Stored):
         -------
         PriorEvidenceDisplay
         """
-        model, is_labeled, margins = held_out_margins(estimator, X, y, reviewed)
+        model, (is_labeled, margins, _) = score_by_model(estimator, X, y, reviewed)
         estimate = PriorEstimate(model.prior_, *model.prior_interval_)
         return cls.from_predictions(is_labeled, margins, estimate=estimate, **settings)
 

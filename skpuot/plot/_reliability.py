@@ -9,7 +9,7 @@ from scipy.stats import beta
 from skpuot._storage import Stored
 from skpuot._utils import check_choice, check_integer, check_real
 from skpuot.plot._axes import Axes, axes_or_new
-from skpuot.plot._held_out import held_out_margins, read_scores
+from skpuot.plot._held_out import read_scores, score_by_model
 
 _N_EDGES = 25
 
@@ -96,10 +96,10 @@ class ReliabilityDisplay(Stored):
         -------
         ReliabilityDisplay
         """
-        model, is_labeled, margins = held_out_margins(estimator, X, y, reviewed)
+        model, scores = score_by_model(estimator, X, y, reviewed)
         return cls.from_predictions(
-            is_labeled,
-            model._probability(margins),
+            scores.is_labeled,
+            scores.probabilities,
             prior=model.prior_,
             population=model.population,
             **settings,

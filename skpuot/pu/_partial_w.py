@@ -1,6 +1,7 @@
 """PU learning in one feature space, by partial Wasserstein transport."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from os import PathLike
 from typing import Any, Self
 
@@ -25,7 +26,6 @@ from skpuot._utils import (
     is_partitioned,
     read_data,
     read_rows,
-    sketches,
     take_rows,
 )
 from skpuot.pu._base import BasePU, TrainingScores
@@ -34,17 +34,19 @@ from skpuot.pu._prior import check_given_prior, learn_prior
 from skpuot.pu._w import (
     Extension,
     Guide,
+    HeldOut,
     Problem,
     Rule,
     Solution,
     as_memory,
     call_cached,
     check_guide,
+    count_partners,
+    fingerprint,
+    keep_for_later,
     learn_guide,
 )
 from skpuot.ranking import Effort, Stack, learn_stack
-
-_N_SKETCHED = 16
 
 
 class PartialWPU(BasePU):
@@ -98,7 +100,8 @@ class PartialWPU(BasePU):
         each pass over a Dask collection.
     memory : str, Path or joblib.Memory, default=None
         A folder in which to cache what is learned before the prior matters. A search
-        over `prior`, `alpha` or `guide_weight` then learns once for each fold.
+        over `prior`, `alpha` or `guide_weight` then learns once for each fold. A guide
+        that holds code of your own is not cached, since an edit would go unnoticed.
 
     Attributes
     ----------
@@ -262,9 +265,7 @@ class PartialWPU(BasePU):
         """Each training row's chance of being positive, had `fit` not seen it."""
         check_is_fitted(self)
         self._score_open_rows()
-        if np.isnan(self._held_out).any():
-            raise AttributeError("An earlier release fitted this model; fit it again.")
-        return self._probability(self._held_out)
+        return self._probability(self._held_out.all_margins(None))
 
     def _check_prior(self) -> float | None:
         if isinstance(self.prior, str) and self.prior == "auto":
@@ -299,7 +300,8 @@ class PartialWPU(BasePU):
     def _learn_guide(self, data: PUData) -> Guide | None:
         if self.guide is None:
             return None
-        return call_cached(self.memory, learn_guide, data, self.guide, Effort.of(self))
+        given = data, self.guide, Effort.of(self)
+        return call_cached(self.memory, learn_guide, *given, runs=self.guide)
 
     def _learn_stack(self, data: PUData, guide: Guide | None) -> Stack:
         if guide is not None and isinstance(guide.ranking, Stack):
@@ -335,6 +337,7 @@ class PartialWPU(BasePU):
             self.potentials_,
             self.capacities_,
             self.positive_counts_,
+            count_partners(self.capacities_),
             self.tie_threshold_,
             cut,
             solution.rewards.blend,
@@ -345,29 +348,29 @@ class PartialWPU(BasePU):
     ) -> None:
         self.guide_ = guide.model if guide else None
         margins = extension.held_out_margins(of_all=guide is not None)
-        self._held_out = margins - self._rule.cut
-        # Without a guide the rest is a pass over X, which most fits never need.
-        self._extension = extension if np.isnan(self._held_out).any() else None
-        self._independent_positives = extension.independent_positives()
-        self._own_fold = guide.own_fold_scores() if guide else None
-        self._sketch = _sketch(data.X)
+        self._extension = None
+        if np.isnan(margins).any():
+            # Without a guide the rest is a pass over X, which most fits never need.
+            self._extension = keep_for_later(extension, data.X)
+            if self._extension is None:
+                margins = extension.held_out_margins(of_all=True)
+        self._held_out = HeldOut(
+            margins - self._rule.cut,
+            extension.independent_positives(),
+            guide.own_fold_scores() if guide else None,
+            fingerprint(data.X),
+        )
 
     def _score_open_rows(self) -> None:
         if (extension := getattr(self, "_extension", None)) is not None:
-            self._held_out = extension.held_out_margins(of_all=True) - self._rule.cut
+            margins = extension.held_out_margins(of_all=True) - self._rule.cut
+            self._held_out = replace(self._held_out, margins=margins)
             self._extension = None
 
     def _held_out_margins(self, X: Matrix) -> FloatArray:
-        """Return the margins of the training rows X, which old pickles partly lack."""
+        """Return the margins of the training rows X."""
         self._score_open_rows()
-        if (is_open := np.isnan(self._held_out)).any():
-            return np.where(is_open, self._rule(X, self.n_jobs), self._held_out)
-        return self._held_out
-
-    def _was_fitted_on(self, X: Matrix) -> bool:
-        if self._sketch is None or X.shape[0] != len(self._held_out):
-            return False
-        return np.allclose(_sketch(X), self._sketch, atol=1e-4 * self._sketch.std())
+        return self._held_out.all_margins(lambda: self._rule(X, self.n_jobs))
 
     def _margin(self, X: ArrayLike) -> FloatArray:
         return self._rule(read_rows(self, X, reset=False), self.n_jobs)
@@ -381,8 +384,9 @@ class PartialWPU(BasePU):
             hidden = chances * n_hidden / (n_hidden + is_labeled.sum())
             chances = hidden / (hidden + 1 - chances)
         is_evidence = ~is_labeled
-        is_evidence[self._independent_positives] = True
-        own_fold = margins if self._own_fold is None else self._own_fold
+        is_evidence[self._held_out.independent_positives] = True
+        own_fold = self._held_out.own_fold
+        own_fold = margins if own_fold is None else own_fold
         margins, own_fold = np.where(is_evidence, [margins, own_fold], np.nan)
         return TrainingScores(margins, own_fold, chances)
 
@@ -408,8 +412,3 @@ class PartialWPU(BasePU):
         tags.input_tags.sparse = not is_precomputed
         tags.input_tags.allow_nan = self.metric == "nan_euclidean"
         return tags
-
-
-def _sketch(X: Matrix) -> FloatArray:
-    """Project a few rows, which tells the training data from other data."""
-    return sketches(X[:: 1 + X.shape[0] // _N_SKETCHED])

@@ -137,7 +137,8 @@ def _own_rows(X: Any) -> Any:
     if has_names(X) and isinstance(X, Mapping | np.ndarray):
         return pd.DataFrame(X)  # Named columns, whose rows are easier to take so.
     # People write their answers into the very frame that they search.
-    return X.copy() if isinstance(X, pd.DataFrame | pd.Series | list) else X
+    is_read_only_file = isinstance(X, np.memmap) and X.mode == "r"
+    return X if is_read_only_file else deepcopy(X)
 
 
 def _are_names(names: pd.Index) -> bool:

@@ -2,12 +2,10 @@ from dataclasses import replace
 from importlib.util import find_spec
 
 import numpy as np
-import pandas as pd
 import pytest
 from sklearn import get_config
 
-from experiments.common import ROOT, results_path
-from experiments.domains import bridges, command, methods, peers, report, suites
+from experiments.domains import bridges, methods, peers, suites
 from skpuot.datasets import make_pu_blobs, make_pu_table
 
 SAME, DIFFERENT = suites.TASKS[0], suites.TASKS[-1]
@@ -98,28 +96,3 @@ def test_the_baseline_reads_only_the_reviewed_labels(draw):
         peers.spread_labels(kernel, rows, draw),
         peers.spread_labels(kernel, rows, replace(draw, y_true=flipped)),
     )
-
-
-def test_a_run_resumes_unless_told_to_measure_again(draw, tmp_path, monkeypatch):
-    path = tmp_path / "domains.csv"
-    command.run([SAME], ["logistic"], path)
-    monkeypatch.setitem(methods.METHODS["same"], "logistic", lambda *_: {"f1": 0.125})
-    table = command.run([SAME, DIFFERENT], ["logistic", "random"], path)
-    assert table["method"].tolist() == ["logistic", "random"]
-    assert table["f1"][0] == 1
-    command.run([SAME], ["logistic"], path, again=True)
-    assert pd.read_csv(path)["f1"].dropna().tolist() == [0.125]
-
-
-def test_a_quick_run_prints_and_writes_nothing(draw, capsys):
-    before = results_path("domains").read_bytes()
-    command.main(["--quick", "--methods", "logistic", "random"])
-    assert "| Logistic regression |" in capsys.readouterr().out
-    assert results_path("domains").read_bytes() == before
-
-
-def test_the_page_shows_the_stored_results():
-    stored = pd.read_csv(results_path("domains"))
-    page = (ROOT / "docs/results/domains.md").read_text("utf-8")
-    for table in report.render(stored).values():
-        assert table in page

@@ -132,9 +132,8 @@ def test_few_rows(n_positive, n_unlabeled):
 
 
 @pytest.mark.parametrize("n_unlabeled", [1, 9])
-def test_one_positive_warns(n_unlabeled):
-    with pytest.warns(UserWarning, match="only one labeled positive"):
-        assert np.isfinite(margins(*task(0, 1, n_unlabeled)[:2])).all()
+def test_one_positive_works(n_unlabeled):
+    assert np.isfinite(margins(*task(0, 1, n_unlabeled)[:2])).all()
 
 
 def test_frames_out():
@@ -161,16 +160,14 @@ def test_bad_settings(settings, message):
 
 @pytest.mark.parametrize(("n_features", "unit"), [(2, 1), (10, 1e-9), (200, 1e9)])
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
-def test_rounding_a_training_row_hardly_changes_its_features(
-    n_features, unit, container
-):
+def test_rounding_a_positive_hardly_changes_its_features(n_features, unit, container):
     X, y, _ = task(n_features=n_features)
     features = PartialTransportFeatures([0.3], random_state=0)
     held_out = features.fit_transform(container(X * unit), y)
     jitter = np.random.default_rng(1).normal(size=X.shape)
     for copy in np.float32(X * unit), (X + 1e-7 * jitter) * unit, X.round(4) * unit:
         found = features.transform(container(copy))
-        assert_allclose(found / unit, held_out / unit, atol=1e-3)
+        assert_allclose(found[y == 1] / unit, held_out[y == 1] / unit, atol=1e-3)
 
 
 def test_features_never_jump_on_the_way_from_a_training_row():

@@ -136,10 +136,6 @@ def test_models_without_held_out_scores_are_refused(display):
         display.from_estimator(PartialWPU(), X, y)
     with pytest.raises(TypeError, match="from_predictions"):
         display.from_estimator(LogisticRegression().fit(X, y), X, y)
-    released = PartialWPU(PRIOR).fit(X, y)
-    released._independent_positives = np.empty(0, int)
-    with pytest.raises(ValueError, match="fit it again"):
-        display.from_estimator(released, X, y)
 
 
 @pytest.mark.parametrize(

@@ -3,13 +3,16 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy import sparse
+from sklearn import config_context
 from sklearn.inspection import permutation_importance
 from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
 
-from skpuot import PartialWPU
+from skpuot import PartialWPU, Review
 from skpuot.datasets import make_pu_blobs
 
 pytestmark = pytest.mark.filterwarnings("ignore::skpuot.BiasedPositivesWarning")
@@ -73,3 +76,26 @@ def test_without_a_guide_the_pool_keeps_its_probabilities_and_stays_out_of_pickl
         assert_allclose(
             fitted.held_out_proba_[y == 0], model.predict_proba(X)[y == 0, 1]
         )
+
+
+@pytest.mark.parametrize("working_memory", [1024, 0.1], ids=["copied", "too large"])
+@pytest.mark.parametrize("container", [np.array, sparse.csr_array])
+def test_editing_x_after_the_fit_changes_nothing(container, working_memory):
+    X, y, _ = make_pu_blobs(50, 12_000, prior=0.3, random_state=0)
+    expected = PartialWPU(0.3, guide=None).fit(container(X), y).held_out_proba_
+    edited = container(X)
+    with config_context(working_memory=working_memory):
+        model = PartialWPU(0.3, guide=None).fit(edited, y)
+    edited *= -1
+    assert_allclose(model.held_out_proba_, expected)
+
+
+@pytest.mark.parametrize("container", [np.array, sparse.csr_array, pd.DataFrame])
+def test_editing_x_during_a_review_changes_nothing(container):
+    X, y, truth = make_pu_blobs(30, 300, prior=0.2, random_state=0)
+    edited = container(X)
+    reviews = [Review(PartialWPU(0.2), rows, y) for rows in (container(X), edited)]
+    edited *= -1
+    for review in reviews:
+        review.record({row: truth[row] for row in review.suggest(20)})
+    pd.testing.assert_frame_equal(*(review.shortlist(10) for review in reviews))

@@ -190,7 +190,7 @@ def test_tied_new_rows_are_split_to_approach_the_prior():
 def test_positives_that_fit_did_not_probe_are_held_out_too():
     X, y, truth = make_pu_blobs(1200, 1500, prior=0.3, separation=1, random_state=0)
     model = PartialWPU(0.3).fit(X, y)
-    assert np.isnan(model._held_out[y == 1]).mean() > 0.5
+    assert np.isnan(model._held_out.margins[y == 1]).mean() > 0.5
     chances, hidden = model.held_out_proba_, (y == 0) & (truth == 1)
     assert abs(chances[y == 1].mean() - chances[hidden].mean()) < 0.03
     assert np.any(chances[y == 1] != model.predict_proba(X[y == 1])[:, 1])

@@ -1,5 +1,6 @@
 """The earlier formats of `PartialWPU`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,6 +57,48 @@ def _gather_rule(state: Fields) -> Fields:
         "_extension": None,
         "_sketch": None,
     }
+
+
+@migrates("Rule", from_format=3)
+def _count_partners(rule: Fields) -> Fields:
+    room = np.sort(rule["capacities"]).cumsum()
+    needed = 1 + int(room.searchsorted(0.5 * (1 - 1e-9)))
+    return rule | {"n_partners": (min(needed, 32), 8)}
+
+
+@migrates("PartialWPU", from_format=3)
+def _gather_held_out(state: Fields) -> Fields:
+    if "calibration_" not in state:
+        return state
+    fields = {
+        "margins": state["_held_out"],
+        "independent_positives": state.pop("_independent_positives"),
+        "own_fold": state.pop("_own_fold"),
+    }
+    if (sketch := state.pop("_sketch")) is None:
+        return state | {"_held_out": record("held-out margins of format 2", **fields)}
+    mixed = np.array([sketch.ravel() @ np.cos(np.arange(sketch.size)), sketch.std()])
+    return state | {"_held_out": record("HeldOut", **fields, fingerprint=mixed)}
+
+
+@stored("held-out margins of format 2")
+@dataclass(frozen=True)
+class _SomeHeldOut:
+    """Formats 1 and 2 have NaN for most rows, and cannot recognise their table."""
+
+    margins: FloatArray
+    independent_positives: IndexArray
+    own_fold: FloatArray | None
+
+    def all_margins(self, score_rows: Callable[[], FloatArray] | None) -> FloatArray:
+        if not (is_open := np.isnan(self.margins)).any():
+            return self.margins
+        if score_rows is None:
+            raise AttributeError("An earlier release fitted this model; fit it again.")
+        return np.where(is_open, score_rows(), self.margins)
+
+    def is_of(self, X: Matrix) -> bool:
+        return False
 
 
 @stored("rule of format 2")

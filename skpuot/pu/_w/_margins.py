@@ -11,7 +11,16 @@ _MAX_PARTNERS = 32
 _TIE_PARTNERS = 8
 _SUPPORTERS = 3
 _MAX_GROUP = 200
-_HALF = 0.5 * (1 - 1e-9)
+
+
+def count_partners(capacities: FloatArray) -> tuple[int, int]:
+    """Return how many best partners can hold half a row, and how many break a tie."""
+    needed = 1 + int(_is_under_half(np.sort(capacities).cumsum()).sum())
+    return min(needed, _MAX_PARTNERS), _TIE_PARTNERS
+
+
+def _is_under_half(room: FloatArray) -> BoolArray:
+    return room < 0.5 * (1 - 1e-9)
 
 
 @dataclass(frozen=True)
@@ -21,16 +30,18 @@ class _Positives:
     capacities: FloatArray
     counts: FloatArray
     size: float
+    n_tie_partners: int
 
     def middle(self, gains: FloatArray, columns: IndexArray) -> FloatArray:
         """Return the gain on the middle of each row's mass."""
         room = self.capacities[columns[:, :-1]].cumsum(axis=1)
-        return gains[np.arange(len(gains)), (room < _HALF).sum(axis=1)]
+        return gains[np.arange(len(gains)), _is_under_half(room).sum(axis=1)]
 
     def isolation(self, gains: FloatArray, columns: IndexArray) -> FloatArray:
         """Return how far the mean of the best gains trails the best, from 0 to 1."""
-        gains, columns = gains[:, :_TIE_PARTNERS], columns[:, :_TIE_PARTNERS]
-        lag = np.abs(gains[:, 0] - self.mean(gains, columns, 0, _TIE_PARTNERS))
+        n_best = self.n_tie_partners
+        gains, columns = gains[:, :n_best], columns[:, :n_best]
+        lag = np.abs(gains[:, 0] - self.mean(gains, columns, 0, n_best))
         # Rounded, so that equal rows stay equal whatever batch they come in.
         return (lag / (lag + self.size)).round(6)
 
@@ -70,15 +81,17 @@ class Margins:
         potentials: FloatArray,
         capacities: FloatArray,
         counts: FloatArray,
+        n_partners: tuple[int, int],
     ) -> None:
+        self._n_partners, self._n_tie_partners = n_partners
         self._scanner, self._potentials = scanner, potentials
         size = np.quantile(
             np.abs(potentials), 0.9, weights=counts, method="inverted_cdf"
         )
-        self._positives = _Positives(capacities, counts, float(size or 1))
+        self._positives = _Positives(
+            capacities, counts, float(size or 1), n_partners[1]
+        )
         self._tolerance = 1e-9 * self._positives.size
-        needed = 1 + int(np.searchsorted(np.sort(capacities).cumsum(), _HALF))
-        self._n_partners = min(needed, _MAX_PARTNERS)
 
     def __call__(
         self, rows: IndexArray, rewards: FloatArray, tie_threshold: float
@@ -92,7 +105,7 @@ class Margins:
         isolation = np.zeros(len(rows))
         if len(tied := np.flatnonzero(self._is_tied(gains))):
             summary = self._positives.isolation
-            isolation[tied] = self._summarise(rows[tied], _TIE_PARTNERS, summary)
+            isolation[tied] = self._summarise(rows[tied], self._n_tie_partners, summary)
         return self.break_ties(gains, isolation, tie_threshold)
 
     def describe(self, rows: IndexArray) -> FloatArray:
@@ -101,7 +114,7 @@ class Margins:
         A row of U has moved the potential of its best partner. Its support, the mean
         gain with the runners-up, can be compared with that of a row that was not in U.
         """
-        n_best = max(self._n_partners, _TIE_PARTNERS)
+        n_best = max(self._n_partners, self._n_tie_partners)
         return self._summarise(rows, n_best, self._positives.describe).T
 
     def held_out_support(

@@ -15,7 +15,7 @@ from skpuot.pu._ground_cost import (
 )
 from skpuot.pu._w._extension import Extension
 from skpuot.pu._w._guide import Guide, Rewards
-from skpuot.pu._w._margins import Margins
+from skpuot.pu._w._margins import Margins, count_partners
 from skpuot.pu._w._probes import learned_probes, random_probes
 from skpuot.pu._w._selection import Selection, Selector
 from skpuot.ranking import TrainingSet
@@ -83,8 +83,9 @@ class Problem:
             probes = random_probes(selector, positives, counts, groups, selection.share)
         else:
             probes = learned_probes(training, positives)
+        potentials, capacities = selection.potentials, selection.capacities
         margins = Margins(
-            selector.scanner, selection.potentials, selection.capacities, counts
+            selector.scanner, potentials, capacities, counts, count_partners(capacities)
         )
         return Extension(margins, probes, solution.rewards.of_rows, selection.share)
 

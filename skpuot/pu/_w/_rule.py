@@ -26,6 +26,7 @@ class Rule:
     potentials: FloatArray
     capacities: FloatArray
     counts: FloatArray
+    n_partners: tuple[int, int]
     tie_threshold: float
     cut: float
     reward: Blend | None
@@ -51,4 +52,6 @@ class Rule:
             X, self.positives, self.positive_indices, self.metric, self.metric_params
         )
         scanner = Scanner(cost, n_jobs)
-        return Margins(scanner, self.potentials, self.capacities, self.counts)
+        return Margins(
+            scanner, self.potentials, self.capacities, self.counts, self.n_partners
+        )
