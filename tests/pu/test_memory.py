@@ -1,7 +1,12 @@
+import sys
+from types import ModuleType
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from skpuot import PartialWPU, StackedRanker, make_pu_pipeline
 from skpuot.datasets import make_pu_blobs, make_pu_table
@@ -61,3 +66,26 @@ def test_any_change_is_learned_anew(params, data, learned, tmp_path):
 def test_a_bad_memory_is_named():
     with pytest.raises(ValueError, match="'memory' should be None, a string"):
         PartialWPU(0.3, memory=3).fit(X, y)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def pick(X): return X[:, [{}]]\nstep = FunctionTransformer(pick)",
+        "step = FunctionTransformer(lambda X: X[:, [{}]])",
+        "class Pick(FunctionTransformer):\n"
+        "    def transform(self, X): return X[:, [{}]]\n"
+        "step = Pick()",
+    ],
+    ids=["function", "lambda", "class"],
+)
+def test_edited_code_in_a_guide_gives_a_fresh_result(source, tmp_path, monkeypatch):
+    script = ModuleType("script")
+    script.FunctionTransformer = FunctionTransformer
+    monkeypatch.setitem(sys.modules, "script", script)
+    for column in 0, 1:
+        exec(source.format(column), vars(script))
+        guide = make_pipeline(script.step, LogisticRegression())
+        cached = PartialWPU(0.05, guide=guide, memory=tmp_path).fit(X, y)
+        plain = PartialWPU(0.05, guide=guide).fit(X, y)
+        assert_array_equal(cached.reward_, plain.reward_)
