@@ -1,23 +1,18 @@
 """Take each learner and each correction out in turn, on the tuned tasks.
 
-Without --data, the stored results are printed. Unlike the other experiments this one
-patches private names, since no parameter switches a part off.
+It patches private names, since no parameter switches a part off.
 """
 
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from itertools import product
 from pkgutil import resolve_name
 from unittest.mock import patch
 
-import pandas as pd
 from sklearn.metrics import brier_score_loss, roc_auc_score
-from threadpoolctl import threadpool_limits
-from tqdm.auto import tqdm
 
-from experiments.common import make_parser, markdown, results_path, rewrite_page
-from experiments.field import SUITES, Draw, factor_off, list_tasks
+from experiments.common import Case, Options, Part, Results, Table, table_of
+from experiments.field import Draw, Task, factor_off, find_tasks
 from experiments.paper.comparison import problems
 from skpuot import PartialWPU, StackedRanker, TableEncoder
 
@@ -78,21 +73,23 @@ def _once(name: str) -> Callable:
     return call
 
 
-def _draws(data: Path, quick: bool) -> Iterator[tuple[str, str, Draw]]:
-    for suite in SUITES:
-        tuned = [task for task in list_tasks(suite, data) if not task.set_aside]
-        for task in tuned[: 1 if quick else None]:
-            yield suite, task.name, task.draw(0)
-    for name in () if quick else problems.SEVEN:
-        for size in "many", "few":
-            draw = problems.draw(name, size, 0)
-            truth = draw.y.copy()
-            truth[draw.y == 0] = draw.y_true
-            yield "paper", f"{name} {size}", Draw(draw.X, draw.y, truth)
+def _paper_draw(name: str, size: str) -> Draw:
+    draw = problems.draw(name, size, 0)
+    truth = draw.y.copy()
+    truth[draw.y == 0] = draw.y_true
+    return Draw(draw.X, draw.y, truth)
 
 
-def measure(suite: str, draw: Draw) -> Iterator[dict]:
+def cases(options: Options) -> Iterator[Case]:
+    for task in find_tasks(options, takes=lambda task: not task.set_aside):
+        yield Case({"suite": task.suite, "task": task.name}, (task.suite, task))
+    for task in () if options.quick else product(problems.SEVEN, ("many", "few")):
+        yield Case({"suite": "paper", "task": " ".join(task)}, ("paper", task))
+
+
+def measure(suite: str, task: Task | tuple[str, str]) -> Iterator[dict]:
     """The figures without each part. The learners are fitted only once."""
+    draw = _paper_draw(*task) if suite == "paper" else task.draw(0)
     encoder = TableEncoder()
     X, in_pool = encoder.fit_transform(draw.X), draw.y == 0
     slow = "draw_training_set", "KernelLearner", "cross_fit", "_fit_kernel"
@@ -121,19 +118,18 @@ def measure(suite: str, draw: Draw) -> Iterator[dict]:
             }
 
 
-def tables(results: pd.DataFrame) -> dict[str, str]:
-    """The docs' tables, by title."""
-    ranking = results.query("stage == 'ranking'")
+def tables(results: Results) -> dict[str, Table]:
+    runs = results["ablation"]
+    ranking = runs.query("stage == 'ranking'")
     scores = ranking.pivot_table("score", ["suite", "task"], "part", sort=False)
     changes = scores.sub(scores.pop(WHOLE), axis=0)
     by_suite = changes.groupby("suite", sort=False)
     # A part that no task of a suite uses was not measured there.
     means = by_suite.mean().where(by_suite.any()).T
     means["Worst task"] = changes.min()
-    cells = means.map("{:+.3f}".format, na_action="ignore").fillna("")
-    rows = cells.reset_index().to_numpy().tolist()
-    found = {"ranking": markdown([["Without", *map(str.capitalize, means)], *rows])}
-    for suite, fits in results.query("stage == 'counting'").groupby("suite"):
+    means = means.rename(columns=str.capitalize).reset_index(names="Without")
+    found = {"ranking": table_of(means, "+.3f")}
+    for suite, fits in runs.query("stage == 'counting'").groupby("suite"):
         heading = "Without", "Precision", "Prior off by", "Interval holds", "Brier"
         briers = fits.pivot(index="task", columns="part", values="brier")
         rows = [
@@ -147,31 +143,9 @@ def tables(results: pd.DataFrame) -> dict[str, str]:
             for part, fit in fits.groupby("part", sort=False)
             if part == WHOLE or not briers[part].equals(briers[WHOLE])
         ]
-        found[f"counting, {suite}"] = markdown([list(heading), *rows])
+        found[f"counting, {suite}"] = [list(heading), *rows]
     return found
 
 
-def main(arguments: list[str] | None = None) -> None:
-    """Run the command."""
-    quick = "each field suite's first task; it writes nothing"
-    parser = make_parser("ablation", __doc__, quick=quick, parallel=False)
-    parser.add_argument("--data", type=Path, help="the folder of the field suites")
-    options, path = parser.parse_args(arguments), results_path("ablation")
-    if options.data:
-        with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-            results = pd.DataFrame(
-                {"suite": suite, "task": task} | figures
-                for suite, task, draw in tqdm(_draws(options.data, options.quick))
-                for figures in measure(suite, draw)
-            )
-    else:
-        results = pd.read_csv(path)
-    found = tables(results)
-    print(*found.values(), sep="\n\n")
-    if options.data and not options.quick:
-        results.to_csv(path, index=False, float_format="%.4g", lineterminator="\n")
-        rewrite_page("ablation", found)
-
-
-if __name__ == "__main__":
-    main()
+PAGE = "docs/results/ablation.md"
+PARTS = {"ablation": Part(measure, cases)}

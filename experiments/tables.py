@@ -1,6 +1,8 @@
-"""The paper's tables beside the published figures."""
+"""Reproduce the paper's tables, as ``python -m experiments tables`` does."""
 
-from experiments.paper.tables import main
+import sys
+
+from experiments.common.command import main
 
 if __name__ == "__main__":
-    main()
+    main(["tables", *sys.argv[1:]])

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
 from sklearn.decomposition import NMF, PCA
-from threadpoolctl import threadpool_limits
 
 from experiments.common import timed, with_peak_memory
 from skpuot.datasets import fetch_mnist
@@ -29,7 +28,6 @@ def seconds(model: BaseEstimator, X: np.ndarray) -> float:
     return timed(lambda: clone(model).fit(X))[1]
 
 
-@threadpool_limits.wrap(limits=1)
 def time_fits(name: str, X: np.ndarray) -> dict[str, object]:
     model, peer = MODELS[name]
     # Loads the compiled code.

@@ -6,13 +6,13 @@ result is then checked against the dual bound, in float64 and without the solver
 
 from functools import partial
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 from sklearn.metrics import pairwise_distances, pairwise_distances_argmin
 
 from experiments.benchmarks._problems import duality_gap
-from experiments.common import image_path, timed, with_peak_memory
+from experiments.common import Picture, Record, timed, with_peak_memory
 from skpuot import PartialWPU
 
 PRIOR = 0.3
@@ -49,8 +49,9 @@ def measure(n_positive: int, n_unlabeled: int) -> dict[str, float]:
     }
 
 
-def draw(table: pd.DataFrame) -> None:
-    figure, (time, memory) = plt.subplots(1, 2, figsize=(8, 3), layout="constrained")
+def draw(table: pd.DataFrame) -> Picture:
+    figure = Figure(figsize=(8, 3), layout="constrained")
+    time, memory = figure.subplots(1, 2)
     rows, nearest = (
         table["unlabeled"],
         table["seconds"] / table["nearest_neighbour_passes"],
@@ -64,14 +65,12 @@ def draw(table: pd.DataFrame) -> None:
     for axes, unit in (time, "seconds"), (memory, "GB"):
         axes.set(xlabel="unlabeled rows", ylabel=unit)
         axes.legend()
-    figure.savefig(image_path("scale"), dpi=100)
+    return Picture("scale", figure, dpi=100)
 
 
-def run(quick: bool = False) -> pd.DataFrame:
+def run(quick: bool = False) -> list[Record | Picture]:
     n_positive, sizes = (2000, [10_000, 30_000, 100_000, 300_000, 1_000_000])
     if quick:
         n_positive, sizes = 50, [2000]
-    table = pd.DataFrame([with_peak_memory(measure, n_positive, n) for n in sizes])
-    if not quick:
-        draw(table)
-    return table
+    rows = [with_peak_memory(measure, n_positive, n) for n in sizes]
+    return [*rows, draw(pd.DataFrame(rows))]

@@ -1,31 +1,45 @@
-"""Where results are kept, and how their tables get into the docs."""
+"""The writer of tables: from rows of text to Markdown, and into a page."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
+import pandas as pd
+
 ROOT = Path(__file__).parents[2]
+# Rows of text, of which the first is the heading.
+Table = list[list[str]]
 
 
-def results_path(name: str) -> Path:
-    """The CSV file that holds an experiment's current results."""
-    return ROOT / "experiments" / "results" / f"{name}.csv"
+def heading_of(column: str) -> str:
+    """A stored column's name in words."""
+    return column[0].upper() + column[1:].replace("_", " ")
 
 
-def image_path(name: str) -> Path:
-    """The file of a picture in the docs."""
-    return ROOT / "docs" / "img" / f"{name}.png"
+def table_of(frame: pd.DataFrame, style: str | Callable[[float], str] = ".2f") -> Table:
+    """A frame's columns as text. Floats take the `style`, and gaps stay blank."""
+
+    def cell(value: object) -> str:
+        if pd.isna(value):
+            return ""
+        if isinstance(value, float):
+            return style(value) if callable(style) else format(value, style)
+        return f"{value:,}" if isinstance(value, int) else str(value)
+
+    rows = frame.astype(object).to_numpy()
+    return [list(frame), *([cell(value) for value in row] for row in rows)]
 
 
-def markdown(rows: list[list[str]]) -> str:
-    """A table whose first row is the heading, padded so that it reads as text."""
-    widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [rows[0], ["-" * width for width in widths], *rows[1:]]
+def markdown(table: Table) -> str:
+    """The table, padded so that it reads as text."""
+    widths = [max(3, *map(len, column)) for column in zip(*table, strict=True)]
+    lines = [table[0], ["-" * width for width in widths], *table[1:]]
     return "\n".join(
         "| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in lines
     )
 
 
-def update_page(page: str, tables: dict[str, str]) -> str:
+def update_page(page: str, tables: dict[str, Table]) -> str:
     """Replace the table that follows each ``<!-- table: TITLE -->`` line."""
     for title, table in tables.items():
         marker = f"<!-- table: {title} -->\n"
@@ -33,11 +47,5 @@ def update_page(page: str, tables: dict[str, str]) -> str:
         if not found:
             raise ValueError(f"The page has no line {marker.strip()}")
         rest = re.sub(r"\A(\|.*\n)*", "", after)
-        page = f"{before}{marker}{table}\n{rest}"
+        page = f"{before}{marker}{markdown(table)}\n{rest}"
     return page
-
-
-def rewrite_page(name: str, tables: dict[str, str]) -> None:
-    """Renew these tables, by title, in ``docs/results/<name>.md``."""
-    page = ROOT / "docs" / "results" / f"{name}.md"
-    page.write_text(update_page(page.read_text("utf-8"), tables), "utf-8")

@@ -4,7 +4,7 @@ from itertools import product
 
 import pandas as pd
 
-from experiments.common import markdown
+from experiments.common import Results, Table
 from experiments.domains.bridges import PAIRED_SUITES
 from experiments.domains.methods import N_REVIEWS
 
@@ -55,9 +55,19 @@ PROBABILITIES = (
 BAD_F1, GOOD_F1 = 0.3, 0.8
 
 
-def render(table: pd.DataFrame) -> dict[str, str]:
+def tables(results: Results) -> dict[str, Table]:
     """The tables for which there are results, by title."""
-    tables = {
+    found = _of_fits(results["domains"]) if "domains" in results else {}
+    if "scale" in results:
+        cells = "{source:,} {pool:,} {precision:.2f} {seconds:.0f} {peak_gb:.2f}"
+        rows = [cells.format(**x).split() for x in results["scale"].to_dict("records")]
+        heading = ["Source", "Pool", "Precision", "CPU seconds", "Peak GB"]
+        found["Scale"] = [heading, *rows]
+    return found
+
+
+def _of_fits(table: pd.DataFrame) -> dict[str, Table]:
+    return {
         "Paired rows": _paired(table),
         "Paired rows by data": _paired_by_group(table),
         "Shared columns": _shared(table),
@@ -67,7 +77,6 @@ def render(table: pd.DataFrame) -> dict[str, str]:
         "Probabilities": _probabilities(table),
         "Warnings by suite": _warnings(table),
     }
-    return {title: markdown(rows) for title, rows in tables.items() if len(rows) > 1}
 
 
 def _mean(part: pd.DataFrame, column: str, digits: int = 2) -> str:
@@ -79,7 +88,7 @@ def _where(table: pd.DataFrame, **values: str) -> pd.DataFrame:
     return table[(table[list(values)] == list(values.values())).all(axis=1)]
 
 
-def _paired(table: pd.DataFrame) -> list[list[str]]:
+def _paired(table: pd.DataFrame) -> Table:
     rows = [["Tasks", "Bridge", *PAIRED.values()]]
     for split, suite in product(SPLITS, PAIRED_SUITES):
         if len(part := _where(table, split=split, suite=suite)):
@@ -88,7 +97,7 @@ def _paired(table: pd.DataFrame) -> list[list[str]]:
     return rows
 
 
-def _paired_by_group(table: pd.DataFrame) -> list[list[str]]:
+def _paired_by_group(table: pd.DataFrame) -> Table:
     suites = "no pairs", "10 pairs", "30 pairs", "100 pairs"
     table = _where(table, split=SPLITS[0], method="bridge")
     rows = [["Source to pool", *suites]]
@@ -97,7 +106,7 @@ def _paired_by_group(table: pd.DataFrame) -> list[list[str]]:
     return rows
 
 
-def _shared(table: pd.DataFrame) -> list[list[str]]:
+def _shared(table: pd.DataFrame) -> Table:
     rows = [["Tasks", "Table", *SHARED.values()]]
     for split, both in table[table["suite"].str.startswith("shared")].groupby("split"):
         for name, part in *both.groupby("group"), ("mean", both):
@@ -106,7 +115,7 @@ def _shared(table: pd.DataFrame) -> list[list[str]]:
     return rows
 
 
-def _same(table: pd.DataFrame) -> list[list[str]]:
+def _same(table: pd.DataFrame) -> Table:
     table = table[table["suite"] == "same"]
     groups = sorted(set(table["group"]))
     rows = [["Method", "Set aside", "Tuned", *groups]]
@@ -122,7 +131,7 @@ def _curve(part: pd.DataFrame, stem: str) -> list[str]:
     return [_mean(part, "f1"), *(_mean(part, f"{stem}_{n}") for n in N_REVIEWS)]
 
 
-def _reviews(table: pd.DataFrame) -> list[list[str]]:
+def _reviews(table: pd.DataFrame) -> Table:
     rows = [["Tasks", "Reviews", "0", *map(str, N_REVIEWS)]]
     for split in SPLITS:
         for label, method, stem in DIFFERENT:
@@ -132,7 +141,7 @@ def _reviews(table: pd.DataFrame) -> list[list[str]]:
     return rows
 
 
-def _reviews_by_group(table: pd.DataFrame) -> list[list[str]]:
+def _reviews_by_group(table: pd.DataFrame) -> Table:
     counts = map(str, N_REVIEWS)
     rows = [["Features", "Tasks", "Criterion", "0", *counts, "Hindsight"]]
     table = table[(table["method"] == "review") & (table["split"] == SPLITS[0])]
@@ -142,7 +151,7 @@ def _reviews_by_group(table: pd.DataFrame) -> list[list[str]]:
     return rows
 
 
-def _probabilities(table: pd.DataFrame) -> list[list[str]]:
+def _probabilities(table: pd.DataFrame) -> Table:
     rows = [
         [
             "Suite",
@@ -163,7 +172,7 @@ def _probabilities(table: pd.DataFrame) -> list[list[str]]:
     return rows
 
 
-def _warnings(table: pd.DataFrame) -> list[list[str]]:
+def _warnings(table: pd.DataFrame) -> Table:
     rows = [["Suite", f"Warned, F1 < {BAD_F1}", f"Warned, F1 > {GOOD_F1}"]]
     for label, suites, method, end in PROBABILITIES:
         fits = _where(table[table["suite"].isin(suites)], method=method)

@@ -8,7 +8,7 @@
         print(task.name, task.set_aside, draw.average_precision(scores))
 """
 
-from experiments.field.report import factor_off, set_aside_figures
-from experiments.field.suites import SUITES, Draw, Task, list_tasks
+from experiments.field.report import factor_off
+from experiments.field.suites import SUITES, Draw, Task, find_tasks, list_tasks
 
-__all__ = ["SUITES", "Draw", "Task", "factor_off", "list_tasks", "set_aside_figures"]
+__all__ = ["SUITES", "Draw", "Task", "factor_off", "find_tasks", "list_tasks"]

@@ -1,6 +1,7 @@
 """Read the suites' files, and refuse by name what could be misread."""
 
 import re
+import zlib
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
@@ -10,14 +11,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from experiments.common import DataError
+
 LABEL = "positive"
 SEPARATORS = ",;\t|"
 SPELLINGS = {"1": 1, "true": 1, "yes": 1, "0": 0, "false": 0, "no": 0}
 NUMBER_LIKE = r"[-+(\N{MINUS SIGN}$€£\s]*\d[\d.,'\s]*(e[-+]?\d+)?[%)$€£\s]*"
-
-
-class DataError(ValueError):
-    """A file is not in its suite's format."""
 
 
 def find_csv(folder: Path) -> dict[str, Path]:
@@ -28,6 +27,10 @@ def find_csv(folder: Path) -> dict[str, Path]:
         if named and found.setdefault(named[1], path) != path:
             raise DataError(f"{found[named[1]]} and {path} have one name; keep one.")
     return found
+
+
+def checksum(path: Path) -> bytes:
+    return zlib.crc32(path.read_bytes()).to_bytes(4)
 
 
 @lru_cache(maxsize=3)

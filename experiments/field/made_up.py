@@ -2,16 +2,14 @@
 
 import warnings
 from functools import partial
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
+from experiments.common import Case, Options, Record, grid
 from experiments.field.measures import NOISE, REPEATS
 from skpuot import UncertainPriorWarning, make_pu_pipeline
 from skpuot.datasets import make_pu_blobs
 
-N_SEEDS = 10
 blobs = partial(make_pu_blobs, n_features=10)
 
 
@@ -49,17 +47,15 @@ CASES = {
 }
 
 
-def run(folder: Path, *, quick: bool) -> None:
-    """Measure each case with few known positives and with many."""
-    with warnings.catch_warnings(action="ignore"):
-        table = pd.DataFrame(
-            {"case": case, "positives": n, "seed": seed, "value": measure(n, seed)}
-            for case, (measure, sizes) in CASES.items()
-            for n in sizes[: 1 if quick else None]
-            for seed in range(1 if quick else N_SEEDS)
-        )
-    if quick:
-        print(table.to_string(index=False))
-    else:
-        folder.mkdir(parents=True, exist_ok=True)
-        table.to_csv(folder / "field_made_up.csv", index=False, float_format="%.4g")
+def measure(case: str, n_positive: int, seed: int) -> Record:
+    return {"value": CASES[case][0](n_positive, seed)}
+
+
+def cases(options: Options) -> list[Case]:
+    """Each figure with few known positives, and unless quick with many."""
+    seeds, n_sizes = range(options.draws), 1 if options.quick else None
+    return [
+        case
+        for name, (_, sizes) in CASES.items()
+        for case in grid(case=[name], positives=sizes[:n_sizes], seed=seeds)
+    ]

@@ -13,7 +13,7 @@ from sklearn.metrics import (
 )
 
 from experiments.field.peers import PEERS, peer_scores
-from experiments.field.suites import SUITES, Draw
+from experiments.field.suites import Draw, Task
 from skpuot import PartialWPU, make_pu_pipeline
 
 TOP = 200
@@ -29,9 +29,7 @@ def ranking(suite: str, draw: Draw, scores: np.ndarray) -> float:
 
 
 def measure_peer(name: str, suite: str, draw: Draw, seed: int) -> Figures:
-    # Bagging divides by zero for the rows of P, which are never out of bag.
-    with warnings.catch_warnings(action="ignore"):
-        return {"score": ranking(suite, draw, peer_scores(name, suite, draw, seed))}
+    return {"score": ranking(suite, draw, peer_scores(name, suite, draw, seed))}
 
 
 def measure_skpuot(suite: str, draw: Draw, seed: int) -> Figures:
@@ -73,12 +71,11 @@ def measure_probabilities(suite: str, draw: Draw, seed: int) -> Figures:
     """How far the probabilities can be believed when the true prior is given."""
     model = make_pu_pipeline(draw.prior, random_state=seed)
     in_pool, truth = draw.y == 0, draw.y_true[draw.y == 0]
-    with warnings.catch_warnings(action="ignore"):
-        chances = model.fit(draw.X, draw.y).predict_proba(draw.X)[in_pool, 1]
-        whole = np.nan
-        if seed == 0:
-            model.set_params(pu__population="all").fit(draw.X, draw.y)
-            whole = model["pu"].held_out_proba_.mean()
+    chances = model.fit(draw.X, draw.y).predict_proba(draw.X)[in_pool, 1]
+    whole = np.nan
+    if seed == 0:
+        model.set_params(pu__population="all").fit(draw.X, draw.y)
+        whole = model["pu"].held_out_proba_.mean()
     top = np.argsort(-chances, kind="stable")[:TOP]
     return {
         "brier": brier_score_loss(truth, chances),
@@ -104,8 +101,7 @@ def repeat_positives(draw: Draw, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
 
 def measure_repeats(suite: str, draw: Draw, seed: int) -> Figures:
     """The estimated prior when P is full of near copies, and no groups are given."""
-    with warnings.catch_warnings(action="ignore"):
-        model = make_pu_pipeline(random_state=seed).fit(*repeat_positives(draw, seed))
+    model = make_pu_pipeline(random_state=seed).fit(*repeat_positives(draw, seed))
     low, high = model["pu"].prior_interval_
     return {"prior": model["pu"].prior_, "low": low, "high": high}
 
@@ -115,12 +111,9 @@ METHODS = {name: partial(measure_peer, name) for name in PEERS} | {
     "probabilities": measure_probabilities,
     "repeats": measure_repeats,
 }
-ONLY_ON = {"maxent": ["species"], "probabilities": ["tables"], "repeats": ["tables"]}
 
 
-def seeds(method: str, suite: str, n_draws: int) -> range:
-    """The draws that a method gets on each task of a suite."""
-    only = ONLY_ON.get(method, SUITES)
-    # A species' draws differ in the seed alone, so only the closest rivals repeat.
-    is_repeat = suite == "species" and method not in ("skpuot", "forest")
-    return range(0 if suite not in only else 1 if is_repeat else n_draws)
+def measure(method: str, task: Task, seed: int) -> Figures:
+    """The record of one fit."""
+    figures = METHODS[method](task.suite, task.draw(seed), seed)
+    return {"stamp": task.stamp, "source": task.source} | figures

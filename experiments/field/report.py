@@ -1,16 +1,16 @@
 """The tables of docs/results/field.md, from the stored fits."""
 
+from collections import defaultdict
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from experiments.common import markdown
-from experiments.field import store
-from experiments.field.measures import METHODS
-from experiments.field.suites import SUITES, TABLE_POSITIVES, Task
+from experiments.common import Results, Table, table_of
+from experiments.field.suites import SUITES, TABLE_POSITIVES
 
+DRAW = ["suite", "task", "stamp", "seed"]
+FIELDS = [*DRAW, "source", "set_aside"]
 NAMES = {
     "skpuot": "skpuot",
     "forest": "Forest",
@@ -24,9 +24,9 @@ BAD_MISS, WELL_SEPARATED = 3, 0.9
 Cells = dict[str, str]
 
 
-def tables(folder: Path, tasks: list[Task]) -> dict[str, str]:
-    """Markdown by title, for these tasks or else for all that are stored."""
-    fits = {method: _select(store.read(folder, method), tasks) for method in METHODS}
+def tables(results: Results) -> dict[str, Table]:
+    """Each table for which there are results, by title."""
+    fits = defaultdict(lambda: pd.DataFrame(columns=FIELDS), results)
     own = fits["skpuot"]
     scores, found = _scores(fits), {}
     if len(scores):
@@ -47,45 +47,38 @@ def tables(folder: Path, tasks: list[Task]) -> dict[str, str]:
     if len(fits["probabilities"]):
         found["probabilities"] = by_part(fits["probabilities"], probabilities)
     if len(own) and len(fits["repeats"]):
-        both = fits["repeats"].merge(own, on=store.FIELDS, suffixes=("", "_once"))
+        both = fits["repeats"].merge(own, on=FIELDS, suffixes=("", "_once"))
         found["repeats"] = by_part(both, repeats)
-    if len(made_up := store.read(folder, "made_up")):
+    if len(made_up := fits["made_up"]):
         cases = made_up.groupby(["case", "positives"], sort=False)["value"]
         found["made up"] = _table([over_seeds(*key, values) for key, values in cases])
-    if len(speed := store.read(folder, "speed")):
+    if len(speed := fits["speed"]):
         suites = speed.groupby("suite", sort=False)
         found["time"] = _table([{"Suite": name} | times(rows) for name, rows in suites])
         if "scoring" in speed:
             timed = speed.dropna(subset="scoring").to_dict("records")
             found["scoring"] = _table([scoring_times(row) for row in timed])
-    if len(scale := store.read(folder, "scale")):
+    if len(scale := fits["scale"]):
         found["scale"] = _table([sizes(row) for row in scale.to_dict("records")])
-    return {title: table for title, table in found.items() if table}
+    return found
 
 
-def set_aside_figures(folder: Path, suite: str) -> Cells:
+def set_aside_figures(fits: Results, suite: str) -> Cells:
     """A suite's cells of the tables on the ranking, the prior and transport."""
-    fits = {name: store.read(folder, name) for name in NAMES}
     wanted = "set_aside and suite == @suite"
     figures = means(_scores(fits).query(wanted))
     own = fits["skpuot"].query(wanted)
     return figures if suite == "species" else figures | priors(own) | transport(own)
 
 
-def _scores(fits: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    rivals = {name: same_draws(fits[name], fits["skpuot"]) for name in NAMES}
+def _scores(fits: Results) -> pd.DataFrame:
+    rivals = {x: same_draws(fits[x], fits["skpuot"]) for x in NAMES if x in fits}
     return task_means({name: rows for name, rows in rivals.items() if len(rows)})
-
-
-def _select(fits: pd.DataFrame, tasks: list[Task]) -> pd.DataFrame:
-    wanted = [(task.suite, task.name, task.stamp) for task in tasks]
-    keys = pd.MultiIndex.from_frame(fits[["suite", "task", "stamp"]])
-    return fits[keys.isin(wanted)] if tasks else fits
 
 
 def same_draws(fits: pd.DataFrame, own: pd.DataFrame) -> pd.DataFrame:
     """The fits on skpuot's draws, in each suite that it has begun."""
-    keys, own_keys = (pd.MultiIndex.from_frame(f[store.KEY]) for f in (fits, own))
+    keys, own_keys = (pd.MultiIndex.from_frame(f[DRAW]) for f in (fits, own))
     return fits[keys.isin(own_keys) | ~fits["suite"].isin(own["suite"])]
 
 
@@ -98,7 +91,7 @@ def task_means(fits: dict[str, pd.DataFrame]) -> pd.DataFrame:
     return pd.DataFrame(columns).reset_index()
 
 
-def by_part(rows: pd.DataFrame, describe: Callable[[pd.DataFrame], Cells]) -> str:
+def by_part(rows: pd.DataFrame, describe: Callable[[pd.DataFrame], Cells]) -> Table:
     """A line for the tuned tasks of each suite, and one for those set aside."""
     lines = []
     for suite in SUITES:
@@ -108,7 +101,7 @@ def by_part(rows: pd.DataFrame, describe: Callable[[pd.DataFrame], Cells]) -> st
     return _table(lines)
 
 
-def by_task(scores: pd.DataFrame) -> str:
+def by_task(scores: pd.DataFrame) -> Table:
     """A line for each table and review; an asterisk marks those set aside."""
     rows = scores[scores["suite"].isin(["tables", "screening"])]
     rows = rows.sort_values(["suite", "task"], ascending=[False, True])
@@ -120,9 +113,8 @@ def by_task(scores: pd.DataFrame) -> str:
     )
 
 
-def _table(lines: list[Cells]) -> str:
-    cells = pd.DataFrame(lines).fillna("")
-    return markdown([list(cells), *cells.to_numpy().tolist()]) if lines else ""
+def _table(lines: list[Cells]) -> Table:
+    return table_of(pd.DataFrame(lines))
 
 
 def _complete(scores: pd.DataFrame) -> list[str]:
@@ -191,16 +183,13 @@ def transport(fits: pd.DataFrame) -> Cells:
 
 
 def times(seconds: pd.DataFrame) -> Cells:
-    cells = {"Tasks": str(len(seconds)), "Fit": f"{seconds['skpuot'].mean():.1f} s"}
-    for rival, name in {
-        "forest": "the forest's",
-        "release": "the other release's",
-    }.items():
-        if rival in seconds:
-            total = seconds["skpuot"].sum() / seconds[rival].sum()
-            largest = (seconds["skpuot"] / seconds[rival]).max()
-            cells[f"Times {name}"] = f"{total:.2f} (at most {largest:.2f})"
-    return cells
+    total = seconds["skpuot"].sum() / seconds["forest"].sum()
+    largest = (seconds["skpuot"] / seconds["forest"]).max()
+    return {
+        "Tasks": str(len(seconds)),
+        "Fit": f"{seconds['skpuot'].mean():.1f} s",
+        "Times the forest's": f"{total:.2f} (at most {largest:.2f})",
+    }
 
 
 def scoring_times(row: dict) -> Cells:

@@ -1,12 +1,11 @@
 """Time, memory and the size of the pickle, from a raw frame of 30 columns to scores."""
 
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from experiments.common import timed, with_peak_memory
+from experiments.common import Case, Options, Record, grid, timed, with_peak_memory
 from skpuot import make_pu_pipeline
 
 SIZES, QUICK_SIZES = (20_000, 100_000, 1_000_000), (1_000,)
@@ -30,13 +29,12 @@ def make_frame(n_rows: int) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
     return X, y, y_true
 
 
-def measure(n_rows: int) -> dict[str, float]:
+def fit_and_score(n_rows: int) -> dict[str, float]:
     make_pu_pipeline(PRIOR).fit(*make_frame(1_000)[:2])  # Loads the compiled code.
     X, y, y_true = make_frame(n_rows)
     model, fit_seconds = timed(lambda: make_pu_pipeline(random_state=0).fit(X, y))
     chances, predict_seconds = timed(lambda: model.predict_proba(X)[~y, 1])
     return {
-        "rows": n_rows,
         "fit_seconds": fit_seconds,
         "predict_seconds": predict_seconds,
         "pickle_mb": len(pickle.dumps(model)) / 1e6,
@@ -44,12 +42,10 @@ def measure(n_rows: int) -> dict[str, float]:
     }
 
 
-def run(folder: Path, *, quick: bool) -> None:
-    """Measure each size in a new process, whose peak includes Python and the frame."""
-    sizes = QUICK_SIZES if quick else SIZES
-    table = pd.DataFrame([with_peak_memory(measure, n_rows) for n_rows in sizes])
-    if quick:
-        print(table.to_string(index=False))
-    else:
-        folder.mkdir(parents=True, exist_ok=True)
-        table.to_csv(folder / "field_scale.csv", index=False, float_format="%.4g")
+def measure(n_rows: int) -> Record:
+    """In a new process, whose peak includes Python and the frame."""
+    return with_peak_memory(fit_and_score, n_rows)
+
+
+def cases(options: Options) -> list[Case]:
+    return grid(rows=QUICK_SIZES if options.quick else SIZES)

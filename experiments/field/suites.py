@@ -1,9 +1,10 @@
 """The four suites' tasks, and seeded draws from them."""
 
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +14,8 @@ from scipy.stats import rankdata
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import average_precision_score
 
+from experiments.common import Case, DataError, Options, data_folder
 from experiments.field import files
-from experiments.field.files import DataError
 
 Rows = pd.DataFrame | sparse.csr_matrix
 
@@ -74,6 +75,11 @@ class Task:
     stamp: int
     draw: Callable[[int], Draw] = field(repr=False, compare=False)
 
+    def case(self, seed: int, *, is_peer: bool = False) -> Case:
+        """One draw, for a measure that takes the task and the seed."""
+        key = {"suite": self.suite, "task": self.name, "set_aside": self.set_aside}
+        return Case(key | {"seed": seed}, (self, seed), is_peer)
+
 
 def list_tasks(
     suite: str, data: str | Path, *, all_species: bool = False
@@ -88,7 +94,7 @@ def list_tasks(
         if suite == "species" and not all_species and position % SPECIES_STEP:
             continue
         paths, draws = sources[source]
-        stamp = zlib.crc32(b"".join(map(_checksum, paths)))
+        stamp = zlib.crc32(b"".join(map(files.checksum, paths)))
         set_aside = position % SET_ASIDE_STEP == 0
         tasks += [
             Task(suite, name, source, set_aside, stamp, draw)
@@ -97,9 +103,20 @@ def list_tasks(
     return tasks
 
 
-@cache
-def _checksum(path: Path) -> bytes:
-    return zlib.crc32(path.read_bytes()).to_bytes(4)
+def find_tasks(
+    options: Options,
+    suites: Sequence[str] = SUITES,
+    takes: Callable[[Task], bool] = lambda task: True,
+) -> list[Task]:
+    """The tasks in the command's ``--data``; if it is quick, each suite's first."""
+    folder, tasks = data_folder(options), []
+    all_species = getattr(options, "all_species", False)
+    for suite in suites:
+        found = filter(takes, list_tasks(suite, folder, all_species=all_species))
+        tasks += islice(found, 1 if options.quick else None)
+    if not tasks:
+        raise FileNotFoundError(f"{folder} has no files of {list(suites)}.")
+    return tasks
 
 
 # A source's name, its files, and the way to draw each of its tasks.

@@ -1,6 +1,6 @@
 """Compare the Wasserstein dictionary with NMF on mixtures of three jittered bumps."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -8,10 +8,7 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.base import BaseEstimator
 from sklearn.decomposition import NMF
 
-from experiments.common import (
-    make_parser,
-    run_cases,
-)
+from experiments.common import Case, Options, Part, Picture, Record, grid
 from experiments.models import histograms
 from experiments.models.histograms import Array, jittered_mixtures, mean_distance
 from skpuot.decomposition import WassersteinDictionaryLearning
@@ -35,7 +32,7 @@ def models(seed: int) -> dict[str, BaseEstimator]:
     }
 
 
-def measure(name: str, jitter: int, seed: int) -> tuple[dict[str, object], Array]:
+def fit(name: str, jitter: int, seed: int) -> tuple[dict[str, object], Array]:
     """Return the errors of one fit, and its atoms in the order of the true ones."""
     X, truth = jittered_mixtures(400, jitter, seed)
     train, test = np.split(X, 2)
@@ -45,33 +42,30 @@ def measure(name: str, jitter: int, seed: int) -> tuple[dict[str, object], Array
     distances = pairwise_wasserstein(truth, atoms, support=LINE)
     pairs = linear_sum_assignment(distances)
     return {
-        "jitter": jitter,
-        "model": name,
         "held-out_error": mean_distance(test, rebuilt, LINE),
         "atom_error": distances[pairs].mean(),
         "atom_overlap": np.minimum(truth, atoms[pairs[1]]).sum(axis=1).mean(),
     }, atoms[pairs[1]]
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
-    options = make_parser("dictionary", __doc__).parse_args(arguments)
-    quick, names = options.quick, list(models(0))
-    cases = [
-        (name, jitter, seed)
-        for jitter in JITTERS[quick:]
-        for name in names
-        for seed in range(1 if quick else 5)
-    ]
-    fits = run_cases(measure, cases, options.n_jobs)
-    errors = pd.DataFrame([row for row, _ in fits])
-    results = errors.groupby(["jitter", "model"], sort=False).mean().reset_index()
-    histograms.publish("dictionary", results, quick=quick)
+def measure(jitter: int, n_draws: int) -> Iterator[Record | Picture]:
+    """Each model's mean errors, and at the largest jitter its first draw's atoms."""
+    X, truth = jittered_mixtures(400, jitter, seed=0)
+    panels = {"Three rows": X[:3], "True atoms": truth}
+    for name in models(0):
+        fits = [fit(name, jitter, seed) for seed in range(n_draws)]
+        yield {"model": name, **pd.DataFrame([errors for errors, _ in fits]).mean()}
+        panels[name.replace(", ", ",\n")] = fits[0][1]
+    if jitter == JITTERS[-1]:
+        display = ComponentsDisplay(list(panels.values()), labels=list(panels)).plot()
+        display.figure_.set_size_inches(8, 7)
+        yield Picture("dictionary", display.figure_, dpi=70)
 
-    X, truth = jittered_mixtures(400, JITTERS[-1], seed=0)
-    panels = {"Three rows": X[:3], "True atoms": truth} | {
-        name.replace(", ", ",\n"): fits[cases.index((name, JITTERS[-1], 0))][1]
-        for name in names
-    }
-    display = ComponentsDisplay(list(panels.values()), labels=list(panels)).plot()
-    display.figure_.set_size_inches(8, 7)
-    histograms.save_figure(display.figure_, "dictionary", quick=quick)
+
+def cases(options: Options) -> list[Case]:
+    return grid(options.draws, jitter=JITTERS[options.quick :])
+
+
+PAGE = "docs/results/features.md"
+PARTS = {"dictionary": Part(measure, cases, draws=5)}
+tables = histograms.plain_tables

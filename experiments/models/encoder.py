@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from experiments.common import make_parser, markdown, results_path, rewrite_page, timed
+from experiments.common import Part, Results, Table, table_of, timed
 from skpuot import TableEncoder
 
 N_WORDS, N_TERMS = 250, 50_000
@@ -26,7 +26,8 @@ def seconds(model: object, method: str, X: object) -> float:
     return timed(partial(getattr(model, method), X), repeats=3)[1]
 
 
-def run(n_texts: int, n_zeros: int) -> pd.DataFrame:
+def measure(quick: bool) -> pd.DataFrame:
+    n_texts, n_zeros = (20, 1000) if quick else (5000, 2_000_000)
     X, rows = make_texts(n_texts), []
     encoder = TableEncoder()
     peer = TfidfVectorizer(
@@ -45,12 +46,9 @@ def run(n_texts: int, n_zeros: int) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["Case", "CPU seconds", "Beside", "Ratio"])
 
 
-def main(arguments: list[str] | None = None) -> None:
-    """Run the command."""
-    options = make_parser("encoder", __doc__, parallel=False).parse_args(arguments)
-    results = run(20, 1000) if options.quick else run(5000, 2_000_000)
-    table = markdown([list(results), *results.round(2).astype(str).to_numpy().tolist()])
-    print(table)
-    if not options.quick:
-        results.to_csv(results_path("encoder"), index=False, float_format="%.4g")
-        rewrite_page("performance", {"encoder": table})
+def tables(results: Results) -> dict[str, Table]:
+    return {"encoder": table_of(results["encoder"], lambda x: str(round(x, 2)))}
+
+
+PAGE = "docs/results/performance.md"
+PARTS = {"encoder": Part(measure)}

@@ -4,7 +4,7 @@ Every classifier has scikit-learn's default settings unless its name says otherw
 and none is tuned. The command also draws the pictures of the docs.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -19,12 +19,14 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler, normalize
 from sklearn.svm import SVC, LinearSVC
 
 from experiments.common import (
-    image_path,
-    make_parser,
-    markdown,
-    results_path,
-    rewrite_page,
-    run_cases,
+    Case,
+    Options,
+    Part,
+    Picture,
+    Results,
+    Table,
+    grid,
+    table_of,
 )
 from experiments.models.texts import CORPORA, load_task
 from skpuot.datasets import fetch_mnist
@@ -129,38 +131,27 @@ def score_texts(name: str, quick: bool) -> Iterator[Score]:
 
 def measure(name: str, quick: bool) -> pd.DataFrame:
     scores = (score_digits if "MNIST" in name else score_texts)(name, quick)
-    table = pd.DataFrame(scores, columns=["features", "classifier", "accuracy"])
-    table.insert(0, "data", name)
-    return table
+    return pd.DataFrame(scores, columns=["features", "classifier", "accuracy"])
 
 
-def run(quick: bool = False, n_jobs: int | None = None) -> pd.DataFrame:
-    """Test accuracy for each data set, kind of features and classifier."""
-    names = (
-        ["shifted MNIST", "made-up"] if quick else ["MNIST", "shifted MNIST", *CORPORA]
-    )
-    tables = run_cases(measure, [(name, quick) for name in names], n_jobs)
-    return pd.concat(tables, ignore_index=True)
+def cases(options: Options) -> list[Case]:
+    if options.quick:
+        return grid(True, data=["shifted MNIST", "made-up"])
+    return grid(False, data=["MNIST", "shifted MNIST", *CORPORA])
 
 
-def render(results: pd.DataFrame) -> dict[str, str]:
-    """The docs' tables, by title."""
-    tables = {}
-    is_digits = results["data"].str.contains("MNIST")
-    for title, rows in (
-        ("digits", results[is_digits]),
-        ("documents", results[~is_digits]),
-    ):
+def tables(results: Results) -> dict[str, Table]:
+    found, scores = {}, results["features"]
+    for is_digits, rows in scores.groupby(scores["data"].str.contains("MNIST")):
         columns = rows["data"] + ", " + rows["classifier"]
-        wide = rows.pivot_table("accuracy", "features", columns, sort=False)
-        cells = (100 * wide).map("{:.1f}".format, na_action="ignore").fillna("")
-        lines = cells.reset_index().to_numpy().tolist()
-        tables[title] = markdown([["Accuracy, %", *wide], *lines])
-    return tables
+        wide = 100 * rows.pivot_table("accuracy", "features", columns, sort=False)
+        title = "digits" if is_digits else "documents"
+        found[title] = table_of(wide.reset_index(names="Accuracy, %"), ".1f")
+    return found
 
 
-def draw() -> None:
-    """Save a barycenter of shifted threes, and the way from one digit to another."""
+def draw() -> Iterator[Picture]:
+    """A barycenter of shifted threes, and the way from one digit to another."""
     images, y = load_digits(400, shifted=True)
     X, shape = images.reshape(len(y), -1), images.shape[1:]
     threes = X[y == 3][:30]
@@ -174,7 +165,7 @@ def draw() -> None:
     BarycenterDisplay.from_histograms(
         threes, support=shape, reg=1, debias=True, axes=[axes["mean"], axes["center"]]
     )
-    figure.savefig(image_path("barycenter"), dpi=80)
+    yield Picture("barycenter", figure, dpi=80)
 
     times = np.linspace(0, 1, 6)
     path = mccann_interpolation(X[y == 1][0], X[y == 0][0], support=shape, t=times)
@@ -182,14 +173,8 @@ def draw() -> None:
     for ax, time, histogram in zip(row, times, path, strict=True):
         ax.imshow(histogram.reshape(shape), cmap="gray_r")
         ax.set(xticks=[], yticks=[], title=f"t = {time:.1f}")
-    figure.savefig(image_path("interpolation"), dpi=80)
+    yield Picture("interpolation", figure, dpi=80)
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
-    options = make_parser("features", __doc__).parse_args(arguments)
-    results = run(options.quick, options.n_jobs)
-    print(results.to_string(index=False))
-    if not options.quick:
-        results.to_csv(results_path("features"), index=False)
-        rewrite_page("features", render(results))
-        draw()
+PAGE = "docs/results/features.md"
+PARTS = {"features": Part(measure, cases), "pictures": Part(draw, lambda _: grid())}

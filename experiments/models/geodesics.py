@@ -1,24 +1,21 @@
 """Compare Wasserstein PCA with PCA, and draw principal geodesics of MNIST digits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 from sklearn.decomposition import PCA
-from sklearn.utils.parallel import Parallel, delayed
 
-from experiments.common import (
-    make_parser,
-)
+from experiments.common import Case, Options, Part, Picture, Record, grid
 from experiments.models import histograms
 from experiments.models.histograms import Array, mean_distance, moving_bumps
 from skpuot.decomposition import WassersteinPCA
 from skpuot.plot import ComponentsDisplay
 
 IMAGE = (28, 28)
+BUMPS = {"Bumps on 100 bins": (100,), "Bumps on 24 x 16 bins": (24, 16)}
 
 
-def compare(name: str, X: Array, support: tuple[int, ...]) -> dict[str, object]:
+def compare(X: Array, support: tuple[int, ...]) -> dict[str, object]:
     """Fit two components on the first half of X, and rebuild the second."""
     train, test = np.array_split(X / X.sum(axis=1, keepdims=True), 2)
     models = {"ordinary": PCA(2, random_state=0)} | {
@@ -29,7 +26,7 @@ def compare(name: str, X: Array, support: tuple[int, ...]) -> dict[str, object]:
     for label, model in models.items():
         rebuilt = model.fit(train).inverse_transform(model.transform(test))
         errors[label] = mean_distance(test, rebuilt, support)
-    return {"data": name, **errors, "ratio": errors["geodesic"] / errors["ordinary"]}
+    return {**errors, "ratio": errors["geodesic"] / errors["ordinary"]}
 
 
 def first_geodesic(X: Array) -> Array:
@@ -37,21 +34,24 @@ def first_geodesic(X: Array) -> Array:
     return pca.fit(X).sample_component()
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
-    options = make_parser("geodesics", __doc__).parse_args(arguments)
-    quick, parallel = options.quick, Parallel(options.n_jobs)
-    size = 10 if quick else 400
+def measure(data: str, size: int) -> Iterator[Record | Picture]:
+    if data in BUMPS:
+        yield compare(moving_bumps(size, BUMPS[data], seed=0), BUMPS[data])
+        return
     digits = histograms.digits_by_class(size)
-    problems = [
-        ("Bumps on 100 bins", moving_bumps(size, (100,), seed=0), (100,)),
-        ("Bumps on 24 x 16 bins", moving_bumps(size, (24, 16), seed=0), (24, 16)),
-        ("MNIST 2s", digits[2], IMAGE),
-    ][: 1 if quick else None]
-    results = pd.DataFrame(parallel(delayed(compare)(*each) for each in problems))
-    histograms.publish("geodesics", results, quick=quick)
-
-    groups = {} if quick else {str(digit): X for digit, X in enumerate(digits)}
+    yield compare(digits[2], IMAGE)
+    groups = {str(digit): X for digit, X in enumerate(digits)}
     groups["2 and 4"] = np.vstack([digits[2], digits[4]])
-    curves = parallel(delayed(first_geodesic)(X) for X in groups.values())
+    curves = [first_geodesic(X) for X in groups.values()]
     display = ComponentsDisplay(curves, support=IMAGE, labels=list(groups)).plot()
-    histograms.save_figure(display.figure_, "geodesics", quick=quick)
+    yield Picture("geodesics", display.figure_, dpi=70)
+
+
+def cases(options: Options) -> list[Case]:
+    names = [*BUMPS, "MNIST 2s"]
+    return grid(10, data=names[:1]) if options.quick else grid(400, data=names)
+
+
+PAGE = "docs/results/features.md"
+PARTS = {"geodesics": Part(measure, cases)}
+tables = histograms.plain_tables

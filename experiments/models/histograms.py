@@ -1,13 +1,10 @@
 """Data and reporting for the experiments on decompositions and generative models."""
 
-import matplotlib.pyplot as plt
 import numpy as np
-import pandas as pd
-from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from experiments.common import image_path, markdown, results_path, rewrite_page
+from experiments.common import Results, Table, heading_of, table_of
 from skpuot.datasets import fetch_mnist
 from skpuot.solvers import pairwise_wasserstein
 
@@ -53,18 +50,9 @@ def mean_distance(X: Array, rebuilt: Array, support: tuple[int, ...]) -> float:
     )
 
 
-def publish(name: str, results: pd.DataFrame, *, quick: bool) -> None:
-    """Print the results; unless quick, save them and renew their table in the docs."""
-    cells = results.map(lambda x: f"{x:.2f}" if isinstance(x, float) else str(x))
-    heading = [column.replace("_", " ").capitalize() for column in results]
-    table = markdown([heading, *cells.to_numpy().tolist()])
-    print(table)
-    if not quick:
-        results.round(4).to_csv(results_path(name), index=False)
-        rewrite_page("features", {name: table})
-
-
-def save_figure(figure: Figure, name: str, *, quick: bool) -> None:
-    if not quick:
-        figure.savefig(image_path(name), dpi=70)
-    plt.close(figure)
+def plain_tables(results: Results) -> dict[str, Table]:
+    """Each part's rows as they are stored."""
+    return {
+        part: table_of(rows.rename(columns=heading_of))
+        for part, rows in results.items()
+    }

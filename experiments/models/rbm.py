@@ -5,16 +5,13 @@ As in Montavon, Müller and Cuturi (2016), the data are the 0s, at 14 x 14 pixel
 
 import copy
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 from sklearn.neural_network import BernoulliRBM
-from sklearn.utils.parallel import Parallel, delayed
 
-from experiments.common import (
-    make_parser,
-)
+from experiments.common import Case, Options, Part, Picture, Record
 from experiments.models import histograms
 from experiments.models.histograms import Array
 from skpuot.generative import WassersteinRBM
@@ -76,7 +73,7 @@ def best_epoch(
     return min(trials, key=lambda trial: trial[0])
 
 
-def measure(model: WassersteinRBM, test: Array) -> dict[str, float]:
+def judge(model: WassersteinRBM, test: Array) -> dict[str, float]:
     """Distances and errors in bits an image; an error is that of the rounded guess."""
     rng = np.random.default_rng(0)
     offsets = np.arange(SIDE) - rng.integers(SIDE - PATCH + 1, size=(2, len(test), 1))
@@ -94,41 +91,38 @@ def measure(model: WassersteinRBM, test: Array) -> dict[str, float]:
     }
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
-    options = make_parser("rbm", __doc__).parse_args(arguments)
-    quick, parallel = options.quick, Parallel(options.n_jobs)
+def measure(quick: bool, n_draws: int) -> Iterator[Record | Picture]:
     train, valid, test = small_zeros((200, 50, 50) if quick else (2000, 500, 1000))
-    grid, epochs, n_seeds = (GRID[:1], [2], 1) if quick else (GRID, EPOCHS, 3)
-
-    trials = parallel(
-        delayed(best_epoch)(*setting, epochs, 0, train, valid) for setting in grid
-    )
-    best = int(np.argmin([trial[0] for trial in trials]))
+    settings, epochs = (GRID[:1], [2]) if quick else (GRID, EPOCHS)
+    trials = {each: best_epoch(*each, epochs, 0, train, valid) for each in settings}
+    best = min(trials, key=lambda each: trials[each][0])
     print("Best BernoulliRBM:", trials[best][1])
-    repeats = parallel(
-        delayed(best_epoch)(*grid[best], epochs, seed, train, valid)
-        for seed in range(1, n_seeds)
-    )
+    print(f"Training rows lie at distance {distance(train[: len(test)], test):.2f}.")
+    repeats = [best_epoch(*best, epochs, k, train, valid) for k in range(1, n_draws)]
     fits = {"BernoulliRBM, tuned": [trial[2] for trial in (trials[best], *repeats)]}
     budget = {"max_iter": 2} if quick else {}
-    for name, settings in (
+    for name, own in (
         ("WassersteinRBM", budget),
         ("WassersteinRBM, likelihood only", budget | {"likelihood_weight": 100.0}),
     ):
-        fits[name] = parallel(
-            delayed(WassersteinRBM(N_HIDDEN, random_state=seed, **settings).fit)(train)
-            for seed in range(n_seeds)
-        )
+        fits[name] = [
+            WassersteinRBM(N_HIDDEN, random_state=seed, **own).fit(train)
+            for seed in range(n_draws)
+        ]
 
-    rows = []
     for name, models in fits.items():
-        runs = pd.DataFrame(parallel(delayed(measure)(each, test) for each in models))
-        worst = runs["distance"].max()
-        rows.append({"model": name, **runs.mean(), "worst_distance": worst})
-    histograms.publish("rbm", pd.DataFrame(rows), quick=quick)
-    print(f"Training rows lie at distance {distance(train[: len(test)], test):.2f}.")
-
+        runs = pd.DataFrame([judge(model, test) for model in models])
+        yield {"model": name, **runs.mean(), "worst_distance": runs["distance"].max()}
     images = [test[:12], *(models[0].sample(12) for models in fits.values())]
     labels = ["Data", "Bernoulli", "Wasserstein", "Likelihood"]
     display = ComponentsDisplay(images, support=(SIDE, SIDE), labels=labels).plot()
-    histograms.save_figure(display.figure_, "rbm", quick=quick)
+    yield Picture("rbm", display.figure_, dpi=70)
+
+
+def cases(options: Options) -> list[Case]:
+    return [Case({}, (options.quick, options.draws))]
+
+
+PAGE = "docs/results/features.md"
+PARTS = {"rbm": Part(measure, cases, draws=3)}
+tables = histograms.plain_tables

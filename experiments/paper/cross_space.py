@@ -1,8 +1,6 @@
 """PartialGWPU when P and U share no feature: rotated P, and USPS against MNIST."""
 
 import warnings
-from collections.abc import Callable, Iterator
-from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -10,13 +8,7 @@ from scipy import ndimage
 from sklearn.metrics import f1_score
 from sklearn.preprocessing import normalize
 
-from experiments.common import (
-    make_parser,
-    markdown,
-    results_path,
-    rewrite_page,
-    run_cases,
-)
+from experiments.common import Case, Options, Part, Results, Table, grid
 from experiments.paper.one_class import draw
 from skpuot import AmbiguousMatchWarning, PartialGWPU
 
@@ -39,8 +31,7 @@ SPLITS = {
         "wine": (0,),
     },
 }
-ROTATED_PRIORS, ROTATED_DRAWS = (0.1, 0.3), 2
-DIGIT_PRIOR, DIGIT_DRAWS = 0.2, 3
+ROTATED_PRIORS, DIGIT_PRIOR = (0.1, 0.3), 0.2
 DIGIT_VIEWS = ("pixels", "unit length", "same frame")
 MEASURES = {"f1": "F1", "by_loss": "By loss", "hindsight": "Hindsight"}
 
@@ -102,33 +93,32 @@ def across(source: str, target: str, digit: int, seed: int, view: str) -> dict:
     )
 
 
-def rotated_cases() -> Iterator[dict]:
-    """Every fit of the first experiment."""
-    for tasks in SPLITS.values():
-        for name, classes in tasks.items():
-            settings = ROTATED_PRIORS, range(ROTATED_DRAWS), (False, True)
-            for values in product([name], classes, *settings):
-                keys = "name", "positive", "prior", "seed", "rescale"
-                yield dict(zip(keys, values, strict=True))
+def rotated_cases(options: Options) -> list[Case]:
+    tasks = [task for half in SPLITS.values() for task in half.items()]
+    cases = [
+        case
+        for name, classes in tasks
+        for case in grid(
+            name=[name],
+            positive=classes,
+            prior=ROTATED_PRIORS,
+            seed=range(options.draws),
+            rescale=(False, True),
+        )
+    ]
+    return cases[-2:] if options.quick else cases
 
 
-def digit_cases() -> Iterator[dict]:
-    """Every fit of the second experiment."""
-    for pair in ("usps", "mnist"), ("mnist", "usps"):
-        for values in product(range(10), range(DIGIT_DRAWS), DIGIT_VIEWS):
-            keys = "source", "target", "digit", "seed", "view"
-            yield dict(zip(keys, (*pair, *values), strict=True))
+def digit_cases(options: Options) -> list[Case]:
+    names, seeds = ("usps", "mnist"), range(options.draws)
+    cases = grid(
+        source=names, target=names, digit=range(10), seed=seeds, view=DIGIT_VIEWS
+    )
+    cases = [case for case in cases if case.key["source"] != case.key["target"]]
+    return [] if options.quick else cases
 
 
-def fit_cases(
-    fit: Callable[..., dict], cases: list[dict], n_jobs: int | None = None
-) -> pd.DataFrame:
-    """One row for each fit."""
-    results = run_cases(fit, (tuple(case.values()) for case in cases), n_jobs)
-    return pd.DataFrame([a | b for a, b in zip(cases, results, strict=True)])
-
-
-def rotated_tables(table: pd.DataFrame) -> dict[str, str]:
+def rotated_tables(table: pd.DataFrame) -> dict[str, Table]:
     """Means by half of the tasks, and by whether the fit warned."""
     is_set_aside = [
         positive in SPLITS["set aside"].get(name, ())
@@ -148,10 +138,10 @@ def rotated_tables(table: pd.DataFrame) -> dict[str, str]:
         warned.append(
             ["warned" if flag else "quiet", f"{share:.0%}", f"{f1.mean():.2f}"]
         )
-    return {"Rotated": markdown(means), "Warnings": markdown(warned)}
+    return {"Rotated": means, "Warnings": warned}
 
 
-def digit_tables(table: pd.DataFrame) -> dict[str, str]:
+def digit_tables(table: pd.DataFrame) -> dict[str, Table]:
     """F1 for each digit."""
     digits = sorted(set(table["digit"]))
     rows = [["P", "U", "View", *map(str, digits), "Mean", "Hindsight"]]
@@ -165,23 +155,16 @@ def digit_tables(table: pd.DataFrame) -> dict[str, str]:
         # Rounded twice, so that a mean's last bit cannot tip a half.
         cells = (f"{round(value, 9):.2f}" for value in values)
         rows.append([source.upper(), target.upper(), view, *cells])
-    return {"Digits": markdown(rows)}
+    return {"Digits": rows}
 
 
-def main(arguments: list[str] | None = None) -> None:
-    """Run the command."""
-    options = make_parser("cross_space", __doc__).parse_args(arguments)
-    if options.quick:
-        cases = [case for case in rotated_cases() if case["name"] == "wine"][-2:]
-        table = fit_cases(rotated, cases, options.n_jobs)
-        print(*rotated_tables(table).values(), sep="\n\n")
-        return
-    for name, fit, cases, summarise in (
-        ("rotated", rotated, rotated_cases(), rotated_tables),
-        ("digits", across, digit_cases(), digit_tables),
-    ):
-        table = fit_cases(fit, list(cases), options.n_jobs).round(4)
-        table.to_csv(results_path(f"cross_space_{name}"), index=False)
-        tables = summarise(table)
-        print(*tables.values(), sep="\n\n", flush=True)
-        rewrite_page("domains", tables)
+def tables(results: Results) -> dict[str, Table]:
+    found = rotated_tables(results["rotated"]) if "rotated" in results else {}
+    return found | (digit_tables(results["digits"]) if "digits" in results else {})
+
+
+PAGE = "docs/results/domains.md"
+PARTS = {
+    "rotated": Part(rotated, rotated_cases, draws=2),
+    "digits": Part(across, digit_cases, draws=3),
+}

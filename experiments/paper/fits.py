@@ -8,14 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.metrics import f1_score
-from threadpoolctl import threadpool_limits
 
 import skpuot
-from experiments.common import timed
+from experiments.common import Record, timed
 from experiments.paper.baselines import UnbiasedRiskPU
 from experiments.tasks import OFFICE_CALTECH, UCI_AND_MNIST, Draw, Labels, Task
-
-Record = dict[str, Any]
 
 BASELINES = {"PU": {"top_k": False}, "PUSB": {"top_k": True}}
 PARTIAL_W = {"W 0": {"alpha": 0.0}, "W 0.025": {"alpha": 0.025}}
@@ -36,10 +33,6 @@ class Fit:
     prior_factor: float
     seed: int
 
-    @property
-    def key(self) -> tuple[str, str, float, int]:
-        return self.task.name, self.method, self.prior_factor, self.seed
-
 
 def cells(task: Task) -> Iterator[tuple[str, float]]:
     """The methods and prior factors that apply to a task."""
@@ -55,12 +48,11 @@ def run(fit: Fit) -> Record:
     """Fit without the hidden labels, and then score against them."""
     draw = fit.task.draw(fit.seed)
     model, X, y = _set_up(fit, draw)
-    with threadpool_limits(1), warnings.catch_warnings(record=True) as caught:
+    with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         labels, seconds = timed(lambda: model.fit_predict(X, y))
     found = labels[-len(draw.unlabeled) :]
-    record = dict(zip(("task", "method", "prior_factor", "seed"), fit.key, strict=True))
-    record |= _scores(found, draw.y_true)
+    record = _scores(found, draw.y_true)
     record["seconds"] = seconds
     record["warnings"] = sorted({warning.category.__name__ for warning in caught})
     if fit.method in PARTIAL_GW:

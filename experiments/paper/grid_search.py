@@ -1,19 +1,11 @@
 """Which prior does a plain ``GridSearchCV`` choose, given PU labels and no scoring?"""
 
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
-import pandas as pd
 from sklearn.model_selection import GridSearchCV
 
-from experiments.common import (
-    make_parser,
-    markdown,
-    results_path,
-    rewrite_page,
-    run_cases,
-)
+from experiments.common import Case, Options, Part, Results, Table, grid, table_of
 from experiments.tasks import TASKS
 from skpuot import PartialWPU
 
@@ -24,31 +16,26 @@ TRUE_PRIORS = (0.2, 0.4, 0.6, 0.8)
 
 def search(name: str, prior: float, seed: int) -> dict[str, object]:
     draw = replace(TASKS[name], prior=prior).draw(seed)
-    grid = GridSearchCV(
-        PartialWPU(guide=None), {"prior": np.arange(1, 10) / 10}, refit=False
+    priors = {"prior": np.arange(1, 10) / 10}
+    model = GridSearchCV(PartialWPU(guide=None), priors, refit=False)
+    return {"chosen": model.fit(draw.X, draw.y).best_params_["prior"]}
+
+
+def cases(options: Options) -> list[Case]:
+    every = grid(
+        task=SEPARABLE + OVERLAPPING, prior=TRUE_PRIORS, seed=range(options.draws)
     )
-    chosen = grid.fit(draw.X, draw.y).best_params_["prior"]
-    return {"task": name, "prior": prior, "seed": seed, "chosen": chosen}
+    return every[:1] if options.quick else every
 
 
-def render(results: pd.DataFrame) -> str:
+def tables(results: Results) -> dict[str, Table]:
     """The mean choice for each true prior, and the mean absolute error."""
-    table = results.pivot_table("chosen", "task", "prior", sort=False)
-    heading = ["Task", *(f"True {prior}" for prior in table.columns), "Mean error"]
-    table["error"] = (
-        abs(results["chosen"] - results["prior"]).groupby(results["task"]).mean()
-    )
-    rows = [[name, *(f"{x:.2f}" for x in row)] for name, row in table.iterrows()]
-    return markdown([heading, *rows])
+    runs = results["grid_search"]
+    table = runs.pivot_table("chosen", "task", "prior", sort=False).add_prefix("True ")
+    errors = abs(runs["chosen"] - runs["prior"])
+    table["Mean error"] = errors.groupby(runs["task"]).mean()
+    return {"Grid search": table_of(table.reset_index(names="Task"))}
 
 
-def main(arguments: list[str] | None = None) -> None:
-    options = make_parser("grid_search", __doc__).parse_args(arguments)
-    cases = list(product(SEPARABLE + OVERLAPPING, TRUE_PRIORS, range(3)))
-    table = pd.DataFrame(
-        run_cases(search, cases[:1] if options.quick else cases, options.n_jobs)
-    )
-    print(render(table))
-    if not options.quick:
-        table.to_csv(results_path("grid_search"), index=False)
-        rewrite_page("workflow", {"Grid search": render(table)})
+PAGE = "docs/results/workflow.md"
+PARTS = {"grid_search": Part(search, cases, draws=3)}

@@ -1,12 +1,12 @@
 """The supplement's Figure 2: one small plan with and without group constraints."""
 
 from itertools import count
-from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 
 import skpuot
+from experiments.common import Picture
 from experiments.tasks import Draw, Floats
 from skpuot.datasets import make_pu_blobs
 
@@ -33,7 +33,7 @@ def is_split(plan: Floats) -> np.ndarray:
     return (plan[:, -1] > 1e-9) & (plan[:, -1] < 1 - 1e-9)
 
 
-def save(path: Path) -> None:
+def picture() -> list[Picture]:
     """Draw the first seed at which the plain linear program splits a row."""
     draw = next(
         draw
@@ -66,4 +66,4 @@ def save(path: Path) -> None:
         for row in np.flatnonzero(is_split(plan)):
             ax.get_yticklabels()[row].set(color="tab:red", fontweight="bold")
     figure.colorbar(image, ax=panels, label="Share of the row's mass", shrink=0.85)
-    figure.savefig(path, dpi=90)
+    return [Picture("group_constraints", figure, dpi=90)]

@@ -1,33 +1,42 @@
-"""Finished fits on disk, so that an interrupted run resumes.
+"""Open ``fits.jsonl``, in which a folder of results may hold single fits.
 
-A journal is a file of JSON objects, one a line, that is only ever appended to. Each
-holds ``format`` and `FIELDS`, or `GW_FIELDS` for GW. A later format may add fields;
-one that changes the meaning of a field must take the next number.
+It has a JSON object on each line, with ``format`` and `FIELDS`, or `GW_FIELDS` for GW.
+Nothing writes it, so its fits are stale.
 """
 
-import hashlib
 import json
 import math
 import warnings
-from functools import cache
+from collections import defaultdict
 from pathlib import Path
 
-import joblib
-
-import skpuot
-from experiments.paper.fits import PARTIAL_GW, Record
-from experiments.tasks import Task, load
+from experiments.common import Record
+from experiments.paper.fits import PARTIAL_GW
+from experiments.paper.summary import CELL, summarize
+from experiments.tasks import TASKS
 
 FORMAT = 1
 KEY = {"task": str, "method": str, "prior_factor": float, "seed": int}
-FIELDS = KEY | {
-    "stamp": str,
-    "accuracy": float,
-    "f1": float,
-    "seconds": float,
-    "warnings": list,
-}
+FIELDS = KEY | {"accuracy": float, "f1": float, "seconds": float, "warnings": list}
 GW_FIELDS = FIELDS | {"hindsight_accuracy": float, "hindsight_f1": float}
+
+
+def complete_rows(rows: list[Record], folder: Path) -> list[Record]:
+    """The rows that have a draw, and the journal's cells that they lack."""
+    fits = defaultdict(list)
+    for (*cell, _), record in read(folder / "fits.jsonl").items():
+        fits[tuple(cell)].append(record)
+    summaries = [
+        row
+        for (task, *cell), records in fits.items()
+        for row in summarize(TASKS[task], *cell, records)
+    ]
+    cells = {
+        tuple(row[name] for name in CELL): row
+        for row in [*summaries, *rows]
+        if row.get("draws") != 0
+    }
+    return list(cells.values())
 
 
 def read(path: Path) -> dict[tuple[object, ...], Record]:
@@ -48,27 +57,6 @@ def read(path: Path) -> dict[tuple[object, ...], Record]:
     return records
 
 
-def append(path: Path, record: Record) -> None:
-    """Add a record. The line break comes first, to close a line that was cut off."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("a", encoding="utf-8") as file:
-        file.write("\n" + json.dumps({"format": FORMAT, **record}))
-
-
-def stamp(task: Task) -> str:
-    """A digest of the code, settings and data behind a task's fits."""
-    data = [load(source) for source in (task.positives_from, task.unlabeled_from)]
-    return joblib.hash((_code_digest(), repr(task), data))
-
-
-@cache
-def _code_digest() -> str:
-    here = Path(__file__).parent
-    files = sorted(Path(skpuot.__file__).parent.rglob("*.py"))
-    files += [here / "fits.py", here / "baselines.py", here.parent / "tasks.py"]
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
-
-
 def _parse(line: bytes) -> Record | None:
     try:
         record = json.loads(line)
@@ -79,4 +67,4 @@ def _parse(line: bytes) -> Record | None:
     fields = GW_FIELDS if str(record.get("method")) in PARTIAL_GW else FIELDS
     is_complete = all(isinstance(record.get(x), kind) for x, kind in fields.items())
     is_finite = all(math.isfinite(x) for x in record.values() if isinstance(x, float))
-    return record if is_complete and is_finite else None
+    return record if is_complete and is_finite and record["task"] in TASKS else None

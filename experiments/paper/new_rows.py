@@ -4,24 +4,23 @@ Twice the paper's number of unlabeled rows is drawn and cut into two halves with
 same share of positives. One is U, and the estimator never sees the other in ``fit``.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
-from itertools import product
 
 import pandas as pd
 from sklearn.model_selection import train_test_split
 
 import skpuot
 from experiments.common import (
-    make_parser,
-    markdown,
-    results_path,
-    rewrite_page,
-    run_cases,
+    Case,
+    Options,
+    Part,
+    Record,
+    Results,
+    Table,
+    grid,
+    table_of,
 )
-from experiments.tasks import UCI_AND_MNIST, Draw, Task
-
-TITLE = "New rows"
+from experiments.tasks import TASKS, UCI_AND_MNIST, Draw, Task
 
 
 def draw_twice(task: Task, seed: int) -> tuple[Draw, Draw]:
@@ -40,13 +39,12 @@ def draw_twice(task: Task, seed: int) -> tuple[Draw, Draw]:
     )
 
 
-def measure(task: Task, seed: int) -> dict[str, object]:
+def fit(task: Task, seed: int) -> Record:
     seen, fresh = draw_twice(task, seed)
     model = skpuot.PartialWPU(task.prior, guide=None, random_state=seed)
     on_U = model.fit_predict(seen.X, seen.y)[seen.y == 0]
     on_fresh = model.predict(fresh.unlabeled)
     return {
-        "task": task.name,
         "transduction": (on_U == seen.y_true).mean(),
         "fresh": (on_fresh == fresh.y_true).mean(),
         "prior": task.prior,
@@ -54,30 +52,24 @@ def measure(task: Task, seed: int) -> dict[str, object]:
     }
 
 
-def run(quick: bool = False, n_jobs: int | None = None) -> pd.DataFrame:
+def measure(task: str, n_draws: int) -> Record:
     """Mean accuracy on U and on fresh rows, and the share of fresh rows flagged."""
-    tasks, n_draws = (UCI_AND_MNIST[:1], 2) if quick else (UCI_AND_MNIST, 10)
-    results = run_cases(measure, product(tasks, range(n_draws)), n_jobs)
-    means = pd.DataFrame(results).groupby("task", sort=False).mean()
-    return means.round(6).reset_index()
+    fits = pd.DataFrame([fit(TASKS[task], seed) for seed in range(n_draws)])
+    return fits.mean().to_dict()
 
 
-def render(results: pd.DataFrame) -> str:
-    percent = 100 * results.set_index("task")
+def cases(options: Options) -> list[Case]:
+    tasks = UCI_AND_MNIST[: 1 if options.quick else None]
+    return grid(options.draws, task=[task.name for task in tasks])
+
+
+def tables(results: Results) -> dict[str, Table]:
+    percent = 100 * results["new_rows"].set_index("task")
     percent.loc["Mean"] = percent.mean()
     percent.insert(2, "difference", percent["fresh"] - percent["transduction"])
-    heading = ["Task", "On U", "On fresh rows", "Difference", "Prior", "Flagged"]
-    rows = [[name, *(f"{x:.1f}" for x in row)] for name, row in percent.iterrows()]
-    return markdown([heading, *rows])
+    percent.columns = ["On U", "On fresh rows", "Difference", "Prior", "Flagged"]
+    return {"New rows": table_of(percent.reset_index(names="Task"), ".1f")}
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
-    options = make_parser("new_rows", __doc__).parse_args(arguments)
-    try:
-        results = run(options.quick, options.n_jobs)
-    except FileNotFoundError as error:
-        raise SystemExit(str(error)) from error
-    print(render(results))
-    if not options.quick:
-        results.to_csv(results_path("new_rows"), index=False)
-        rewrite_page("paper", {TITLE: render(results)})
+PAGE = "docs/results/paper.md"
+PARTS = {"new_rows": Part(measure, cases, draws=10)}

@@ -1,38 +1,47 @@
-"""The summary as Markdown tables, for the terminal and for the docs."""
+"""The stored cells as tables, with the published figures beside ours."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import pandas as pd
 
 from experiments import tasks
-from experiments.common import markdown
+from experiments.common import Results, Table
+from experiments.paper import fits
 from experiments.paper.fits import METHODS, PAPER_TASKS, PRIOR_FACTORS
-from experiments.paper.summary import HINDSIGHT, MAJORITY, RANDOM
+from experiments.paper.summary import CELL, HINDSIGHT, MAJORITY, RANDOM
 
 # A column's heading, and the method and prior factor under it.
 Columns = dict[str, tuple[str, float]]
-Rows = list[list[str]]
 
+FIGURES = ["draws", "accuracy", "deviation", "f1", "seconds", "ambiguous"]
 NOT_RUN, NOT_APPLICABLE = "not run", "-"
 TRIVIAL = {name: (name, 1.0) for name in (MAJORITY, RANDOM)}
 ACCURACY = TRIVIAL | {name: (name, 1.0) for name in (*METHODS, HINDSIGHT)}
-LEGEND = f"""\
-Accuracy on U in %, as mean ± deviation over the draws. W and GW are followed by alpha.
-{MAJORITY} calls every row negative, or positive where the prior is above 0.5.
-{RANDOM} picks as many rows as the prior says.
-{HINDSIGHT} is not a result: it picks GW 0's start by the hidden labels."""
 
 
-def render(summary: pd.DataFrame) -> dict[str, str]:
-    """Every table that has a row, by its title."""
-    cells = summary.set_index(["task", "method", "prior_factor"]).sort_index()
-    present = set(summary["task"])
+def read_published() -> pd.DataFrame:
+    """Tables 1 to 3 of the supplement of Chapel, Alaya and Gasso (2020)."""
+    return pd.read_csv(Path(__file__).with_name("published.csv"), index_col=CELL)
+
+
+def tables(results: Results) -> dict[str, Table]:
+    """The tasks that were run. A cell of theirs that was not has 0 draws."""
+    stored = results["tables"].set_index(CELL)[FIGURES]
+    present = set(stored.query("draws > 0").index.unique("task"))
+    every = [
+        (name, *cell) for name in present for cell in fits.cells(tasks.TASKS[name])
+    ]
+    every += [(name, HINDSIGHT, 1.0) for name in present]
+    not_run = pd.DataFrame({"draws": 0}, pd.MultiIndex.from_tuples(every, names=CELL))
+    cells = pd.concat([stored, not_run.drop(stored.index, errors="ignore")])
+    cells = cells.join(read_published().add_prefix("published_")).sort_index()
 
     def names(group: Sequence[tasks.Task]) -> list[str]:
         return [task.name for task in group if task.name in present]
 
     no_pca = tasks.OFFICE_NO_PCA + tasks.OFFICE_ACROSS_NO_PCA
-    tables = {
+    return {
         "UCI and MNIST": _accuracy(cells, names(tasks.UCI_AND_MNIST), with_mean=True),
         "Office-Caltech": _accuracy(cells, names(tasks.OFFICE_CALTECH)),
         "ResNet-50 features": _accuracy(cells, names(tasks.OFFICE_RESNET)),
@@ -41,15 +50,9 @@ def render(summary: pd.DataFrame) -> dict[str, str]:
         "Partial GW with a wrong prior": _sweep(cells, names(PAPER_TASKS), "GW 0"),
         "Seconds for one fit": _timings(cells, names(PAPER_TASKS)),
     }
-    return {title: markdown(rows) for title, rows in tables.items() if rows[1:]}
 
 
-def render_for_page(summary: pd.DataFrame) -> dict[str, str]:
-    """The same without the tasks that were not run, which the page names once."""
-    return render(summary[summary.groupby("task")["draws"].transform("max") > 0])
-
-
-def _accuracy(cells: pd.DataFrame, names: list[str], with_mean: bool = False) -> Rows:
+def _accuracy(cells: pd.DataFrame, names: list[str], with_mean: bool = False) -> Table:
     rows = [["Task", "", *ACCURACY, "Warned"]]
     blocks = [_select(cells, name, ACCURACY) for name in names]
     for name, block in zip(names, blocks, strict=True):
@@ -66,7 +69,7 @@ def _accuracy(cells: pd.DataFrame, names: list[str], with_mean: bool = False) ->
     return rows
 
 
-def _sweep(cells: pd.DataFrame, names: list[str], method: str) -> Rows:
+def _sweep(cells: pd.DataFrame, names: list[str], method: str) -> Table:
     columns = TRIVIAL | {f"{x:g} x prior": (method, x) for x in PRIOR_FACTORS}
     rows = [["Task", "", *columns]]
     for name in names:
@@ -77,7 +80,7 @@ def _sweep(cells: pd.DataFrame, names: list[str], method: str) -> Rows:
     return rows
 
 
-def _timings(cells: pd.DataFrame, names: list[str]) -> Rows:
+def _timings(cells: pd.DataFrame, names: list[str]) -> Table:
     columns = {method: (method, 1.0) for method in ("PU", "W 0", "GW 0")}
     rows = [["Task", "PU", "W 0", "W 0, published", "GW 0", "GW 0, published"]]
     for name in names:
@@ -95,7 +98,7 @@ def _select(cells: pd.DataFrame, name: str, columns: Columns) -> pd.DataFrame:
     return block.set_axis(list(columns)).astype(float)
 
 
-def _lines(name: str, block: pd.DataFrame) -> Rows:
+def _lines(name: str, block: pd.DataFrame) -> Table:
     """A task's accuracy, and under it the published one and F1, if there are any."""
     ours, published, f1 = [], [], []
     for _, cell in block.iterrows():

@@ -4,7 +4,6 @@ A reader returns the order in which it would have all the papers read, without t
 known at the start. Once none that is relevant is left, it no longer learns.
 """
 
-import warnings
 from collections.abc import Callable
 
 import numpy as np
@@ -43,8 +42,7 @@ def search(
         review.record({row: papers.truth[row] for row in answered if not y[row]})
         return review.suggest(n).to_numpy()
 
-    with warnings.catch_warnings(action="ignore"):
-        return _read(papers, known, offer), review
+    return _read(papers, known, offer), review
 
 
 def skpuot(papers: Papers, known: np.ndarray, seed: int) -> np.ndarray:

@@ -1,28 +1,30 @@
 """The finished reviews, and the papers from which a search of one starts."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from experiments.common import ROOT, Options, data_folder
 from experiments.field import files
 from experiments.field.suites import SET_ASIDE_STEP
 
 EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+CACHE = ROOT / "build" / "embeddings"
 
 
 @dataclass(frozen=True)
 class Papers:
-    """One review. `truth` is the hidden label; `cache` is a folder for embeddings."""
+    """One review. `truth` is the hidden label; `stamp` is a digest of its file."""
 
     name: str
     set_aside: bool
-    frame: pd.DataFrame
-    truth: np.ndarray
-    cache: Path
+    stamp: int
+    frame: pd.DataFrame = field(repr=False)
+    truth: np.ndarray = field(repr=False)
 
     def start(self, n_relevant: int, seed: int) -> np.ndarray:
         """The rows that are known at first: some relevant ones, then one other."""
@@ -34,18 +36,18 @@ class Papers:
     def embeddings(self) -> np.ndarray:
         """One vector for each paper, computed once."""
         texts = (self.frame["title"] + " " + self.frame["abstract"]).tolist()
-        path = self.cache / f"{self.name}-{zlib.crc32(repr(texts).encode())}.npy"
+        path = CACHE / f"{self.name}-{zlib.crc32(repr(texts).encode())}.npy"
         if not path.exists():
             from sentence_transformers import SentenceTransformer
 
             # Half the time of float32 on recent processors, for nearly equal vectors.
             model = SentenceTransformer(EMBEDDING_MODEL, device="cpu").bfloat16()
-            self.cache.mkdir(parents=True, exist_ok=True)
+            CACHE.mkdir(parents=True, exist_ok=True)
             np.save(path, model.encode(texts, batch_size=4))
         return np.load(path)
 
 
-def list_reviews(data: Path, cache: Path) -> list[Papers]:
+def list_reviews(data: Path) -> list[Papers]:
     """Read the folder `abstracts`. Every third review by name is set aside."""
     reviews = []
     for position, (name, path) in enumerate(files.find_csv(data / "abstracts").items()):
@@ -53,5 +55,13 @@ def list_reviews(data: Path, cache: Path) -> list[Papers]:
         files.require_columns(table, ["title", "abstract"], path)
         frame = table[["title", "abstract"]].fillna("").astype(str)
         set_aside = position % SET_ASIDE_STEP == 0
-        reviews.append(Papers(name, set_aside, frame, truth, cache))
+        stamp = zlib.crc32(files.checksum(path))
+        reviews.append(Papers(name, set_aside, stamp, frame, truth))
     return reviews
+
+
+def find_reviews(options: Options) -> list[Papers]:
+    """The reviews in the command's ``--data``; the smallest, if it is quick."""
+    if not (reviews := list_reviews(data_folder(options))):
+        raise FileNotFoundError(f"{options.data} has no CSV files in abstracts/.")
+    return [min(reviews, key=lambda x: len(x.truth))] if options.quick else reviews

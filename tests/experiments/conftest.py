@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
+from experiments.common import command
+
 
 @pytest.fixture
 def field_data(tmp_path):
@@ -40,3 +42,14 @@ def field_data(tmp_path):
         table = table.assign(x=1.0, y=2.0, calc=rng.integers(2, size=len(table)))
         table.to_csv(species / f"R_{part}.csv.gz", index=False)
     return tmp_path / "data"
+
+
+@pytest.fixture
+def quick(tmp_path):
+    """Make a quick run of an experiment, and give its results by part."""
+
+    def run(name, *flags):
+        command.main([name, "--quick", "--output", str(tmp_path), *map(str, flags)])
+        return command.read_results(name, tmp_path / "quick")
+
+    return run

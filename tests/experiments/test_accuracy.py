@@ -2,17 +2,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from experiments.common import ROOT, update_page
-from experiments.paper.comparison import accuracy, peers, problems
+from experiments.paper.comparison import peers, problems
 
 
-def test_the_docs_show_the_stored_results():
-    page = (ROOT / "docs" / "results" / "accuracy.md").read_text("utf-8")
-    assert update_page(page, accuracy.render(accuracy.stored_results())) == page
-
-
-def test_a_quick_run_needs_no_download():
-    results = accuracy.run("skpuot", quick=True).set_index("measure")["mean"]
+def test_a_quick_run_needs_no_download(quick):
+    figures = quick("accuracy", "--parts", "skpuot")["skpuot"]
+    results = figures.set_index("measure")["mean"]
     assert results["guided"] > 0.85
 
 

@@ -1,16 +1,15 @@
 import numpy as np
 import pandas as pd
-import pytest
 from numpy.testing import assert_array_equal
 
-from experiments.benchmarks import _command as benchmark
-from experiments.benchmarks import cliffs, overheads, partial_w, scale, wasserstein
+from experiments.benchmarks import cliffs, overheads, scale, wasserstein
 from experiments.benchmarks.large_pool._files import write_pool
 from experiments.paper import grid_search
 
 
-def test_partial_w_reaches_pots_objective(data_home):
-    assert partial_w.run(quick=True)["objective_error"].max() < 1e-7
+def test_partial_w_reaches_pots_objective(data_home, quick):
+    results = quick("benchmark", "--parts", "partial_w")
+    assert results["partial_w"]["objective_error"].max() < 1e-7
 
 
 def test_scale_closes_the_duality_gap():
@@ -36,17 +35,9 @@ def test_one_row_is_timed_beside_its_peer(data_home):
     assert list(overheads.run(quick=True)["beside"]) == ["KNeighborsClassifier"]
 
 
-def test_quick_run_writes_nothing(data_home, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr("experiments.common.tables.ROOT", tmp_path)
-    benchmark.main(["partial_w", "--quick"])
-    assert "Times as fast as POT" in capsys.readouterr().out
-    assert not list(tmp_path.iterdir())
-
-
-def test_unknown_topic(capsys):
-    with pytest.raises(SystemExit):
-        benchmark.main(["speed"])
-    assert "partial_w" in capsys.readouterr().err
+def test_the_encoder_is_timed_beside_its_peer(quick, capsys):
+    quick("encoder")
+    assert capsys.readouterr().out.count("`TfidfVectorizer`") == 2
 
 
 def test_grid_search_on_real_data(data_home):

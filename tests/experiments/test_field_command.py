@@ -8,14 +8,13 @@ from scipy.optimize import approx_fprime
 
 from experiments.field import (
     Draw,
-    command,
+    files,
     list_tasks,
     made_up,
     measures,
     nnpu,
     report,
     scale,
-    store,
 )
 
 PACKAGES = {"lightgbm": "lightgbm", "bagging": "pulearn", "maxent": "elapid"}
@@ -60,40 +59,27 @@ def test_nnpu_descends_the_non_negative_risk(prior, is_corrected):
     assert_allclose(gradient.ravel(), approx_fprime(first, risk), atol=1e-5)
 
 
-def test_a_run_resumes_and_reruns_one_method_alone(field_data, tmp_path, monkeypatch):
-    calls = []
-
-    def measure(suite, draw, seed):
-        calls.append(seed)
-        if len(calls) == 3:
-            raise KeyboardInterrupt
-        return {"score": len(calls)}
-
-    monkeypatch.setitem(measures.METHODS, "forest", measure)
-    flags = ["--data", str(field_data), "--results", str(tmp_path / "out")]
-    flags += ["--suites", "screening", "--methods", "forest"]
-    with pytest.raises(KeyboardInterrupt):
-        command.main(flags)
-    command.main(flags)
-    assert calls == [0, 1, 2, 2, 3, 4]
-    assert store.read(tmp_path / "out", "forest")["score"].tolist() == [1, 2, 4, 5, 6]
-    command.main([*flags, "--rerun", "--draws", "1"])
-    assert store.read(tmp_path / "out", "forest")["score"].tolist() == [7]
-
-
-def test_a_quick_run_prints_the_difference_to_a_peer(field_data, tmp_path, capsys):
-    flags = ["--quick", "--data", str(field_data), "--results", str(tmp_path)]
-    command.main([*flags, "--suites", "tables", "--methods", "skpuot", "logistic"])
-    own, peer = (store.read(tmp_path, name).iloc[0] for name in ("skpuot", "logistic"))
+def test_a_quick_run_prints_the_difference_to_a_peer(field_data, quick, capsys):
+    flags = "--data", field_data, "--suites", "tables", "--parts", "skpuot", "logistic"
+    own, peer = (rows.iloc[0] for rows in map(quick("field", *flags).get, flags[-2:]))
     assert own["score"] > 0.6
     assert own["low"] <= own["prior"] <= own["high"]
     assert f"{own['score'] - peer['score']:+.3f}" in capsys.readouterr().out
 
 
-def test_a_folder_without_data_is_refused(tmp_path, capsys):
-    with pytest.raises(SystemExit):
-        command.main(["--data", str(tmp_path)])
-    assert "has no files" in capsys.readouterr().err
+def test_a_changed_file_is_measured_again(field_data, quick):
+    flags = "--data", field_data, "--suites", "tables", "--parts", "logistic"
+    before = quick("field", *flags)["logistic"]["score"].item()
+    path = field_data / "tables/a.csv"
+    pd.read_csv(path).assign(signal=0).to_csv(path, index=False)
+    files.read_csv.cache_clear()
+    files.read_table.cache_clear()
+    assert quick("field", *flags)["logistic"]["score"].item() < before / 2
+
+
+def test_a_folder_without_data_is_named(tmp_path, quick, capsys):
+    assert not quick("field", "--data", tmp_path, "--parts", "skpuot")
+    assert f"{tmp_path} has no files" in capsys.readouterr().err
 
 
 def test_tasks_of_one_table_count_once_in_the_standard_error():
@@ -121,7 +107,7 @@ def test_the_figures_on_the_prior():
     ]
 
 
-def test_the_set_aside_figures_leave_out_the_tuned_tasks(tmp_path):
+def test_the_set_aside_figures_leave_out_the_tuned_tasks():
     fits = pd.DataFrame(
         {"suite": "tables", "task": list("abc"), "stamp": 1, "seed": 0}
         | {"source": list("abc"), "set_aside": [True, True, False]}
@@ -129,8 +115,7 @@ def test_the_set_aside_figures_leave_out_the_tuned_tasks(tmp_path):
         | {"prior": 0.2, "low": 0.05, "high": 0.3}
         | {"score_by_guide": [0.1, 0.1, 0.9], "f1": 0.5, "f1_by_guide": [0.6, 0.6, 0]}
     )
-    store.write(tmp_path, "skpuot", fits.to_dict("records"))
-    figures = report.set_aside_figures(tmp_path, "tables")
+    figures = report.set_aside_figures({"skpuot": fits}, "tables")
     assert list(figures.values()) == [
         *("0.300", "2.00", "100%", "3.00"),
         *("+0.200 ± 0.100", "-0.100 ± 0.000"),
@@ -171,19 +156,6 @@ def test_peers_count_only_on_the_draws_that_skpuot_has():
     assert report.same_draws(fits, fits.head(1)).index.tolist() == [0, 2]
 
 
-def test_a_checkout_is_timed_with_its_own_code(field_data, tmp_path):
-    (tmp_path / "skpuot").mkdir()
-    (tmp_path / "skpuot/__init__.py").write_text(
-        "import itertools, time\n"
-        "from unittest.mock import Mock as PartialWPU\n"
-        "time.process_time = itertools.count(step=7).__next__\n"
-    )
-    flags = ["--quick", "--data", str(field_data), "--results", str(tmp_path)]
-    flags += ["--suites", "tables", "--methods", "--speed", "--release", str(tmp_path)]
-    command.main(flags)
-    assert store.read(tmp_path, "speed")["release"].tolist() == [7]
-
-
 def test_the_large_frame_has_thirty_columns():
     X, y, y_true = scale.make_frame(2000)
     assert (X.shape, y.sum(), y_true[y].all()) == ((2000, 30), 300, True)
@@ -197,8 +169,8 @@ def test_fresh_rows_are_compared_task_by_task():
     assert list(report.fresh_rows(fits).values()) == ["-0.050 ± 0.050", "-0.100", "b"]
 
 
-def test_made_up_cases_are_stored_and_reported(tmp_path, monkeypatch, capsys):
+def test_made_up_cases_are_stored_and_reported(quick, monkeypatch, capsys):
     cases = {"Sum": (lambda n_positive, seed: n_positive + seed, (100,))}
     monkeypatch.setattr(made_up, "CASES", cases)
-    command.main(["--made-up", "--results", str(tmp_path)])
+    quick("field", "--parts", "made_up", "--draws", 10)
     assert "| 104.500 | 109.000 |" in capsys.readouterr().out

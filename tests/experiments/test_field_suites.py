@@ -4,8 +4,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
 
+from experiments.common import DataError
 from experiments.field import files, list_tasks, suites
-from experiments.field.files import DataError
 
 
 def test_a_table_draw_is_disjoint_shuffled_and_seeded(field_data, monkeypatch):

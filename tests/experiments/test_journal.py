@@ -13,6 +13,11 @@ RECORD = json.loads(LINE)
 KEY = ("usps", "W 0", 1.0, 0)
 
 
+def append(path, record):
+    with path.open("a") as file:
+        file.write("\n" + json.dumps(record))
+
+
 @pytest.fixture
 def path(tmp_path):
     return tmp_path / "fits.jsonl"
@@ -24,7 +29,7 @@ def test_format_1_is_read_and_the_latest_record_wins(path):
     path.write_text(f"{LINE}\r\n\r\n", encoding="utf-8-sig")
     assert journal.read(path) == {KEY: RECORD}
     later = RECORD | {"accuracy": 0.5, "unknown field": 1}
-    journal.append(path, later)
+    append(path, later)
     assert journal.read(path) == {KEY: later}
 
 
@@ -43,7 +48,7 @@ def test_format_1_is_read_and_the_latest_record_wins(path):
 )
 def test_an_unusable_line_is_kept_and_costs_no_other(line, path):
     path.write_bytes(line.encode("latin-1"))
-    journal.append(path, RECORD | {"seed": 1})
+    append(path, RECORD | {"seed": 1})
     with pytest.warns(UserWarning, match="Skipped 1 .* line 1"):
         assert list(journal.read(path)) == [("usps", "W 0", 1.0, 1)]
     assert path.read_bytes().startswith(line.encode("latin-1"))

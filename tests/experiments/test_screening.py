@@ -4,7 +4,7 @@ import pytest
 
 from experiments import ablation
 from experiments.field import list_tasks
-from experiments.screening import command, readers
+from experiments.screening import experiment, readers
 from experiments.screening.reviews import list_reviews
 
 
@@ -28,24 +28,22 @@ def test_the_loss_is_the_share_of_irrelevant_papers_read_before_a_relevant_one(
         return np.setdiff1d(np.arange(200), known)[::-1]
 
     monkeypatch.setitem(readers.READERS, "backwards", backwards)
-    first, second = list_reviews(data, data)
+    first, second = list_reviews(data)
     assert (first.set_aside, second.set_aside) == (True, False)
-    figures = command.measure("backwards", 1, first, 0)
+    figures = experiment.measure("backwards", 1, first, 0)
     assert (figures["loss"], figures["needed"]) == (1, 1)
 
 
-def test_a_search_reads_the_relevant_papers_first(data, capsys):
-    path = data / "results.csv"
-    flags = ["--quick", "--readers", "skpuot", "--results", str(path)]
-    command.main(["--data", str(data), *flags])
-    assert pd.read_csv(path)["loss"].item() < 0.02
+def test_a_search_reads_the_relevant_papers_first(data, quick, capsys):
+    results = quick("screening", "--data", data, "--methods", "skpuot")
+    assert results["screening"]["loss"].item() < 0.02
     assert "set aside" in capsys.readouterr().out
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_the_ablation_reaches_every_part(field_data):
-    draw = list_tasks("tables", field_data)[0].draw(0)
-    results = pd.DataFrame(ablation.measure("tables", draw))
+    task = list_tasks("tables", field_data)[0]
+    results = pd.DataFrame(ablation.measure("tables", task))
     assert results["part"].tolist() == [*ablation.RANKING, *ablation.COUNTING]
     assert results["score"].nunique() > 3
     assert results["brier"].nunique() > 3

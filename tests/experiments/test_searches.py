@@ -5,16 +5,13 @@ import pandas as pd
 import pytest
 from scipy.stats import hypergeom
 
-from experiments.common import ROOT, results_path
 from experiments.field import list_tasks
 from experiments.field.searches import (
     ablation,
-    command,
     costs,
     habits,
     measures,
     peers,
-    report,
 )
 
 
@@ -50,17 +47,13 @@ def test_a_screening_starts_from_ten_papers(field_data):
     assert draw.y_true[order].sum() >= 24
 
 
-def test_the_command(field_data, tmp_path, capsys, monkeypatch):
+def test_the_command(field_data, quick, capsys, monkeypatch):
     monkeypatch.setattr(measures, "N_ROUNDS", 4)
-    arguments = ["--data", str(field_data), "--results", str(tmp_path / "out")]
-    command.main([*arguments, "--quick", "--parts", "one_fit", "useless"])
+    parts = "one_fit", "learning", "linear"
+    results = quick("searches", "--data", field_data, "--parts", *parts)
     assert "Biased tables | 200 to count" in capsys.readouterr().out
-    assert not (tmp_path / "out").exists()
-    command.main([*arguments, "--draws", "1", "--parts", "learning", "linear"])
-    run = pd.read_csv(tmp_path / "out/searches_learning.csv").iloc[0]
+    run = results["learning"].iloc[0]
     assert 24 / 190 <= run["needed"] <= run["can_stop_read"]
-    with pytest.raises(SystemExit):
-        command.main(["--data", str(tmp_path), "--quick"])
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -83,14 +76,3 @@ def test_the_journals_benchmark(monkeypatch):
 def test_every_part_that_is_switched_off_is_there():
     for _, module, constant, value in ablation.PARTS.values():
         assert getattr(import_module(f"skpuot.review.{module}"), constant) != value
-
-
-def test_the_docs_hold_the_stored_results():
-    paths = {part: results_path(f"searches_{part}") for part in command.PARTS}
-    results = {part: pd.read_csv(path) for part, path in paths.items() if path.exists()}
-    page, tables = (
-        (ROOT / "docs/results/searches.md").read_text("utf-8"),
-        report.tables(results),
-    )
-    assert len(tables) == page.count("<!-- table:")
-    assert not [title for title, table in tables.items() if table not in page]

@@ -1,9 +1,8 @@
 import pandas as pd
 import pytest
 
-from experiments.common import ROOT, update_page
 from experiments.field import Draw
-from experiments.field.workflow import measures, report
+from experiments.field.workflow import measures
 from skpuot.datasets import make_pu_blobs
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -15,17 +14,10 @@ def draw():
     return Draw(pd.DataFrame(X[:500]), y[:500], truth[:500])
 
 
-def test_the_page_shows_the_stored_results():
-    page = (ROOT / "docs/results/workflow.md").read_text("utf-8")
-    assert update_page(page, report.tables()) == page
-
-
-def test_estimates_lie_near_the_truth(draw, monkeypatch):
-    monkeypatch.setattr(measures, "PEERS", ["logistic"])
-    records = measures.rankings(draw, seed=0)
-    assert [record["method"] for record in records] == ["logistic", "skpuot"]
-    for record in records:
-        assert record["estimate"] == pytest.approx(record["true"], abs=0.15)
+@pytest.mark.parametrize("method", ["logistic", "skpuot"])
+def test_estimates_lie_near_the_truth(method, draw):
+    record = measures.ranking(draw, 0, method)
+    assert record["estimate"] == pytest.approx(record["true"], abs=0.15)
 
 
 def test_a_sweep_has_the_same_scores_without_memory(draw, monkeypatch):

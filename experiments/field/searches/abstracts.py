@@ -1,23 +1,24 @@
-"""When the searches of `experiments.screening`, from one paper, would have stopped."""
+"""When the searches of "screening", from one paper, would have stopped."""
 
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
+from experiments.common import Case, Options
 from experiments.field.searches.measures import read_to_the_stop
 from experiments.field.searches.replay import FixedRanking
 from experiments.field.suites import Draw, Task
 from experiments.screening import readers
-from experiments.screening.reviews import Papers, list_reviews
+from experiments.screening.reviews import Papers, find_reviews
 
 
-def list_abstracts(data: Path) -> list[Task]:
-    return [
-        Task("abstracts", p.name, p.name, p.set_aside, 0, partial(screened, p))
-        for p in list_reviews(data, cache=data)
+def cases(options: Options) -> list[Case]:
+    tasks = [
+        Task("abstracts", p.name, p.name, p.set_aside, p.stamp, partial(screened, p))
+        for p in find_reviews(options)
     ]
+    return [task.case(seed) for task in tasks for seed in range(options.draws)]
 
 
 def screened(papers: Papers, seed: int) -> Draw:

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from experiments.common import markdown
+from experiments.common import Results, Table
 from experiments.field.report import factor_off
 from experiments.field.searches.ablation import PARTS as ABLATED
 from experiments.field.searches.habits import N_SECOND_LOOKS
 from experiments.field.searches.measures import N_COUNTED, RECALL, RULES
 
-Results = dict[str, pd.DataFrame]
 Lines = Iterator[list[str]]
 
 SUITES = {"tables": "Tables", "biased": "Biased tables", "screening": "Screening"}
@@ -23,13 +22,12 @@ READERS = {
 }
 
 
-def tables(results: Results) -> dict[str, str]:
+def tables(results: Results) -> dict[str, Table]:
     """Each table for which there are results, by title."""
     of_one_part = people, errors, scarce, ablation, reasons, pace, journal
     makers = [counts, shortlists, reading, stopping]
     makers += [maker for maker in of_one_part if maker.__name__ in results]
-    lines = {maker.__name__: list(maker(results)) for maker in makers}
-    return {title: markdown(rows) for title, rows in lines.items() if len(rows) > 1}
+    return {maker.__name__: list(maker(results)) for maker in makers}
 
 
 def _groups(results: Results, part: str) -> Iterator[tuple[str, str, pd.DataFrame]]:

@@ -20,24 +20,21 @@ PRIORS = [0.005, 0.008, 0.013, 0.02, 0.03, 0.05, 0.08, 0.13, 0.2, 0.3]
 N_REVIEWED, TOP = 400, 0.05
 
 
-def rankings(draw: Draw, seed: int) -> list[dict]:
-    """Each method's held-out scores, judged by the PU labels and by the hidden ones."""
-    scores = {name: peer_scores(name, "tables", draw, seed) for name in PEERS}
-    model = make_pu_pipeline(draw.prior, random_state=seed).fit(draw.X, draw.y)
-    scores["skpuot"] = model["pu"].held_out_proba_
-    hidden, records = draw.y_true[draw.y == 0], []
-    for name, own in scores.items():
-        best = np.argsort(-own[draw.y == 0], kind="stable")[: round(TOP * len(hidden))]
-        records.append(
-            {
-                "method": name,
-                "estimate": pu_average_precision_score(draw.y, own, prior=draw.prior),
-                "true": draw.average_precision(own),
-                "lift": pu_lift_score(draw.y, own, top=TOP),
-                "true_lift": hidden[best].mean() / draw.prior,
-            }
-        )
-    return records
+def ranking(draw: Draw, seed: int, method: str) -> dict:
+    """A method's held-out scores, judged by the PU labels and by the hidden ones."""
+    if method == "skpuot":
+        model = make_pu_pipeline(draw.prior, random_state=seed).fit(draw.X, draw.y)
+        scores = model["pu"].held_out_proba_
+    else:
+        scores = peer_scores(method, "tables", draw, seed)
+    hidden = draw.y_true[draw.y == 0]
+    best = np.argsort(-scores[draw.y == 0], kind="stable")[: round(TOP * len(hidden))]
+    return {
+        "estimate": pu_average_precision_score(draw.y, scores, prior=draw.prior),
+        "true": draw.average_precision(scores),
+        "lift": pu_lift_score(draw.y, scores, top=TOP),
+        "true_lift": hidden[best].mean() / draw.prior,
+    }
 
 
 def reviews(draw: Draw, seed: int) -> list[dict]:
@@ -106,7 +103,7 @@ def reasons(seed: int, n_rows: int = 4000) -> dict:
     is_positive = causes.any(axis=1)
     X, y = table[:n_rows], is_positive[:n_rows] & (rng.random(n_rows) < 0.4)
     new = table[n_rows:][is_positive[n_rows:]]
-    model, record = make_pu_pipeline(random_state=seed).fit(X, y), {"seed": seed}
+    model, record = make_pu_pipeline(random_state=seed).fit(X, y), {}
     for name, labels in ("with_y", y), ("without_y", None):
         named = explain(model, new, X, labels)["reason_1"].str.partition(" ")[0]
         hits = [causes.loc[row].get(column, False) for row, column in named.items()]

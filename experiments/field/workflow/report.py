@@ -2,23 +2,22 @@
 
 import pandas as pd
 
-from experiments.common import markdown, results_path
+from experiments.common import Results, Table, table_of
 
 
-def tables() -> dict[str, str]:
-    """Each topic's table, in Markdown."""
-    topics = {"methods": "rankings"}
-    found = {}
-    for summary in rankings, methods, reviews, sweeps, reasons:
-        title = summary.__name__
-        results = pd.read_csv(results_path(f"workflow_{topics.get(title, title)}"))
-        found[title] = render(summary(results))
-    return found
-
-
-def render(table: pd.DataFrame) -> str:
-    cells = table.map(lambda x: format(x, ".1f" if x > 2 else ".3f")).reset_index()
-    return markdown([list(cells), *cells.to_numpy().tolist()])
+def tables(results: Results) -> dict[str, Table]:
+    """Each table for which there are results, by title."""
+    parts = {
+        summary: summary.__name__ for summary in (rankings, reviews, sweeps, reasons)
+    }
+    return {
+        summary.__name__: table_of(
+            summary(results[part]).reset_index(),
+            lambda x: format(x, ".1f" if x > 2 else ".3f"),
+        )
+        for summary, part in (parts | {methods: "rankings"}).items()
+        if part in results
+    }
 
 
 def by_table(figures: pd.DataFrame) -> pd.DataFrame:
@@ -51,13 +50,13 @@ def rankings(results: pd.DataFrame) -> pd.DataFrame:
 
 
 def methods(results: pd.DataFrame) -> pd.DataFrame:
-    means = results.groupby(["method", "set_aside"])[["true", "estimate"]].mean()
+    means = results.groupby(["set_aside", "method"])[["true", "estimate"]].mean()
     columns = {
-        f"{group}, {figure}": means[figure].xs(is_aside, level="set_aside")
-        for is_aside, group in [(False, "Tuned"), (True, "Set aside")]
+        f"{'Set aside' if is_aside else 'Tuned'}, {figure}": means[figure].xs(is_aside)
+        for is_aside in means.index.unique("set_aside")
         for figure in means
     }
-    return pd.DataFrame(columns).sort_values("Tuned, true").rename_axis("Method")
+    return pd.DataFrame(columns).sort_values(next(iter(columns))).rename_axis("Method")
 
 
 def reviews(results: pd.DataFrame) -> pd.DataFrame:

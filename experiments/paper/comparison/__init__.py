@@ -1,1 +1,1 @@
-"""The parts of ``python -m experiments.accuracy``."""
+"""The parts of ``python -m experiments accuracy``."""

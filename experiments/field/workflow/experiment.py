@@ -1,0 +1,38 @@
+"""Measure the metrics, sweeps and reasons on the tables with 300 positives."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from experiments.common import Case, Options, Part, Record, grid
+from experiments.field import Task, find_tasks
+from experiments.field.workflow import measures, report
+
+
+def measure(function: Callable, task: Task, seed: int, *method: str) -> list[Record]:
+    return function(task.draw(seed), seed, *method)
+
+
+def cases(options: Options) -> Iterator[Case]:
+    for task in find_tasks(options, ["tables"], lambda t: t.name.endswith(" 300")):
+        for seed in range(options.draws):
+            key = {"table": task.source, "set_aside": task.set_aside, "seed": seed}
+            yield Case(key, (task, seed))
+
+
+def by_method(options: Options) -> list[Case]:
+    """skpuot's metrics judge the peers too, so none of these is a peer's own case."""
+    return [
+        Case(case.key | {"method": method}, (*case.arguments, method))
+        for case in cases(options)
+        for method in (*measures.PEERS, "skpuot")
+    ]
+
+
+PAGE = "docs/results/workflow.md"
+PARTS = {
+    "rankings": Part(partial(measure, measures.ranking), by_method, draws=3),
+    "reviews": Part(partial(measure, measures.reviews), cases, draws=3),
+    "sweeps": Part(partial(measure, measures.sweeps), cases),
+    "reasons": Part(measures.reasons, lambda o: grid(seed=range(o.draws)), draws=5),
+}
+tables = report.tables
