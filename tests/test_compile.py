@@ -1,7 +1,8 @@
-"""A kernel's first call: the garbage collector, and a damaged cache."""
+"""A kernel's first call: the garbage collector, and a damaged or full cache."""
 
 import gc
 import sys
+from contextlib import contextmanager
 from importlib.util import module_from_spec, spec_from_file_location
 
 import numba
@@ -42,10 +43,10 @@ def quadruple(number):
 """
 
 
-@pytest.mark.parametrize(("pattern", "n_bytes"), [("*.nbi", 0), ("*.nbc", 40)])
-def test_a_cache_that_was_cut_short_is_made_again(
-    tmp_path, monkeypatch, pattern, n_bytes
-):
+@pytest.fixture
+def load(tmp_path, monkeypatch):
+    """Import a kernel anew, with its cache in a folder of the test's."""
+
     def load():
         spec = spec_from_file_location("kernels", tmp_path / "kernels.py")
         module = module_from_spec(spec)
@@ -55,6 +56,46 @@ def test_a_cache_that_was_cut_short_is_made_again(
 
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
     (tmp_path / "kernels.py").write_text(KERNELS)
+    return load
+
+
+@contextmanager
+def full_disk(n_bytes_left):
+    """Let the system fail every write past a size."""
+    resource = pytest.importorskip("resource")
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (n_bytes_left, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+@pytest.mark.parametrize(
+    "n_bytes_left", [0, 3000], ids=["no room", "room for an index"]
+)
+def test_on_a_full_disk_it_compiles_without_the_cache(load, tmp_path, n_bytes_left):
+    quadruple = load()
+    with full_disk(n_bytes_left):
+        found = quadruple(1), quadruple(0.5)
+    assert found == (4, 2)
+    assert not list(tmp_path.rglob("*.nbc"))
+    assert load()(2) == 8
+    assert len(list(tmp_path.rglob("*.nbc"))) == 2
+
+
+def test_a_cache_that_a_full_disk_cut_short_is_passed_over(load, tmp_path):
+    assert load()(1) == 4
+    for file in tmp_path.rglob("*.nbi"):
+        file.write_bytes(b"")
+    quadruple = load()
+    with full_disk(0):
+        found = quadruple(2)
+    assert found == 8
+
+
+@pytest.mark.parametrize(("pattern", "n_bytes"), [("*.nbi", 0), ("*.nbc", 40)])
+def test_a_cache_that_was_cut_short_is_made_again(load, tmp_path, pattern, n_bytes):
     assert load()(1) == 4
     files = list(tmp_path.rglob(pattern))
     assert len(files) == 2
