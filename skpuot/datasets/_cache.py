@@ -3,7 +3,7 @@
 import hashlib
 import os
 import tempfile
-import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +45,8 @@ def load(dataset: Dataset, data_home: DataHome, download_if_missing: bool) -> Ar
             f"({type(error).__name__}: {error}). {_instructions(dataset, path)} The "
             "same call on a machine that can download it writes that file."
         ) from error
-    _write(path, X, y)
+    with suppress(OSError):  # The folder may be read-only.
+        _write(path, X, y)
     return X, y
 
 
@@ -76,9 +77,7 @@ def _download(urls: tuple[str, ...], folder: str) -> list[Path]:
 
 
 def _check_download(dataset: Dataset, X: NDArray[Any], y: NDArray[Any]) -> None:
-    _check_arrays(X, y)
-    if difference := _difference(dataset, X, y):
-        raise ValueError(difference)
+    _check_outline(dataset, X, y)
     if dataset.name in FINGERPRINTS and fingerprint(X, y) != FINGERPRINTS[dataset.name]:
         raise ValueError("the values differ from those of the known data set")
 
@@ -98,46 +97,38 @@ def _check_arrays(X: NDArray[Any], y: NDArray[Any]) -> None:
         raise ValueError("y must hold whole numbers")
 
 
-def _difference(dataset: Dataset, X: NDArray[Any], y: NDArray[Any]) -> str:
-    """How the arrays differ from the known data set in outline, if they do."""
+def _check_outline(dataset: Dataset, X: NDArray[Any], y: NDArray[Any]) -> None:
+    """Check what every copy of a data set shares, whatever the order of its rows."""
+    _check_arrays(X, y)
     if X.shape != dataset.shape:
-        return f"X has shape {X.shape}, not {dataset.shape}"
+        raise ValueError(f"X has shape {X.shape}, not {dataset.shape}")
     labels, sizes = np.unique(y.astype(np.int64), return_counts=True)
     counts = dict(zip(labels.tolist(), sizes.tolist(), strict=True))
     if counts != dataset.class_counts:
-        return f"the class counts are {counts}, not {dataset.class_counts}"
-    return ""
+        raise ValueError(f"the class counts are {counts}, not {dataset.class_counts}")
+    # No data set has such a row, and an array that was never filled has many.
+    if n_blank := np.sum(X.min(axis=1) == X.max(axis=1)):
+        raise ValueError(f"{n_blank:,} rows of X are all zeros, or all one value")
 
 
 def _read(dataset: Dataset, path: Path) -> Arrays:
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
             X, y = archive["X"], archive["y"]
-        _check_arrays(X, y)
+        _check_outline(dataset, X, y)
     except Exception as error:  # zipfile, zlib and NumPy share no narrower base.
         raise OSError(
-            f"{path} is not a usable archive of arrays X and y "
+            f"{path} is not a usable archive of {dataset.name}'s arrays X and y "
             f"({type(error).__name__}: {error}). Replace it, or delete it to "
             "download it again."
         ) from error
-    if difference := _difference(dataset, X, y):
-        warnings.warn(
-            f"{path} is not the usual {dataset.name}: {difference}.", stacklevel=5
-        )
     return X, y
 
 
 def _write(path: Path, X: NDArray[Any], y: NDArray[Any]) -> None:
     """Write beside the target and rename, so that no reader sees half a file."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-            draft = Path(scratch, path.name)
-            np.savez_compressed(draft, X=X, y=y.astype(np.int64))
-            draft.replace(path)
-    except OSError as error:
-        warnings.warn(
-            f"Could not write {path} ({error}), so the next call will download it "
-            "again. Name a writable folder in data_home or $SKPUOT_DATA.",
-            stacklevel=5,
-        )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+        draft = Path(scratch, path.name)
+        np.savez_compressed(draft, X=X, y=y.astype(np.int64))
+        draft.replace(path)

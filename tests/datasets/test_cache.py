@@ -109,11 +109,10 @@ def test_simultaneous_first_calls_agree(tiny, cache):
     assert os.listdir(cache) == ["connect4.npz"]
 
 
-def test_an_unwritable_folder_costs_only_a_warning(tiny, tmp_path):
+@pytest.mark.filterwarnings("error")
+def test_an_unwritable_folder_still_gives_the_data(tiny, tmp_path):
     (tmp_path / "file").touch()  # Unlike a mode, this stops root too.
-    with pytest.warns(UserWarning, match="Could not write") as caught:
-        assert_array_equal(fetch_connect4(data_home=tmp_path / "file" / "sub").data, X)
-    assert caught[0].filename == __file__
+    assert_array_equal(fetch_connect4(data_home=tmp_path / "file" / "sub").data, X)
 
 
 @pytest.mark.parametrize(
@@ -125,9 +124,14 @@ def test_an_unwritable_folder_costs_only_a_warning(tiny, tmp_path):
         ({"X": X, "y": y / 2}, "whole numbers"),
         ({"X": X, "y": y.astype(str)}, "must hold numbers"),
         ({"X": X.astype(object), "y": y}, "allow_pickle"),
+        ({"X": X[:2], "y": y[:2]}, r"shape \(2, 126\), not \(3, 126\)"),
+        ({"X": X[:, :9], "y": y}, r"shape \(3, 9\), not \(3, 126\)"),
+        ({"X": X, "y": 0 * y}, "class counts"),
+        ({"X": 0 * X, "y": y}, "3 rows of X are all zeros"),
+        ({"X": X * [[1], [0], [0]], "y": y}, "2 rows of X are all zeros"),
     ],
 )
-def test_a_wrong_archive_is_named(arrays, message, tmp_path):
+def test_a_wrong_archive_is_named(arrays, message, tiny, tmp_path):
     np.savez(tmp_path / "connect4.npz", **arrays)
     with pytest.raises(OSError, match=rf"connect4\.npz is not a usable.*{message}"):
         fetch_connect4(data_home=tmp_path)
@@ -142,14 +146,14 @@ def test_a_truncated_archive_is_named(kept, tmp_path):
         fetch_connect4(data_home=tmp_path)
 
 
-def test_other_contents_under_a_known_name_give_a_warning(tmp_path):
-    np.savez(tmp_path / "connect4.npz", X=X, y=y)
-    with pytest.warns(UserWarning, match=r"not \(67557, 126\)"):
-        assert_array_equal(fetch_connect4(data_home=tmp_path).data, X)
+def test_the_rows_may_come_in_another_order(tiny, tmp_path):
+    np.savez(tmp_path / "connect4.npz", X=X[::-1], y=y[::-1])
+    assert_array_equal(fetch_connect4(data_home=tmp_path).data, X[::-1])
 
 
-@pytest.mark.filterwarnings("ignore:.*not the usual mnist")
-def test_colored_mnist_puts_each_image_in_one_channel(tmp_path):
+def test_colored_mnist_puts_each_image_in_one_channel(tmp_path, monkeypatch):
+    small = replace(CATALOG["mnist"], class_counts=dict.fromkeys(range(10), 5))
+    monkeypatch.setitem(CATALOG, "mnist", small)
     images = np.random.default_rng(0).integers(1, 256, (50, 28, 28), dtype=np.uint8)
     np.savez(tmp_path / "mnist.npz", X=images.reshape(50, -1), y=np.arange(50) % 10)
     data = fetch_colored_mnist(green_share=0.2, random_state=0, data_home=tmp_path)
