@@ -2,6 +2,7 @@
 
 import pickle
 from copy import deepcopy
+from functools import partial
 
 import numpy as np
 import pytest
@@ -26,7 +27,10 @@ from skpuot.features import PartialTransportFeatures
 from skpuot.metrics import (
     make_pu_scorer,
     pu_accuracy_score,
+    pu_average_precision_score,
     pu_f1_score,
+    pu_g_score,
+    pu_lift_score,
     pu_precision_score,
     pu_roc_auc_score,
 )
@@ -51,19 +55,29 @@ def test_a_scorer_follows_the_models_label():
     assert make_pu_scorer("f1", prior=0.3, pos_label=1)(model, rows, 1 - labels) < 0.1
 
 
-@pytest.mark.parametrize("metric", [pu_f1_score, pu_precision_score, pu_accuracy_score])
-def test_a_plain_scorer_warns_if_the_labels_have_the_other_roles(metric):
+@pytest.mark.parametrize(
+    ("metric", "method"),
+    [
+        (pu_f1_score, "predict"),
+        (pu_precision_score, "predict"),
+        (pu_accuracy_score, "predict"),
+        (pu_average_precision_score, "decision_function"),
+    ],
+)
+def test_a_plain_scorer_refuses_labels_that_have_the_other_roles(metric, method):
     model = PartialWPU(0.3, pos_label=0).fit(X, 1 - y)
-    with pytest.warns(UserWarning, match="set pos_label"):
-        make_scorer(metric, prior=0.3)(model, X, 1 - y)
-    assert make_scorer(metric, prior=0.3, pos_label=0)(model, X, 1 - y) > 0.85
+    settings = {"prior": 0.3, "response_method": method}
+    with pytest.raises(ValueError, match="Set pos_label"):
+        make_scorer(metric, **settings)(model, X, 1 - y)
+    assert make_scorer(metric, pos_label=0, **settings)(model, X, 1 - y) > 0.85
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_more_positives_than_unlabeled_rows_give_no_warning(seed):
+def test_more_positives_than_unlabeled_rows_are_scored(seed):
     rows, labels, _ = make_pu_blobs(300, 20 + 40 * seed, prior=0.3, random_state=seed)
     found = PartialWPU(0.3).fit(rows, labels).predict(rows)
     assert pu_f1_score(labels, found, prior=0.3) > 0.7
+    assert pu_average_precision_score(labels, found, prior=0.3) > 0.7
 
 
 WRAPPERS = {
@@ -91,14 +105,45 @@ def test_renaming_the_labels_changes_no_score(labels, wrap):
         assert found == pytest.approx(expected)
 
 
-def test_an_area_from_scores_for_the_wrong_label_warns():
-    words = renamed("positive", "unlabeled")
-    model = PartialWPU(0.3).fit(X, words)
-    settings = {"prior": 0.3, "response_method": "decision_function"}
-    with pytest.warns(UserWarning, match="pos_label='positive'"):
-        make_scorer(pu_roc_auc_score, **settings)(model, X, words)
-    advised = make_scorer(pu_roc_auc_score, pos_label="positive", **settings)
-    assert advised(model, X, words) == SCORERS["roc_auc"](model, X, words) > 0.9
+@pytest.mark.parametrize("labels", [("positive", "unlabeled"), ("fraud", "normal")])
+@pytest.mark.parametrize("method", ["decision_function", "predict_proba"])
+@pytest.mark.parametrize(
+    ("name", "metric", "settings"),
+    [
+        ("roc_auc", pu_roc_auc_score, {"prior": 0.3}),
+        ("average_precision", pu_average_precision_score, {"prior": 0.3}),
+        ("lift", pu_lift_score, {}),
+    ],
+)
+def test_scores_for_the_other_label_are_refused(name, metric, settings, method, labels):
+    words, scorer = renamed(*labels), partial(make_scorer, metric, **settings)
+    model = LogisticRegression().fit(X, words)
+    with pytest.raises(ValueError, match=f"pos_label={labels[0]!r} to make_scorer"):
+        scorer(response_method=method)(model, X, words)
+    expected = pytest.approx(metric(y, model.predict_proba(X)[:, 0], **settings))
+    assert (
+        scorer(response_method=method, pos_label=labels[0])(model, X, words) == expected
+    )
+    assert SCORERS[name](model, X, words) == expected
+    assert metric(words, model.predict_proba(X)[:, 0], **settings) == expected
+    with pytest.raises(ValueError, match="negate them"):
+        metric(words, model.decision_function(X), pos_label=labels[0], **settings)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_scores_near_chance_need_their_label_named(sign):
+    noise, words = sign * np.random.default_rng(0).random(len(y)), renamed("a", "b")
+    with pytest.raises(ValueError, match="pos_label='a'"):
+        pu_roc_auc_score(words, noise, prior=0.3)
+    found = pu_roc_auc_score(words, noise, prior=0.3, pos_label="a")
+    assert found == pu_roc_auc_score(y, noise, prior=0.3)
+
+
+@pytest.mark.parametrize("labels", [("fraud", "normal"), ("b", "a"), (1, 2)])
+def test_a_plain_scorer_of_labels_takes_the_rarer_one(labels):
+    words, scorer = renamed(*labels), make_scorer(pu_g_score)
+    expected = scorer(PartialWPU(0.3).fit(X, y), X, y)
+    assert scorer(PartialWPU(0.3).fit(X, words), X, words) == expected > 0.5
 
 
 @pytest.mark.parametrize("name", ["g", "f1", "roc_auc", "average_precision"])
@@ -115,10 +160,10 @@ def test_a_tuned_threshold_finds_the_hidden_positives(name, labels, pos_label):
     assert ((tuned.predict(X) == labels[0]) == y_true).mean() > 0.85
 
 
-def test_a_tuned_threshold_warns_if_it_may_miss_the_models_label():
+def test_a_tuned_threshold_refuses_if_it_may_miss_the_models_label():
     model = PartialWPU(0.3, pos_label=0)
     tuned = TunedThresholdClassifierCV(model, scoring=SCORERS["f1"], thresholds=3, cv=2)
-    with pytest.warns(UserWarning, match="give make_pu_scorer pos_label"):
+    with pytest.raises(ValueError, match="give make_pu_scorer pos_label"):
         tuned.fit(X, 1 - y)
 
 

@@ -85,19 +85,19 @@ def test_a_tuned_threshold_gets_it_too(routing):
 
 
 @pytest.mark.parametrize("scoring", [None, SCORERS["precision"], SCORERS["lift"]])
-def test_without_the_mask_there_is_a_warning(scoring):
+def test_without_the_mask_it_is_refused(scoring):
     model, params = make_pu_pipeline(0.2, guide=None), {"pu__reviewed": REVIEWED}
-    with pytest.warns(UserWarning, match="enable_metadata_routing.*'reviewed'") as seen:
-        cross_validate(model, X, Y, cv=FOLDS, scoring=scoring, params=params)
-    assert len({str(warning.message) for warning in seen}) == 1
+    settings = {"cv": FOLDS, "params": params, "error_score": "raise"}
+    with pytest.raises(ValueError, match=r"enable_metadata_routing.*'reviewed'"):
+        cross_validate(model, X, Y, scoring=scoring, **settings)
 
 
 @pytest.mark.parametrize("model", [PartialWPU(0.2), PartialGWPU(0.2, n_init=1)])
-def test_a_fit_without_reviews_ends_the_warning(model):
+def test_a_fit_without_reviews_needs_no_mask(model):
     warnings.simplefilter("ignore", AmbiguousMatchWarning)
     rows = slice(150)
     model.fit(X[rows], Y[rows], reviewed=REVIEWED[rows])
-    with pytest.warns(UserWarning, match="fitted with reviewed rows"):
+    with pytest.raises(ValueError, match="fitted with reviewed rows"):
         SCORERS["g"](model, X, Y)
     model.fit(X[rows], Y_PU[rows], reviewed=np.zeros(150, bool))
     assert SCORERS["g"](model, X, Y_PU) == pytest.approx(model.score(X, Y_PU))

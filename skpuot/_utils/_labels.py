@@ -1,20 +1,15 @@
 """The one reader of PU labels."""
 
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from sklearn.exceptions import DataConversionWarning
 from sklearn.utils.validation import column_or_1d
 
+from skpuot._utils._roles import POSITIVE_WORDS, positive_class, spelling
 from skpuot._utils._validation import BoolArray, FloatArray
 
-_POSITIVE_WORDS = {"1", "true", "yes", "y", "positive", "pos", "p"}
-_POSITIVE_WORDS |= {"labeled", "labelled"}
-_UNLABELED_WORDS = {"0", "-1", "false", "no", "n", "negative", "neg", "u", "", "?"}
-_UNLABELED_WORDS |= {"unlabeled", "unlabelled", "unknown"}
 _WHAT_TO_PASS = (
     "Pass 1 for the labeled positives and 0 for every other row, "
     "or any two labels with pos_label."
@@ -35,12 +30,17 @@ def parse_labels(
     *,
     n_samples: int | None = None,
     sample_weight: FloatArray | None = None,
+    may_guess: bool = True,
 ) -> PULabels:
-    """Read training labels, which must mark at least one row of P and one of U."""
+    """Read training labels, which must mark at least one row of P and one of U.
+
+    Where nothing tells the two roles, an estimator `may_guess` and warns, because
+    scikit-learn requires it to accept any two labels in equal numbers.
+    """
     labels, classes = read_labels(y, n_samples)
     if len(classes) == 1:
         is_all_positive = (
-            _spelling(classes[0]) in _POSITIVE_WORDS
+            spelling(classes[0]) in POSITIVE_WORDS
             if pos_label is None
             else classes[0] == pos_label
         )
@@ -49,7 +49,9 @@ def parse_labels(
             f"y has only one class, {classes.tolist()}, so there are no {missing}. "
             + _WHAT_TO_PASS
         )
-    positive = _positive_class(classes, pos_label)
+    n_first = int(np.sum(labels == classes[0]))
+    counts = [n_first, len(labels) - n_first]
+    positive = positive_class(classes.tolist(), counts, pos_label, may_guess=may_guess)
     is_positive = labels == positive
     if sample_weight is not None:
         for rows, name in (is_positive, "positive"), (~is_positive, "unlabeled row"):
@@ -96,7 +98,7 @@ def read_labels(
         raise ValueError(
             f"Only binary classification is supported. y holds {shown}. {_WHAT_TO_PASS}"
         )
-    if len({_spelling(label) for label in seen}) < len(seen):
+    if len({spelling(label) for label in seen}) < len(seen):
         raise ValueError(f"y spells one label in two ways: {shown}. {_WHAT_TO_PASS}")
     if len({isinstance(label, str) for label in seen}) > 1:
         raise ValueError(f"y mixes text and numbers: {shown}. {_WHAT_TO_PASS}")
@@ -150,68 +152,11 @@ def scored_positives(
     if any(getattr(m, "positives", None) is not None for m in models):
         return is_positive  # P lies outside X, so these are true labels.
     if reviewed is None and any(getattr(m, "_has_reviews", False) for m in models):
-        warnings.warn(
+        raise ValueError(
             "The model was fitted with reviewed rows, but is scored without their "
-            "mask. Confirmed rows then count as P, which makes the score too high. "
-            "Call sklearn.set_config(enable_metadata_routing=True), and pass "
-            "params={'reviewed': mask} to cross_validate, or reviewed=mask to a "
-            "search's fit, to score or to the scorer. If none of the scored rows was "
-            "reviewed, the mask is all False.",
-            UserWarning,
-            stacklevel=3,
+            "mask, so confirmed rows would count as P. Pass reviewed=mask to score or "
+            "to the scorer; it is all False if none of the scored rows was reviewed. "
+            "To cross-validate, call sklearn.set_config(enable_metadata_routing=True), "
+            "and pass params={'reviewed': mask}, or reviewed=mask to a search's fit."
         )
     return is_positive & ~check_reviewed(reviewed, len(is_positive))
-
-
-def check_row_order(X: object, **columns: object) -> None:
-    """Warn if a pandas column names the rows of X, but in another order."""
-    names = getattr(X, "index", None)
-    for argument, column in columns.items():
-        own = getattr(column, "index", None)
-        if (
-            isinstance(names, pd.Index)
-            and isinstance(own, pd.Index)
-            and (len(own), own.nlevels) == (len(names), names.nlevels)
-            and not own.equals(names)
-            and own.isin(names).all()
-        ):
-            warnings.warn(
-                f"{argument} has the index of X in another order, but rows are matched "
-                f"by position. Pass {argument}.loc[X.index], or {argument}.to_numpy() "
-                "if the positions are right.",
-                DataConversionWarning,
-                stacklevel=3,
-            )
-
-
-def _spelling(label: object) -> str:
-    return str(label).strip().casefold().removesuffix(".0")
-
-
-def _positive_class(classes: NDArray[Any], pos_label: object) -> Any:
-    values = classes.tolist()
-    if pos_label is not None:
-        if pos_label not in values:
-            raise ValueError(
-                f"pos_label={pos_label!r} is not among y's labels, {values}."
-            )
-        return values[values.index(pos_label)]
-
-    first, second = (_spelling(value) for value in values)
-    # With 1 and 2, or 0 and -1, a lone number says nothing about its role.
-    combine = any if isinstance(values[0], str) else all
-    is_first = combine([first in _POSITIVE_WORDS, second in _UNLABELED_WORDS])
-    is_second = combine([second in _POSITIVE_WORDS, first in _UNLABELED_WORDS])
-    is_numbered = first.lstrip("-").isdigit() and second.lstrip("-").isdigit()
-    if is_numbered and not {first, second} <= _POSITIVE_WORDS | _UNLABELED_WORDS:
-        is_first = is_second = False
-    if is_first != is_second:
-        return values[0] if is_first else values[1]
-    # scikit-learn requires a classifier to accept any two labels, so this cannot raise.
-    warnings.warn(
-        f"y's labels {values} do not say which one marks the positives; taking "
-        f"{values[1]!r}. Set pos_label to choose.",
-        UserWarning,
-        stacklevel=5,
-    )
-    return values[1]

@@ -1,6 +1,8 @@
 """Blockwise work through joblib, arranged so that a Dask cluster can lose a worker."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from copy import copy
 from functools import partial
 from itertools import starmap
@@ -12,7 +14,6 @@ from sklearn.utils.parallel import Parallel, delayed
 
 Result = TypeVar("Result")
 Tasks = Iterable[tuple[object, ...]]
-LARGE_TASKS_ARE_MEANT = {"distributed.admin.large-graph-warning-threshold": "1PB"}
 
 
 class Workers(Generic[Result]):
@@ -37,9 +38,7 @@ class Workers(Generic[Result]):
         return self._map(self._function, tasks)
 
     def _map_on_cluster(self, client: Any, tasks: Tasks) -> Iterator[Result]:
-        import dask
-
-        with dask.config.set(LARGE_TASKS_ARE_MEANT):
+        with allowing_large_tasks():
             if self._on_cluster is None:
                 self._on_cluster = client.submit(copy, self._function, pure=False)
             yield from self._map(self._on_cluster, tasks)
@@ -51,6 +50,16 @@ class Workers(Generic[Result]):
         )
         # A task stays packed, because joblib would scatter a bare array.
         return iter(parallel(delayed(_call)(function, task) for task in tasks))
+
+
+def allowing_large_tasks() -> AbstractContextManager[Any]:
+    """Keep a cluster from warning of the data that tasks carry on purpose."""
+    # Were it imported within the block, leaving that would erase all its settings.
+    if "distributed" not in sys.modules:
+        return nullcontext()
+    import dask
+
+    return dask.config.set({"distributed.admin.large-graph-warning-threshold": "1PB"})
 
 
 def _call(function: Any, task: tuple[object, ...]) -> Any:

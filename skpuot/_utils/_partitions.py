@@ -3,6 +3,7 @@
 Dask is imported only once a user has passed one of its collections.
 """
 
+import re
 import sys
 import warnings
 from collections.abc import Callable
@@ -18,18 +19,45 @@ from tqdm.auto import tqdm
 
 from skpuot._utils._blocks import check_memory
 from skpuot._utils._containers import stack_rows, take_rows
-from skpuot._utils._parallel import LARGE_TASKS_ARE_MEANT
+from skpuot._utils._parallel import allowing_large_tasks
 
 Rows = NDArray[np.intp]
 Convert = Callable[[Any], Any] | None
 # The size of a sample: so many rows, or wide ones down to the fewer, to fit the bytes.
 _SAMPLE_ROWS, _SAMPLE_BYTES = (5_000, 100_000), 2**27
 _N_CHECKED = 32
+# Dask's names for the tasks of a frame's merges and shuffles, which sorting uses too.
+_REORDERING = re.compile(
+    "blockwisemerge|broadcastjoin|hashjoinp2p|(disk|task|simple|p2p)shuffle"
+)
 
 
 def is_partitioned(X: object) -> bool:
     """Say whether X is a Dask array, frame or series."""
     return all(hasattr(type(X), name) for name in ("to_delayed", "ndim"))
+
+
+def check_repeatable(collection: Any, name: str) -> None:
+    """Refuse a collection whose rows may come in another order each time.
+
+    Two readings could agree by chance, and yet differ from that of another column, for
+    which Dask makes another plan. So the tasks are looked at, not their results.
+    """
+    from dask.core import get_dependencies
+    from dask.utils import key_split
+
+    graph = dict(collection.__dask_graph__())
+    for key in graph:
+        # A persisted result keeps its task's name, but needs no other kind of task.
+        if _REORDERING.search(kind := key_split(key)) and any(
+            key_split(needed) != kind for needed in get_dependencies(graph, key)
+        ):
+            raise ValueError(
+                f"{name} comes from a merge, a sort or a shuffle, after which Dask may "
+                "give the rows in another order each time. Call table = "
+                "table.persist(), or write the table to Parquet and read it back, and "
+                "only then take X and y from it."
+            )
 
 
 def gather(X: Any, user: str) -> Any:
@@ -62,6 +90,7 @@ class Partitions:
     def __init__(
         self, collection: Any, convert: Convert = None, verbose: int = 0
     ) -> None:
+        check_repeatable(collection, "X")
         self._parts = list(np.ravel(_whole_rows(collection).to_delayed()))
         self._convert, self._verbose = convert, verbose
         self.held_rows: Rows = np.empty(0, np.intp)
@@ -168,7 +197,7 @@ class Partitions:
         keys = {call.key for call in calls}
         with (
             tqdm(desc=title, total=len(calls), disable=not self._verbose) as bar,
-            dask.config.set(LARGE_TASKS_ARE_MEANT),
+            allowing_large_tasks(),
         ):
             # A local scheduler works now, and calls back. A cluster's only starts.
             with Callback(posttask=lambda key, *_: bar.update(key in keys)):
@@ -247,8 +276,8 @@ def _visit(
     if _checksum(table) != checksum:
         raise ValueError(
             "A partition of X gave other rows, or another order, when it was read "
-            "again. A merge, a shuffle or an unseeded sample does that. Write the "
-            "table to Parquet first, or call persist() on it."
+            "again, as a random step or a changing file does. Write the table to "
+            "Parquet first, or call persist() on it."
         )
     return work(table, np.flatnonzero(np.unpackbits(wanted)))
 

@@ -11,11 +11,11 @@ from sklearn.base import BaseEstimator
 from skpuot._utils._containers import column_names
 from skpuot._utils._labels import (
     check_reviewed,
-    check_row_order,
     parse_labels,
     read_reviewed_labels,
 )
 from skpuot._utils._partitions import Partitions
+from skpuot._utils._row_order import check_row_order
 from skpuot._utils._validation import (
     BoolArray,
     FloatArray,
@@ -75,11 +75,11 @@ def read_data(
     Unless X `holds_p`, it is U alone, and `y` is read only in the reviewed rows.
     With `in_partitions`, a Dask collection is not gathered.
     """
-    rows = (read_rows if in_partitions else check_rows)(estimator, X, reset=True)
-    n_rows = rows.shape[0]
     check_row_order(
         X, y=y, sample_weight=sample_weight, groups=groups, reviewed=reviewed
     )
+    rows = (read_rows if in_partitions else check_rows)(estimator, X, reset=True)
+    n_rows = rows.shape[0]
     weights = check_sample_weight(sample_weight, n_rows)
     is_reviewed = check_reviewed(reviewed, n_rows)
     estimator._has_reviews = bool(is_reviewed.any())  # A scorer then needs their mask.

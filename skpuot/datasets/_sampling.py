@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_random_state, column_or_1d, indexable
 
-from skpuot._utils import Seed, check_integer, check_real, take_rows
+from skpuot._utils import Seed, check_integer, check_real, check_row_order, take_rows
 
 
 def make_pu(
@@ -63,6 +63,7 @@ def make_pu(
     >>> X.shape, int(y_pu.sum()), float(y_true[y_pu == 0].mean())
     ((450, 64), 50, 0.25)
     """
+    check_row_order(X, y=y)
     X, y = indexable(X, y)
     is_positive = _positive_mask(y, positive)
     rng = check_random_state(random_state)

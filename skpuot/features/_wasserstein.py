@@ -7,7 +7,14 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from skpuot._utils import FloatArray, Matrix, Seed, check_choice, check_integer
+from skpuot._utils import (
+    FloatArray,
+    Matrix,
+    Seed,
+    check_choice,
+    check_integer,
+    check_row_order,
+)
 from skpuot.features._base import BaseHistogramFeatures
 from skpuot.features._references import class_groups, cluster_groups, group_barycenters
 from skpuot.solvers._distances import choose_solver, pairwise_wasserstein
@@ -119,6 +126,7 @@ class WassersteinFeatures(BaseHistogramFeatures):
         # Bad settings should fail now, not at the first transform.
         choose_solver(rows, rows, bins, max_iter=1, **self._distance_settings())
         if isinstance(self.references, str):
+            check_row_order(X, y=y if self.references == "classes" else None)
             self.references_ = self._find_references(rows, y, bins)
             return self
         given = check_histograms(self.references, name="references")

@@ -15,6 +15,7 @@ from skpuot._utils import (
     Seed,
     check_integer,
     check_real,
+    check_row_order,
     check_sample_weight,
     warn_unconverged,
 )
@@ -156,6 +157,7 @@ class MinimumKantorovich(DensityMixin, HistogramEstimator):
         -------
         self
         """
+        check_row_order(X, sample_weight=sample_weight)
         data = _pool(validate_histograms(self, X, reset=True), sample_weight)
         support = check_support(self.support, self.n_features_in_)
         family = check_family(self.family, self.init, self.bounds, support, data)
@@ -192,6 +194,7 @@ class MinimumKantorovich(DensityMixin, HistogramEstimator):
         float
         """
         check_is_fitted(self)
+        check_row_order(X, sample_weight=sample_weight)
         data = _pool(validate_histograms(self, X, reset=False), sample_weight)
         cost = check_support(self.support, self.n_features_in_).cost_factors(self.p)
         result = sinkhorn_divergence(self.histogram_, data, cost, reg=self.reg_)

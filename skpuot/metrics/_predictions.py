@@ -1,12 +1,12 @@
 """Metrics of predicted labels."""
 
-import warnings
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skpuot._utils import check_real, check_sample_weight, parse_labels, read_labels
+from skpuot._utils import check_real, read_labels
+from skpuot.metrics._input import check_roles, read_input
 
 
 def pu_g_score(
@@ -228,8 +228,8 @@ def _found_shares(
     sample_weight: ArrayLike | None,
     prior: float | None = None,
 ) -> _Found:
-    weights = check_sample_weight(sample_weight, np.size(y))
-    classes, positive, in_p = parse_labels(y, pos_label, sample_weight=weights)
+    labels, weights = read_input(y, pos_label, sample_weight, y_pred=y_pred)
+    classes, positive, in_p = labels
     predicted, seen = read_labels(y_pred)
     if len(predicted) != len(in_p):
         raise ValueError(f"y has {len(in_p)} labels, but y_pred has {len(predicted)}.")
@@ -244,16 +244,6 @@ def _found_shares(
         float(np.average(is_found[~in_p], weights=weights[~in_p])),
         float(np.average(in_p, weights=weights)),
     )
-    if prior is not None and pos_label is None and in_p.mean() > 0.5:
-        prior = check_real(prior, "prior", low=0, high=1, closed="right")
-        # U's hidden positives alone would be found this often, if the roles are right.
-        expected = prior * found.of_positives * (~in_p).sum()
-        if is_found[~in_p].sum() < expected - 3 * np.sqrt(expected):
-            warnings.warn(
-                f"Taking {positive!r} for the positive label, but it marks most rows, "
-                "and too few of the others are found for this prior. If the roles are "
-                "the other way round, set pos_label, or use make_pu_scorer.",
-                UserWarning,
-                stacklevel=3,
-            )
+    if prior is not None and pos_label is None:
+        check_roles(labels, found.of_positives, found.of_unlabeled, prior)
     return found

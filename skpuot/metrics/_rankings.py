@@ -1,12 +1,11 @@
 """Metrics of scores, which all follow from the ROC curve of P against U."""
 
-import warnings
-
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.metrics import auc, roc_curve
 
-from skpuot._utils import FloatArray, check_real, check_sample_weight, parse_labels
+from skpuot._utils import FloatArray, PULabels, check_real
+from skpuot.metrics._input import check_roles, read_input
 
 
 def pu_roc_auc_score(
@@ -29,6 +28,7 @@ def pu_roc_auc_score(
     y_score : array-like of shape (n_samples,)
         Scores, higher for positives. Those of a `decision_function` are higher for the
         label that sorts last, so negate them where the positive label sorts first.
+        There, scores that may be the other label's are refused.
     prior : float in (0, 1)
         Share of positives among the unlabeled rows.
     pos_label : label, default=None
@@ -83,7 +83,7 @@ def pu_average_precision_score(
     >>> pu_average_precision_score([1, 1, 0, 0, 0, 0], [5, 1, 4, 2, 0, 0], prior=0.25)
     0.75
     """
-    of_u, of_p, _ = _shares_above(y, y_score, pos_label, sample_weight)
+    of_u, of_p, _ = _shares_above(y, y_score, pos_label, sample_weight, prior)
     return float(np.diff(of_p) @ _precisions(of_u, of_p, prior)[1:])
 
 
@@ -125,7 +125,7 @@ def pu_precision_recall_curve(
     >>> recall
     array([1. , 1. , 0.5, 0. ])
     """
-    of_u, of_p, thresholds = _shares_above(y, y_score, pos_label, sample_weight)
+    of_u, of_p, thresholds = _shares_above(y, y_score, pos_label, sample_weight, prior)
     return _precisions(of_u, of_p, prior)[::-1], of_p[::-1], thresholds[:0:-1]
 
 
@@ -166,23 +166,49 @@ def pu_lift_score(
 
 
 def _shares_above(
-    y: ArrayLike, y_score: ArrayLike, pos_label: object, sample_weight: ArrayLike | None
+    y: ArrayLike,
+    y_score: ArrayLike,
+    pos_label: object,
+    sample_weight: ArrayLike | None,
+    prior: float | None = None,
 ) -> tuple[FloatArray, FloatArray, FloatArray]:
     """Return the shares of U and of P that reach each score, from infinity down."""
-    weights = check_sample_weight(sample_weight, np.size(y))
-    classes, positive, in_p = parse_labels(y, pos_label, sample_weight=weights)
+    labels, weights = read_input(y, pos_label, sample_weight, y_score=y_score)
     of_u, of_p, thresholds = roc_curve(
-        in_p, y_score, sample_weight=weights, drop_intermediate=False
+        labels.is_positive, y_score, sample_weight=weights, drop_intermediate=False
     )
-    if positive == classes[0] and auc(of_u, of_p) < 0.5:
-        warnings.warn(
-            f"The scores are lower for the positive label, {positive!r}. It sorts "
-            "first, and a classifier scores the label that sorts last. Negate "
-            f"them, give make_scorer pos_label={positive!r}, or use make_pu_scorer.",
-            UserWarning,
-            stacklevel=3,
-        )
+    if labels.pos_label == labels.classes[0]:
+        _check_direction(labels, weights, auc(of_u, of_p), pos_label is not None)
+    if prior is not None and pos_label is None:
+        middle = of_p.searchsorted(0.5)
+        check_roles(labels, of_p[middle], of_u[middle], prior)
     return of_u, of_p, thresholds
+
+
+def _check_direction(
+    labels: PULabels, weights: FloatArray, area: float, is_named: bool
+) -> None:
+    """Refuse scores that may be those of U's label, which sorts last.
+
+    `make_scorer` passes those, unless it is told of `pos_label`. So a label that was
+    not named needs clear evidence for its scores, and a named one only none against.
+    """
+    sides = weights[labels.is_positive], weights[~labels.is_positive]
+    by_chance = np.sqrt(sum(w @ w / w.sum() ** 2 for w in sides) / 12)
+    positive = labels.pos_label
+    if is_named and area < 0.5 - 3 * by_chance:
+        raise ValueError(
+            f"The scores are lower for the positive label, {positive!r}. It sorts "
+            "first, and a classifier scores the label that sorts last, so negate them. "
+            f"To judge them as they are, pass y == {positive!r} without pos_label."
+        )
+    if not is_named and area < 0.5 + 3 * by_chance:
+        raise ValueError(
+            f"The positive label, {positive!r}, sorts first, and the scores may be "
+            "those of the label that sorts last. Use make_pu_scorer, or give "
+            f"pos_label={positive!r} to make_scorer. In a direct call, give it to the "
+            "metric, and negate the scores of a decision_function."
+        )
 
 
 def _precisions(of_u: FloatArray, of_p: FloatArray, prior: float) -> FloatArray:

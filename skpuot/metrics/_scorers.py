@@ -1,6 +1,5 @@
 """The metrics as scikit-learn's `scoring`."""
 
-import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,7 +12,14 @@ from sklearn.base import BaseEstimator
 from sklearn.metrics import make_scorer
 
 from skpuot._storage import Stored
-from skpuot._utils import check_choice, check_real, parse_labels, scored_positives
+from skpuot._utils import (
+    CLEAR_MAJORITY,
+    check_choice,
+    check_real,
+    check_row_order,
+    parse_labels,
+    scored_positives,
+)
 from skpuot.metrics._predictions import (
     lee_liu_score,
     pu_accuracy_score,
@@ -149,12 +155,13 @@ def _score(
     reviewed: ArrayLike | None = None,
 ) -> float:
     """Score a model."""
+    check_row_order(X, y=y, sample_weight=sample_weight, reviewed=reviewed)
     models = list(_models_in(estimator))
     labels = [
         getattr(m, key, None) for m in models for key in ("pos_label_", "pos_label")
     ]
     given = next((label for label in [pos_label, *labels] if label is not None), None)
-    classes, positive, is_positive = parse_labels(y, given)
+    classes, positive, is_positive = parse_labels(y, given, may_guess=False)
     in_p, metric = scored_positives(is_positive, reviewed, models), _metric(name, prior)
     if name not in _OF_SCORES:
         y = np.where(in_p, positive, classes[classes != positive])
@@ -165,7 +172,7 @@ def _score(
     else:
         scores = estimator.predict_proba(X)[:, 1]
     scores = scores if estimator.classes_[1] == positive else -scores
-    return metric(in_p, scores, sample_weight=sample_weight)
+    return metric(in_p, scores, pos_label=True, sample_weight=sample_weight)
 
 
 def _score_without_model(
@@ -179,13 +186,12 @@ def _score_without_model(
     reviewed: ArrayLike | None = None,
 ) -> float:
     """Score the labels that one threshold gives."""
-    _, positive, in_p = parse_labels(y_true, pos_label)
-    if pos_label is None and in_p.mean() > 0.5:
-        warnings.warn(
-            f"Taking {positive!r} for the positive label, although it marks most rows. "
-            "The model's label cannot be seen here, so give make_pu_scorer pos_label.",
-            UserWarning,
-            stacklevel=2,
+    check_row_order(y=y_true, sample_weight=sample_weight, reviewed=reviewed)
+    _, positive, in_p = parse_labels(y_true, pos_label, may_guess=False)
+    if pos_label is None and in_p.mean() >= CLEAR_MAJORITY:
+        raise ValueError(
+            f"{positive!r} is read as the positive label, but it marks most rows. The "
+            "model's label cannot be seen here, so give make_pu_scorer pos_label."
         )
     in_p = scored_positives(in_p, reviewed, [])
     metric, is_found = _metric(name, prior), np.asarray(y_pred) == positive
