@@ -75,11 +75,18 @@ def on_threads(folder):
         for given in (X, y), (X.persist(), y):
             with pytest.raises(ValueError, match="comes from a merge"):
                 fit(*given)
+    for fit in pipeline.fit, lambda *data: Review(model, *data):
+        with pytest.raises(ValueError, match=r"^y was persisted apart from X"):
+            fit(X.persist(), y.persist())
     with pytest.raises(ValueError, match=r"^sample_weight comes from a merge"):
         model.fit(stored[columns], stored["known"], sample_weight=1 + y)
     with pytest.raises(ValueError, match=r"^X comes from a merge"):
         model.fit(stored[columns], stored["known"]).predict(X)
 
+    # An index that names each row shows that two persisted parts belong together.
+    named = dd.from_pandas(frame, npartitions=3).clear_divisions()
+    found = model.fit_predict(named[columns].persist(), named["known"].persist())
+    assert set(frame["id"][found == 1]) == expected
     # Dask sorts a frame by its index, while the labels stay as they were.
     shuffled = frame.sample(frac=1, random_state=0)
     for fit in model.fit, pipeline.fit:
@@ -103,6 +110,8 @@ def on_a_cluster(folder):
         host="127.0.0.1", n_workers=1, threads_per_worker=2, dashboard_address=None
     ):
         merged = rows.merge(labels, on="id")
+        with pytest.raises(ValueError, match="persisted apart"):
+            PartialWPU(0.1).fit(merged[["a", "b"]].persist(), merged["known"].persist())
         for table in merged, dd.from_pandas(frame, npartitions=3).shuffle("id"):
             with pytest.raises(ValueError, match="comes from a merge"):
                 found_ids(table)

@@ -72,6 +72,16 @@ def test_a_plain_scorer_refuses_labels_that_have_the_other_roles(metric, method)
     assert make_scorer(metric, pos_label=0, **settings)(model, X, 1 - y) > 0.85
 
 
+@pytest.mark.parametrize("metric", [pu_g_score, pu_lift_score])
+def test_a_positive_label_on_nearly_all_rows_must_be_named(metric):
+    rows, labels, _ = make_pu_blobs(40, 1000, prior=0.05, random_state=0)
+    found = PartialWPU(0.05, guide=None).fit(rows, labels).predict(rows)
+    with pytest.raises(ValueError, match=r"nearly all rows.*Set pos_label"):
+        metric(1 - labels, 1 - found)
+    flipped = found if metric is pu_lift_score else 1 - found
+    assert metric(1 - labels, flipped, pos_label=0) == metric(labels, found)
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_more_positives_than_unlabeled_rows_are_scored(seed):
     rows, labels, _ = make_pu_blobs(300, 20 + 40 * seed, prior=0.3, random_state=seed)

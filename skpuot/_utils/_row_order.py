@@ -22,6 +22,15 @@ def check_row_order(X: object = None, **columns: object) -> None:
         return
     first, names = indexed[0], _index(arguments[indexed[0]])
     for name in indexed[1:]:
+        if (
+            _is_persisted_apart(arguments[name], arguments[first])
+            and not names.is_unique
+        ):
+            raise ValueError(
+                f"{name} was persisted apart from {first}, and their index repeats, so "
+                "nothing shows that their rows come in the same order. After a merge "
+                "they do not. Persist the whole table instead, and take both from it."
+            )
         if _is_reordered(_index(arguments[name]), names):
             raise ValueError(
                 f"{name} has the index of {first} in another order, but rows are "
@@ -38,6 +47,16 @@ def _has_index(values: Any) -> bool:
 
 def _index(values: Any) -> pd.Index:
     return values.index.compute() if is_partitioned(values) else values.index
+
+
+def _is_persisted_apart(column: Any, table: Any) -> bool:
+    if not (is_partitioned(column) and is_partitioned(table)) or column.known_divisions:
+        return False
+    from dask.utils import key_split
+
+    keys = set(column.__dask_graph__())
+    has_no_tasks = len(set(map(key_split, keys))) == 1
+    return has_no_tasks and keys.isdisjoint(table.__dask_graph__())
 
 
 def _is_reordered(own: pd.Index, names: pd.Index) -> bool:

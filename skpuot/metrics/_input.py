@@ -17,6 +17,10 @@ from skpuot._utils import (
     parse_labels,
 )
 
+# Past this share, the other rows are too few for `check_roles` to see a swap.
+_NEARLY_ALL = 0.95
+_WHAT_TO_SET = "Set pos_label to the label of the positives, or use make_pu_scorer."
+
 
 def read_input(
     y: ArrayLike, pos_label: object, sample_weight: ArrayLike | None, **judged: Any
@@ -24,7 +28,14 @@ def read_input(
     """Return the labels and the weights. Of what is `judged`, the order is checked."""
     check_row_order(y=y, **judged, sample_weight=sample_weight)
     weights = check_sample_weight(sample_weight, np.size(y))
-    return parse_labels(y, pos_label, sample_weight=weights, may_guess=False), weights
+    labels = parse_labels(y, pos_label, sample_weight=weights, may_guess=False)
+    is_word = isinstance(labels.pos_label, str)
+    if pos_label is None and not is_word and labels.is_positive.mean() > _NEARLY_ALL:
+        raise ValueError(
+            f"{labels.pos_label!r} is read as the positive label, but it marks nearly "
+            f"all rows, as the pool's label would. {_WHAT_TO_SET}"
+        )
+    return labels, weights
 
 
 def check_roles(labels: PULabels, of_p: float, of_u: float, prior: float) -> None:
@@ -36,6 +47,5 @@ def check_roles(labels: PULabels, of_p: float, of_u: float, prior: float) -> Non
     if labels.is_positive.sum() > n_u and of_u * n_u < expected - 3 * np.sqrt(expected):
         raise ValueError(
             f"{labels.pos_label!r} is read as the positive label, but it marks most "
-            "rows, and too few of the others are found for this prior. Set pos_label "
-            "to the label of the positives, or use make_pu_scorer."
+            f"rows, and too few of the others are found for this prior. {_WHAT_TO_SET}"
         )
