@@ -100,7 +100,8 @@ def _table_parts(sample: pd.DataFrame, groups: Groups) -> Iterator[Parts]:
             levels = (features @ np.arange(1, len(terms) + 1)).astype(np.intp)
             commonest = np.bincount(levels[: groups.n_pool]).argmax()
             yield _cell(column, levels, int(np.argmax(levels == commonest)), groups)
-        elif fitted.kind == "vector":
+        elif fitted.kind in ("vector", "tags"):
+            features = features.toarray() if sparse.issparse(features) else features
             pool, positives, _ = np.split(features, groups)
             values = features @ (positives.mean(axis=0) - pool.mean(axis=0))
             yield _cell(column, *_bin_numbers(values, groups), groups)
