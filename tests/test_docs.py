@@ -1,4 +1,4 @@
-"""The examples in the manual run, and its links lead somewhere."""
+"""The examples in this manual and in earlier ones run, and links lead somewhere."""
 
 import inspect
 import re

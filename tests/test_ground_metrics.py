@@ -78,7 +78,9 @@ def test_sparse_and_dense_rows_agree(kind, metric):
 
 @pytest.mark.parametrize("scale", [1, 1e9, 1e-9])
 def test_mahalanobis_with_a_column_of_noise(scale):
-    model = PartialWPU(0.3, metric="mahalanobis").fit(np.c_[X, scale * NOISE], y)
+    model = PartialWPU(0.3, metric="mahalanobis", guide=None).fit(
+        np.c_[X, scale * NOISE], y
+    )
     assert (model.transduction_ == y_true)[y == 0].mean() >= 0.965
 
 
@@ -113,15 +115,17 @@ def test_a_sum_of_other_columns_adds_no_direction(dtype):
 @pytest.mark.parametrize("metric", ["mahalanobis", "seuclidean", "nan_euclidean"])
 @pytest.mark.parametrize("far", [[1e16, 1e16], [1e16, 0]])
 def test_one_far_row_does_not_hide_the_spread_of_the_others(metric, far):
-    model = PartialWPU(0.3, metric=metric).fit(np.r_[X, [far]], np.r_[y, 0])
-    expected = PartialWPU(0.3, metric=metric).fit(X, y).transduction_
+    model = PartialWPU(0.3, metric=metric, guide=None).fit(np.r_[X, [far]], np.r_[y, 0])
+    expected = PartialWPU(0.3, metric=metric, guide=None).fit(X, y).transduction_
     assert_array_equal(model.transduction_, np.r_[expected, 0])
 
 
 @pytest.mark.parametrize("metric", ["mahalanobis", "seuclidean", "nan_euclidean"])
 def test_weights_count_as_repeats_in_what_a_metric_learns(metric):
     weights = np.arange(500) % 3
-    weighted = PartialWPU(0.3, metric=metric).fit(X, y, sample_weight=weights)
+    weighted = PartialWPU(0.3, metric=metric, guide=None).fit(
+        X, y, sample_weight=weights
+    )
     repeated = fit_metric_params(metric, None, X.repeat(weights, axis=0))
     for name, value in repeated.items():
         assert_allclose(weighted.effective_metric_params_[name], value)
@@ -130,7 +134,7 @@ def test_weights_count_as_repeats_in_what_a_metric_learns(metric):
 @pytest.mark.parametrize("metric", ["mahalanobis", "seuclidean"])
 def test_scales_past_float64_are_refused(metric):
     with pytest.raises(ValueError, match="rescale X"):
-        PartialWPU(0.3, metric=metric).fit(X * [1, 1e-200], y)
+        PartialWPU(0.3, metric=metric, guide=None).fit(X * [1, 1e-200], y)
 
 
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
@@ -201,12 +205,12 @@ def test_rows_with_the_same_gaps_are_equal():
 
 
 def test_a_plan_on_rows_with_gaps_can_be_drawn():
-    model = PartialWPU(0.3, metric="nan_euclidean").fit(with_gaps(0), y)
+    model = PartialWPU(0.3, metric="nan_euclidean", guide=None).fit(with_gaps(0), y)
     display = TransportPlanDisplay.from_estimator(model, with_gaps(0), y)
     assert np.isfinite(display.unlabeled).all()
 
 
-@pytest.mark.parametrize("settings", [{}, {"guide": "auto"}])
+@pytest.mark.parametrize("settings", [{"guide": None}, {}])
 def test_the_prior_and_the_guide_are_learned_from_rows_with_gaps(settings):
     rows = with_gaps(0)
     model = PartialWPU(metric="nan_euclidean", **settings).fit(rows, y)

@@ -23,7 +23,7 @@ X = np.random.default_rng(0).normal(size=(len(Y), 40))
 
 def fit(**settings):
     with config_context(working_memory=0.25):
-        return PartialWPU(0.31, **settings).fit(X, Y)
+        return PartialWPU(0.31, **{"guide": None} | settings).fit(X, Y)
 
 
 @pytest.fixture(scope="module")
@@ -113,7 +113,7 @@ def test_interrupt_leaves_the_estimator_usable(local, monkeypatch):
     def interrupt(self):
         raise KeyboardInterrupt
 
-    model = PartialWPU(0.31, verbose=1)
+    model = PartialWPU(0.31, verbose=1, guide=None)
     with monkeypatch.context() as patch:
         patch.setattr(Network, "optimise", interrupt)
         with pytest.raises(KeyboardInterrupt):

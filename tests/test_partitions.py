@@ -24,7 +24,6 @@ from skpuot import (
     Review,
     StackedRanker,
     TableEncoder,
-    UncertainPriorWarning,
     estimate_prior,
     make_pu_pipeline,
 )
@@ -88,8 +87,8 @@ def assert_proved(model, X, y):
 def test_the_optimum_is_that_in_memory(layout, p_is_together, gathered):
     order = np.argsort(-Y * p_is_together, kind="stable")
     rows, y = X[order], Y[order]
-    expected, pool = PartialWPU(PRIOR).fit(rows, y), LAYOUTS[layout](rows)
-    model = PartialWPU(PRIOR).fit(pool, da.from_array(y, 999))
+    expected, pool = PartialWPU(PRIOR, guide=None).fit(rows, y), LAYOUTS[layout](rows)
+    model = PartialWPU(PRIOR, guide=None).fit(pool, da.from_array(y, 999))
     assert max(gathered) < N_U / 3
     assert_allclose(model.relaxed_cost_, expected.relaxed_cost_, rtol=1e-9)
     assert_proved(model, rows, y)
@@ -107,7 +106,7 @@ def test_weights_reviews_and_other_metrics(metric):
     reviewed = (Y == 0) & (rng.random(len(Y)) < 0.05)
     y = np.where(reviewed, TRUTH, Y)
     given = {"sample_weight": rng.integers(3, size=len(Y)), "reviewed": reviewed}
-    model = PartialWPU(PRIOR, alpha=0.01, metric=metric)
+    model = PartialWPU(PRIOR, alpha=0.01, metric=metric, guide=None)
     expected = model.fit(X, y, **given).relaxed_cost_, model.transduction_
     columns = dd.from_pandas(pd.DataFrame(given), npartitions=2)
     model.fit(da.from_array(X, (2500, 5)), y, **{x: columns[x] for x in given})
@@ -133,8 +132,7 @@ def test_the_ranker_and_the_prior_learn_from_partitions_too(gathered):
     pool = da.from_array(X, (2500, 5))
     ranker = StackedRanker().fit(pool, Y)
     assert_allclose(ranker.decision_function(pool), ranker.decision_function(X))
-    with warnings.catch_warnings(action="ignore", category=UncertainPriorWarning):
-        estimate = estimate_prior(pool, Y)
+    estimate = estimate_prior(pool, Y)
     assert estimate.low < PRIOR < estimate.high
     assert max(gathered) < N_U / 3
 
@@ -181,7 +179,7 @@ def test_the_encoder_gives_a_dask_collection(kind):
 
 
 def test_bad_partitions_are_refused():
-    model, with_gap = PartialWPU(PRIOR), X.copy()
+    model, with_gap = PartialWPU(PRIOR, guide=None), X.copy()
     with_gap[-1, 0] = np.nan
     with pytest.raises(ValueError, match="contains NaN"):
         model.fit(da.from_array(with_gap, (2500, 5)), Y)
@@ -193,7 +191,7 @@ def test_bad_partitions_are_refused():
     with pytest.raises(ValueError, match="another order"):
         model.fit(da.from_array(X, (2500, 5)).map_blocks(shuffle, meta=X), Y)
     with pytest.raises(ValueError, match="memory=None"):
-        PartialWPU(PRIOR, memory="cache").fit(da.from_array(X), Y)
+        PartialWPU(PRIOR, memory="cache", guide=None).fit(da.from_array(X), Y)
     frame = LAYOUTS["frame"](X)
     with pytest.raises(ValueError, match="same order"):
         model.fit(frame, Y).predict(frame[NAMES[::-1]])
@@ -204,7 +202,7 @@ def test_bad_partitions_are_refused():
     [
         lambda X: PartialGWPU(PRIOR).fit(X, Y),
         lambda X: PartialTransportFeatures().fit(X, Y),
-        lambda X: Review(PartialWPU(PRIOR), X, Y),
+        lambda X: Review(PartialWPU(PRIOR, guide=None), X, Y),
     ],
 )
 def test_other_estimators_refuse_to_gather_more_than_fits(call, monkeypatch):
@@ -221,13 +219,13 @@ def test_other_estimators_gather_what_fits():
 
 
 def test_progress_shows_each_pass(capsys):
-    PartialWPU(PRIOR, verbose=1).fit(da.from_array(X, (2500, 5)), Y)
+    PartialWPU(PRIOR, verbose=1, guide=None).fit(da.from_array(X, (2500, 5)), Y)
     shown = capsys.readouterr().err
     assert all(f"{title}: 100%" in shown for title in ("Reading", "Scanning"))
 
 
 def test_a_pickle_holds_no_partition():
-    model = PartialWPU(PRIOR).fit(da.from_array(X, (2500, 5)), Y)
+    model = PartialWPU(PRIOR, guide=None).fit(da.from_array(X, (2500, 5)), Y)
     stored = pickle.dumps(model)
     assert b"dask" not in stored
     assert_array_equal(pickle.loads(stored).held_out_proba_, model.held_out_proba_)
@@ -258,8 +256,8 @@ def test_a_worker_killed_in_mid_scan_changes_no_result(client, tmp_path):
     pool = da.from_array(X, (1000, 5)).map_blocks(read, meta=X)
     # A client in Dask's config could not be sent to the worker that restarts.
     with Client(client.cluster):
-        model = PartialWPU(PRIOR).fit(pool, Y)
+        model = PartialWPU(PRIOR, guide=None).fit(pool, Y)
     assert not pids <= set(client.run(os.getpid).values())
-    expected = PartialWPU(PRIOR).fit(X, Y)
+    expected = PartialWPU(PRIOR, guide=None).fit(X, Y)
     assert_array_equal(model.transduction_, expected.transduction_)
     assert_allclose(model.cost_, expected.cost_, rtol=1e-12)

@@ -16,7 +16,7 @@ X, y, _ = make_pu_blobs(20, 60, prior=0.3, random_state=0)
 X, y = pd.DataFrame(X), pd.Series(y)
 SORTED = X.sort_values(0)
 FITS = {
-    "W": PartialWPU(0.3).fit,
+    "W": PartialWPU(0.3, guide=None).fit,
     "GW": PartialGWPU(0.3, n_init=2).fit,
     "pipeline": make_pu_pipeline(0.3, guide=None).fit,
     "features": PartialTransportFeatures().fit,
@@ -35,7 +35,7 @@ def test_a_table_that_was_sorted_without_its_labels_warns_once(name):
 def test_the_other_columns_are_checked_too(name):
     column = pd.Series(y.index + 1 if name != "reviewed" else y.index == y.argmin())
     with pytest.warns(DataConversionWarning, match=f"^{name} has the index of X"):
-        PartialWPU(0.3).fit(SORTED, y[SORTED.index], **{name: column})
+        PartialWPU(0.3, guide=None).fit(SORTED, y[SORTED.index], **{name: column})
 
 
 def test_free_text_is_checked_although_its_rows_become_sparse():
@@ -49,6 +49,8 @@ def test_free_text_is_checked_although_its_rows_become_sparse():
 
 def test_the_same_order_and_an_unrelated_index_are_quiet():
     with warnings.catch_warnings(action="error"):
-        expected = PartialWPU(0.3).fit_predict(SORTED, y[SORTED.index])
-        found = PartialWPU(0.3).fit_predict(X.rename(index="row {}".format), y)
+        expected = PartialWPU(0.3, guide=None).fit_predict(SORTED, y[SORTED.index])
+        found = PartialWPU(0.3, guide=None).fit_predict(
+            X.rename(index="row {}".format), y
+        )
     assert found[SORTED.index].tolist() == expected.tolist()

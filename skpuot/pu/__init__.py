@@ -10,5 +10,6 @@ from skpuot.pu._prior import PriorEstimate, estimate_prior
 from skpuot.pu._warnings import (
     AmbiguousMatchWarning,
     BiasedPositivesWarning,
+    IdentifierWarning,
     UncertainPriorWarning,
 )

@@ -17,12 +17,28 @@ from skpuot._utils import (
     IndexArray,
     Matrix,
     PULabels,
+    check_row_order,
     check_sample_weight,
     parse_labels,
     read_labels,
     scored_positives,
 )
 from skpuot.pu._inference import positive_probability
+
+# Without it, the top few rows win a sweep wherever they hold one more known positive.
+_SMALL_SHARE = 0.05
+
+
+def markedness(
+    is_labeled: BoolArray, is_found: BoolArray, weights: FloatArray
+) -> float:
+    """Return the `score` of some flags; zero if there is no P or no U to compare."""
+    sides = weights * is_labeled, weights * ~is_labeled
+    if not all(side.any() for side in sides):
+        return 0.0
+    of_p, of_u = (np.average(is_found, weights=side) for side in sides)
+    spread = (of_u + _SMALL_SHARE) * (1 - of_u + _SMALL_SHARE)
+    return float((of_p - of_u) * _SMALL_SHARE * (1 + _SMALL_SHARE) / spread)
 
 
 def count_positives(prior: float, n_unlabeled: float) -> int:
@@ -158,11 +174,12 @@ class BasePU(ClassifierMixin, Stored, BaseEstimator, ABC):
         *,
         reviewed: ArrayLike | None = None,
     ) -> float:
-        """Return sqrt(precision * recall) against `y`.
+        """Return how much richer in positives the flagged rows are than the others.
 
-        On true labels this is the G-measure. On PU labels it ranks models as the
-        criterion of Lee and Liu (2003) does, whereas accuracy would favour the model
-        that finds nothing.
+        If the share r of P is flagged and the share q of U, that difference, known as
+        markedness, is proportional to ``(r - q) / (q * (1 - q))``. It peaks where the
+        flags match the positives, and is zero for random flags, however many. Here 0.05
+        is added to both q and 1 - q, so that a few rows cannot win by luck.
 
         Parameters
         ----------
@@ -175,13 +192,15 @@ class BasePU(ClassifierMixin, Stored, BaseEstimator, ABC):
         reviewed : array-like of shape (n_samples,), default=None
             True for the rows of U that were checked, which count as unlabeled whatever
             their label. With metadata routing, it is asked for by default. A model
-            that was fitted with reviews warns if it gets no mask.
+            that was fitted with reviews refuses to score without it.
 
         Returns
         -------
         float
-            Between 0 and 1; higher is better.
+            Higher is better. The scale is such that perfect flags get 1 on true labels.
+            On PU labels they get less, the more positives U hides.
         """
+        check_row_order(X, y=y, sample_weight=sample_weight, reviewed=reviewed)
         is_found = self.predict(X) == self.pos_label_
         labels, classes = read_labels(y, len(is_found))
         seen, known = classes.tolist(), self.classes_.tolist()
@@ -191,12 +210,7 @@ class BasePU(ClassifierMixin, Stored, BaseEstimator, ABC):
             )
         is_positive = scored_positives(labels == self.pos_label_, reviewed, [self])
         weights = check_sample_weight(sample_weight, len(labels))
-        hits = weights[is_found & is_positive].sum()
-        if hits == 0:
-            return 0.0
-        return float(
-            hits / np.sqrt(weights[is_found].sum() * weights[is_positive].sum())
-        )
+        return markedness(is_positive, is_found, weights)
 
     def _read_labels(self, y: ArrayLike | None, n_rows: int) -> PULabels:
         """Return the two labels and the mask of P, before any fit or review."""

@@ -1,6 +1,5 @@
 """From a user's `metric` to the cost between rows and the labeled positives."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -42,25 +41,23 @@ def ground_cost(
     return MatrixCost(X, positive_indices)
 
 
-def warn_if_empty(X: Matrix, positives: Matrix, found: IndexArray) -> None:
-    """Warn if rows of zeros were found because P is mostly zeros, as documents are."""
+def refuse_empty(X: Matrix, positives: Matrix, found: IndexArray) -> None:
+    """Refuse rows of zeros that were found because P is mostly zeros, as texts are."""
     filled = np.ravel((positives != 0).sum(axis=1))
     if not filled.all() or filled.mean() > X.shape[1] / 2:
         return
     if len(empty := np.sort(found[np.ravel((X[found] != 0).sum(axis=1)) == 0])):
-        warnings.warn(
+        raise ValueError(
             f"{len(empty)} of the rows found are empty (rows {empty[:5].tolist()} of X"
             f"{', and more' * (len(empty) > 5)}). A row of zeros, such as a document "
             "without a known word, lies nearer to every positive than most rows do. "
-            'Use metric="cosine" or guide="auto", or drop such rows.',
-            UserWarning,
-            stacklevel=3,
+            'Use metric="cosine" or guide="auto", or drop such rows.'
         )
 
 
 def cost_deviation(cost: Cost, rows: IndexArray) -> float:
     """Return the deviation of a few rows' costs, which a far row cannot inflate."""
-    costs = _all_costs(cost, rows)
+    costs = all_costs(cost, rows)
     ceiling = np.quantile(costs, 0.95, method="lower")
     return float(costs.clip(max=ceiling).std() or costs.std() or 1.0)
 
@@ -68,10 +65,11 @@ def cost_deviation(cost: Cost, rows: IndexArray) -> float:
 def largest_costs(cost: Cost, rows: IndexArray) -> FloatArray:
     """Return each row's highest cost."""
     blocks = row_blocks(len(rows), 40 * cost.n_columns, max_mib=16)
-    highest = (_all_costs(cost, rows[block]).max(axis=1) for block in blocks)
+    highest = (all_costs(cost, rows[block]).max(axis=1) for block in blocks)
     return np.concatenate([np.empty(0), *highest])
 
 
-def _all_costs(cost: Cost, rows: IndexArray) -> FloatArray:
+def all_costs(cost: Cost, rows: IndexArray) -> FloatArray:
+    """Return the exact costs of a few rows."""
     i, j = np.indices((len(rows), cost.n_columns)).reshape(2, -1)
     return cost.evaluate(rows)[1](i, j).reshape(len(rows), -1)

@@ -19,6 +19,7 @@ from skpuot._utils import (
     Matrix,
     PUData,
     Seed,
+    as_counts,
     check_choice,
     check_flag,
     check_real,
@@ -29,8 +30,8 @@ from skpuot._utils import (
     take_rows,
 )
 from skpuot.pu._base import BasePU, TrainingScores
-from skpuot.pu._ground_cost import warn_if_empty
-from skpuot.pu._prior import check_given_prior, learn_prior
+from skpuot.pu._ground_cost import refuse_empty
+from skpuot.pu._prior import allowed_by_reviews, check_given_prior, learn_prior
 from skpuot.pu._w import (
     Extension,
     Guide,
@@ -45,8 +46,12 @@ from skpuot.pu._w import (
     fingerprint,
     keep_for_later,
     learn_guide,
+    metric_beats_guide,
 )
 from skpuot.ranking import Effort, Stack, learn_stack
+
+# Two for each fold. With fewer, plain distances are right more often.
+_MIN_GUIDED_ROWS = 10
 
 
 class PartialWPU(BasePU):
@@ -54,13 +59,14 @@ class PartialWPU(BasePU):
 
     Of the unlabeled rows U, the ``k = round(prior * n_unlabeled)`` that are cheapest
     to transport onto the labeled positives P are called positive (Chapel, Alaya and
-    Gasso, 2020). The transport is exact, and its cost matrix is never stored.
+    Gasso, 2020). By default the cost is learned, so the columns need no scaling. The
+    transport is exact, and its cost matrix is never stored.
 
     Parameters
     ----------
     prior : float or "auto", default="auto"
         Share of positives among the unlabeled rows, in (0, 1]. "auto" takes it from
-        :func:`estimate_prior`, and warns if the data cannot pin it down.
+        :func:`estimate_prior`, and `prior_interval_` says how sure that is.
     alpha : float, default=0.0
         Slack for wrong labels in P, in [0, 1]. Each positive may take a mass of up to
         ``(k / n_unlabeled + alpha) / n_positive``, so that some can stay unmatched.
@@ -73,12 +79,14 @@ class PartialWPU(BasePU):
         X holds the distances to all the training rows.
     metric_params : dict, default=None
         Keyword arguments of the metric.
-    guide : None, "auto", StackedRanker or classifier, default=None
+    guide : "auto", None, StackedRanker or classifier, default="auto"
         Learn the ground cost: a row's costs are lowered by a score of how positive it
-        looks, from models fitted without that row. "auto" is the default
-        :class:`StackedRanker`, and the most accurate. Any other scikit-learn classifier
-        takes the ranker's place. It needs `predict_proba` or `decision_function`, and
-        gets rows of X as float64 arrays or CSR arrays. None is the paper's method.
+        looks, from models fitted without that row. None is the paper's method, in
+        which distances alone decide. "auto" is the default :class:`StackedRanker`. It
+        gives way to the paper's method with a precomputed metric, with fewer than ten
+        rows, and where a metric of your choice ranks P clearly better. Any other
+        scikit-learn classifier takes the ranker's place. It needs `predict_proba` or
+        `decision_function`, and gets rows of X as float64 arrays or CSR arrays.
     guide_weight : float, default=5.0
         How much a standard deviation of the guide's score counts against one of the
         distances. That of a ranker counts three times as much.
@@ -87,8 +95,8 @@ class PartialWPU(BasePU):
         rows drawn like all of X. The latter suits one table with a column of known
         positives. `prior` is the share in U either way.
     pos_label : int, str or bool, default=None
-        The label that marks P in `y`. Usual spellings such as 1, True and "positive"
-        are recognised without it.
+        The label that marks P in `y`. By default it is 1, True or a word such as
+        "positive", and of two other labels the rarer.
     n_jobs : int, default=None
         Number of joblib workers that fit the guide and scan the costs. Results do not
         depend on it.
@@ -111,7 +119,8 @@ class PartialWPU(BasePU):
         Each training row's chance of being positive, by models that did not see it.
         Without a guide it is worked out from X when first read.
     prior_ : float
-        The prior used, given or estimated.
+        The prior used, given or estimated. If the reviews rule a given one out, it is
+        the nearest that they allow.
     prior_interval_ : tuple of two floats
         A 90% interval for an estimated prior; a given prior twice.
     threshold_ : float
@@ -174,7 +183,7 @@ class PartialWPU(BasePU):
         group_constraints: bool = True,
         metric: str | Callable[..., float] = "euclidean",
         metric_params: dict[str, Any] | None = None,
-        guide: str | BaseEstimator | None = None,
+        guide: str | BaseEstimator | None = "auto",
         guide_weight: float = 5.0,
         population: str = "unlabeled",
         pos_label: object = None,
@@ -230,16 +239,13 @@ class PartialWPU(BasePU):
 
         Warns
         -----
-        UncertainPriorWarning
-            If the data cannot pin an estimated prior down, or the reviews contradict a
-            given one.
         BiasedPositivesWarning
             If P cannot be a random sample of the positives in U.
         """
         prior = self._check_prior()
         problem = self._pose_problem(X, y, sample_weight, groups, reviewed)
         data = problem.data
-        guide = self._learn_guide(data)
+        guide = self._learn_guide(problem)
         training = guide.ranking.training if guide else None
         if prior is None:
             stack = self._learn_stack(data, guide)
@@ -247,13 +253,14 @@ class PartialWPU(BasePU):
             self.prior_ = estimate.prior
             self.prior_interval_ = estimate.low, estimate.high
         else:
-            self.prior_, self.prior_interval_ = prior, (prior, prior)
+            self.prior_ = allowed_by_reviews(data, prior)
+            self.prior_interval_ = self.prior_, self.prior_
         solution = problem.solve(self.prior_, guide, whole_rows=self.group_constraints)
         extension = problem.extend(solution, training)
         if prior is not None:
             check_given_prior(problem, extension, prior)
         if guide is None and self.metric != "precomputed":
-            warn_if_empty(data.X, problem.positives, solution.selection.found)
+            refuse_empty(data.X, problem.positives, solution.selection.found)
         self.transduction_ = data.to_labels(problem.transduce(solution, training))
         self._store_transport(problem, solution)
         self._store_rule(problem, solution, extension)
@@ -297,11 +304,17 @@ class PartialWPU(BasePU):
         data = read_data(self, *given, in_partitions=True)
         return Problem(data, self.get_params(deep=False))
 
-    def _learn_guide(self, data: PUData) -> Guide | None:
-        if self.guide is None:
+    def _learn_guide(self, problem: Problem) -> Guide | None:
+        """Return the guide, or None where distances alone should decide."""
+        data, is_auto = problem.data, isinstance(self.guide, str)
+        is_tiny = as_counts(data.weights).sum() < _MIN_GUIDED_ROWS
+        can_learn = not is_tiny and self.metric != "precomputed"
+        if self.guide is None or (is_auto and not can_learn):
             return None
         given = data, self.guide, Effort.of(self)
-        return call_cached(self.memory, learn_guide, *given, runs=self.guide)
+        guide = call_cached(self.memory, learn_guide, *given, runs=self.guide)
+        has_own_metric = is_auto and self.metric != "euclidean"
+        return None if has_own_metric and metric_beats_guide(problem, guide) else guide
 
     def _learn_stack(self, data: PUData, guide: Guide | None) -> Stack:
         if guide is not None and isinstance(guide.ranking, Stack):
@@ -314,7 +327,8 @@ class PartialWPU(BasePU):
         self.positives_ = problem.positives
         self.positive_indices_ = problem.positive_rows
         self.positive_counts_ = problem.positive_counts
-        self.reward_ = None if self.guide is None else solution.rewards.of_rows
+        blend, rewards = solution.rewards
+        self.reward_ = None if blend is None else rewards
         selection = solution.selection
         self.plan_ = selection.plan
         self.cost_, self.relaxed_cost_ = selection.cost, selection.relaxed_cost

@@ -100,9 +100,7 @@ def prior_path(
         model = model[-1]
     if isinstance(model, PartialWPU):
         problem = model._pose_problem(X, y, sample_weight)
-        results = list(
-            _warm_path(problem, model._learn_guide(problem.data), descending)
-        )
+        results = list(_warm_path(problem, model._learn_guide(problem), descending))
     elif isinstance(model, BasePU):
         fits: Any = (
             model.set_params(prior=prior).fit(X, y, sample_weight=sample_weight)

@@ -1,6 +1,5 @@
 """Estimate the share of positives among the unlabeled rows, from held-out scores."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,12 +15,9 @@ from skpuot.pu._inference import (
     warn_if_biased,
 )
 from skpuot.pu._w import Extension, Problem
-from skpuot.pu._warnings import UncertainPriorWarning
 from skpuot.ranking import Effort, Stack, StackedRanker, learn_stack
 
 _LEVEL = 0.9
-# An interval is vague if its ends differ by this factor, or by this much.
-_VAGUE_RATIO, _VAGUE_WIDTH = 4.0, 0.3
 
 
 @dataclass(frozen=True)
@@ -70,7 +66,7 @@ def estimate_prior(
     y : array-like of shape (n_samples,)
         One label for the rows of P and another for those of U.
     pos_label : int, str or bool, default=None
-        The label that marks P, where `y` does not make it plain.
+        The label that marks P, as in :class:`PartialWPU`.
     sample_weight : array-like of shape (n_samples,), default=None
         Whole numbers count as repeats of a row. Other weights are relative.
     groups, reviewed : array-like of shape (n_samples,), default=None
@@ -85,8 +81,6 @@ def estimate_prior(
 
     Warns
     -----
-    UncertainPriorWarning
-        If the interval's ends differ by a factor of over 4, or by over 0.3.
     BiasedPositivesWarning
         If a column sets P apart from all of U.
 
@@ -111,17 +105,6 @@ def learn_prior(data: PUData, stack: Stack) -> PriorEstimate:
     estimate = summarise(*prior_posterior(evidence))
     positives = stack.training.independent_positives()
     warn_if_biased(data, positives, evidence, estimate.prior, is_given=False)
-    low, high = estimate.low, estimate.high
-    if high > _VAGUE_RATIO * low or high > low + _VAGUE_WIDTH:
-        warnings.warn(
-            # It holds no figure, so that Python shows it once for all the folds.
-            "The data cannot pin the prior down, so its interval is wide. The ranking "
-            "stands, but counts and probabilities may be far off. Pass a known prior, "
-            'or check the rows of Review.suggest(n, aim="count") and ask for '
-            "Review.estimate().",
-            UncertainPriorWarning,
-            stacklevel=3,
-        )
     return estimate
 
 
@@ -139,20 +122,19 @@ def summarise(priors: FloatArray, chances: FloatArray) -> PriorEstimate:
     return PriorEstimate(*quantiles.clip(1e-9, 1).tolist())
 
 
-def check_given_prior(problem: Problem, extension: Extension, prior: float) -> None:
-    """Warn if the reviews or P contradict a prior that the user gave."""
-    data = problem.data
+def allowed_by_reviews(data: PUData, prior: float) -> float:
+    """Return the prior, or the nearest one that the reviewed rows do not rule out."""
     counts = as_counts(data.weights * ~data.is_labeled)
     n_u, fewest = counts.sum(), counts @ data.is_confirmed
     most = n_u - counts @ data.is_refuted
-    if not fewest - 0.5 <= prior * n_u <= most + 0.5:
-        warnings.warn(
-            f"The reviews rule out prior={prior:.3g}: U holds from {fewest:.0f} to "
-            f"{most:.0f} positives, not {prior * n_u:.0f}. The nearer end is used. "
-            'Pass prior="auto" to estimate it from the reviews.',
-            UncertainPriorWarning,
-            stacklevel=3,
-        )
+    if fewest - 0.5 <= prior * n_u <= most + 0.5:
+        return prior
+    return max(float(np.clip(prior, fewest / n_u, most / n_u)), 1e-9)
+
+
+def check_given_prior(problem: Problem, extension: Extension, prior: float) -> None:
+    """Warn if P contradicts a prior that the user gave."""
+    data = problem.data
     if problem.params.metric != "precomputed":
         warn_if_biased(
             data,

@@ -1,11 +1,22 @@
-"""Warnings that users can filter by class."""
+"""Warning classes, which programs name in their filters."""
+
+
+class BiasedPositivesWarning(UserWarning):
+    """A :class:`Review` has found that P is no random sample of the positives.
+
+    Its counts then rest on the reviews alone, and are less sharp.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> from skpuot import BiasedPositivesWarning
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("error", BiasedPositivesWarning)
+    """
 
 
 class AmbiguousMatchWarning(UserWarning):
-    """Nothing shows that most of the rows that :class:`PartialGWPU` found are right.
-
-    Their probabilities are low to match. Shared columns, paired rows and reviews add
-    evidence, but where the classes overlap some doubt will remain.
+    """Never raised: the probabilities of :class:`PartialGWPU` carry its doubt.
 
     Examples
     --------
@@ -16,11 +27,20 @@ class AmbiguousMatchWarning(UserWarning):
     """
 
 
-class UncertainPriorWarning(UserWarning):
-    """P and U do not say how many positives the pool holds.
+class IdentifierWarning(UserWarning):
+    """Never raised: a fitted :class:`TableEncoder` lists the columns that it dropped.
 
-    Counts and probabilities may be far off, though the ranking is unharmed. A known
-    prior or some reviewed rows settle it.
+    Examples
+    --------
+    >>> import warnings
+    >>> from skpuot import IdentifierWarning
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("ignore", IdentifierWarning)
+    """
+
+
+class UncertainPriorWarning(UserWarning):
+    """Never raised: `prior_interval_` says how sure an estimated prior is.
 
     Examples
     --------
@@ -28,19 +48,4 @@ class UncertainPriorWarning(UserWarning):
     >>> from skpuot import UncertainPriorWarning
     >>> with warnings.catch_warnings():
     ...     warnings.simplefilter("ignore", UncertainPriorWarning)
-    """
-
-
-class BiasedPositivesWarning(UserWarning):
-    """The known positives are not a random sample of the positives in the pool.
-
-    A column may leak the label, P may come from another export or year, or only the
-    obvious cases were labeled. Counts that rest on P are then too low.
-
-    Examples
-    --------
-    >>> import warnings
-    >>> from skpuot import BiasedPositivesWarning
-    >>> with warnings.catch_warnings():
-    ...     warnings.simplefilter("error", BiasedPositivesWarning)
     """

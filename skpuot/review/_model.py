@@ -3,7 +3,6 @@
 The steps before the estimator are fitted once, so that a round only fits the estimator.
 """
 
-import warnings
 from copy import copy
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -16,7 +15,7 @@ from sklearn.pipeline import Pipeline
 
 from skpuot._utils import BoolArray, FloatArray, IndexArray, last_step
 from skpuot.metrics import pu_lift_score
-from skpuot.pu import BasePU, TrainingScores, UncertainPriorWarning
+from skpuot.pu import BasePU, TrainingScores
 from skpuot.review._log import (
     NEGATIVE,
     NEVER,
@@ -119,12 +118,8 @@ class Ranker:
         is_reviewed, params = is_refuted | is_found, self.pool.fit_params
         if is_reviewed.any():
             params = params | {"reviewed": is_reviewed}
-        with warnings.catch_warnings():
-            # Once there are answers, `estimate` has the count and its doubt.
-            if self.estimator.prior == "auto" and log.is_reviewed.any():
-                warnings.simplefilter("ignore", UncertainPriorWarning)
-            y = self.pool.targets(is_found)
-            self.model = _fit_last_step(self.model, self.encoded, y, params)
+        y = self.pool.targets(is_found)
+        self.model = _fit_last_step(self.model, self.encoded, y, params)
         scores = self.scores()
         self.seen, self.order = seen, _rank(log, ~log.is_known, scores.margins)
         if is_reviewed.any() or log.numbers["baseline"]:

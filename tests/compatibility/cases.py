@@ -33,8 +33,13 @@ def cases():
     """Yield a name, an estimator, and its training data."""
     seed = {"random_state": 0}
     X, y, _ = make_pu_blobs(12, 40, **seed)
-    yield "PartialWPU", skpuot.PartialWPU(0.3), X, y
-    yield "PartialWPU-sparse", skpuot.PartialWPU(0.3), sparse.csr_array(X), y
+    yield "PartialWPU", skpuot.PartialWPU(0.3, guide=None), X, y
+    yield (
+        "PartialWPU-sparse",
+        skpuot.PartialWPU(0.3, guide=None),
+        sparse.csr_array(X),
+        y,
+    )
     yield "PartialWPU-guided", skpuot.PartialWPU(guide="auto", **seed), X, y
     yield "StackedRanker", skpuot.StackedRanker([("own", LogisticRegression())]), X, y
     yield "PartialGWPU", skpuot.PartialGWPU(0.3, n_init=3, **seed), X, y
@@ -77,7 +82,7 @@ def cases():
 
 def variants(X, y):
     """The settings that change what a fitted PU estimator stores."""
-    w = partial(skpuot.PartialWPU, 0.3, random_state=0)
+    w = partial(skpuot.PartialWPU, 0.3, guide=None, random_state=0)
     gw = partial(skpuot.PartialGWPU, 0.3, n_init=3, random_state=0)
     margins = partial(features.PartialTransportFeatures, cv=2, random_state=0)
     yield "PartialWPU-own-guide", w(guide=LogisticRegression()), X, y
@@ -139,9 +144,9 @@ def objects():
     rng, grid = np.random.default_rng(0), (3, 3)
     rows, cost = rng.dirichlet(np.ones(9), 3), cdist(X[:9], X[:9])
     a, b, _ = rows
-    path = skpuot.prior_path(skpuot.PartialWPU(), X, y, [0.2, 0.5])
+    path = skpuot.prior_path(skpuot.PartialWPU(guide=None), X, y, [0.2, 0.5])
     estimate = skpuot.estimate_prior(X, y)
-    plan = skpuot.PartialWPU(0.3).fit(X, y).plan_
+    plan = skpuot.PartialWPU(0.3, guide=None).fit(X, y).plan_
     bounds = {"recalls": [0.2, 0.6, 1.0], "bounds": b[:3] + 0.1}
     for item in [
         path,
@@ -171,7 +176,9 @@ def objects():
         yield f"scorer-{name}", metrics.make_pu_scorer(name, prior=0.3)
     yield "scorer-pos-label", metrics.make_pu_scorer(pos_label="unlabeled")
     search = GridSearchCV(
-        skpuot.PartialWPU(), {"prior": [0.2, 0.4]}, scoring=metrics.make_pu_scorer()
+        skpuot.PartialWPU(guide=None),
+        {"prior": [0.2, 0.4]},
+        scoring=metrics.make_pu_scorer(),
     )
     yield "GridSearchCV", search.fit(X, y)
     for name, review in reviews():
@@ -189,7 +196,7 @@ def reviews():
     P, U, hidden = make_pu_two_spaces(12, 40, random_state=0)
     across = skpuot.Review(skpuot.PartialGWPU(0.3, positives=P, n_init=3), U)
     shared = skpuot.Review(
-        skpuot.PartialWPU(0.3), U[:30], np.arange(30) < 6, error_rate=0.05
+        skpuot.PartialWPU(0.3, guide=None), U[:30], np.arange(30) < 6, error_rate=0.05
     )
     shared.add(U[30:])
     shared.record({shared.suggest(3, reviewer="Ana")[0]: "maybe"}, reviewer="Ana")

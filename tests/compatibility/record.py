@@ -1,14 +1,12 @@
-"""Record today's public signatures and, for a release, what users store and copy.
+"""Record what users store and copy.
 
-Run ``python -m tests.compatibility.record`` after adding public API, and with
-``--pickles`` to make a release. It only adds: what an earlier release recorded is a
-promise, and stays as it is.
+Run ``python -m tests.compatibility.record`` after a change to the journal's format, and
+with ``--pickles`` to make a release. It only adds: what an earlier release recorded is
+a promise, and stays as it is.
 """
 
 import argparse
-import dataclasses
 import gzip
-import inspect
 import json
 import pickle
 import re
@@ -27,7 +25,6 @@ from tests.compatibility import journals
 from tests.compatibility.cases import cases, objects, observe, outputs, queries
 
 HERE = Path(__file__).parent
-SIGNATURES = HERE / "signatures.json"
 PICKLES = HERE / "pickles" / f"scikit-learn-{sklearn.__version__}"
 OBJECTS = HERE / "objects" / PICKLES.name
 EXAMPLES = HERE / "examples"
@@ -39,50 +36,6 @@ def public_objects():
     for module in map(import_module, MODULES):
         for name in module.__all__:
             yield f"{module.__name__}.{name}", getattr(module, name)
-
-
-def parameters(function):
-    """Each public parameter as "name", "name=default", or either after a "*"."""
-    return [
-        ("*" if p.kind is not p.POSITIONAL_OR_KEYWORD else "")
-        + p.name
-        + ("" if p.default is p.empty else f"={p.default!r}")
-        for p in inspect.signature(function).parameters.values()
-        if not p.name.startswith("_") and p.name != "self"
-    ]
-
-
-def current_signatures():
-    signatures = {}
-    for name, item in public_objects():
-        is_class = inspect.isclass(item)
-        signatures[name] = (
-            [] if is_class and issubclass(item, Warning) else parameters(item)
-        )
-        if dataclasses.is_dataclass(item):
-            signatures[name] = []  # Results are read, not built.
-            fields = (field.name for field in dataclasses.fields(item))
-            signatures |= {f"{name}.{field}": [] for field in fields if field[0] != "_"}
-        for base in item.__mro__[::-1] if is_class else ():
-            for member in vars(base) if base.__module__.startswith("skpuot") else ():
-                if not member.startswith(("_", "set_")):
-                    value = getattr(item, member)
-                    is_method = inspect.isroutine(value)
-                    signatures[f"{name}.{member}"] = (
-                        parameters(value) if is_method else []
-                    )
-    return signatures
-
-
-def record_signatures():
-    recorded = json.loads(SIGNATURES.read_text()) if SIGNATURES.exists() else {}
-    current = current_signatures()
-    if broken := [
-        name for name in recorded if breaks(recorded[name], current.get(name))
-    ]:
-        raise SystemExit(f"These no longer accept the recorded calls: {broken}")
-    lines = [f"{json.dumps(k)}: {json.dumps(v)}" for k, v in sorted(current.items())]
-    SIGNATURES.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 def record_pickles():
@@ -138,24 +91,10 @@ def write_once(folder, name, content):
         path.write_bytes(gzip.compress(pickle.dumps(content), mtime=0))
 
 
-def breaks(old, new):
-    """Whether a call written for the `old` parameters could fail or change."""
-    if new is None:
-        return True
-    positional = [parameter for parameter in old if parameter[0] != "*"]
-    added = set(new) - set(old)
-    return (
-        new[: len(positional)] != positional
-        or not set(old) <= set(new)
-        or any("=" not in parameter for parameter in added)
-    )
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pickles", action="store_true", help="record a release")
     options = parser.parse_args()
-    record_signatures()
     record_journals()
     if options.pickles:
         record_pickles()

@@ -104,7 +104,9 @@ def test_pipeline_into_partial_w_under_grid_search():
     X, truth = bars(60)
     y = truth * (np.arange(60) < 20)
     search = GridSearchCV(
-        make_pipeline(WassersteinFeatures(SHAPE, random_state=0), PartialWPU(0.4)),
+        make_pipeline(
+            WassersteinFeatures(SHAPE, random_state=0), PartialWPU(0.4, guide=None)
+        ),
         {"wassersteinfeatures__reg": [None, 1.0]},
         cv=StratifiedKFold(2, shuffle=True, random_state=0),
         error_score="raise",

@@ -43,10 +43,10 @@ def pipeline():
 @pytest.mark.parametrize(
     "model",
     [
-        PartialWPU(0.1),
+        PartialWPU(0.1, guide=None),
         PartialWPU(0.1, guide="auto", random_state=0),
         PartialGWPU(0.1, n_init=1, random_state=0),
-        GridSearchCV(PartialWPU(), {"prior": [0.1]}, cv=2),
+        GridSearchCV(PartialWPU(guide=None), {"prior": [0.1]}, cv=2),
     ],
     ids=["plain", "guided", "GW", "search"],
 )
@@ -59,8 +59,10 @@ def test_the_cause_of_a_new_row_is_named_first(model, y):
 
 def test_a_label_that_sorts_first():
     words = np.where(Y, "positive", "unlabeled")
-    expected = explain(PartialWPU(0.1).fit(X, Y), NEW, X, Y)
-    assert_frame_equal(explain(PartialWPU(0.1).fit(X, words), NEW, X, words), expected)
+    expected = explain(PartialWPU(0.1, guide=None).fit(X, Y), NEW, X, Y)
+    assert_frame_equal(
+        explain(PartialWPU(0.1, guide=None).fit(X, words), NEW, X, words), expected
+    )
 
 
 def test_a_row_has_the_same_reasons_alone_and_in_any_batch(pipeline):
@@ -82,7 +84,7 @@ def test_a_word_of_a_new_text():
 
 
 def test_the_reasons_are_those_of_a_shortlist():
-    review = Review(PartialWPU(0.1), X, Y)
+    review = Review(PartialWPU(0.1, guide=None), X, Y)
     listed = review.shortlist(10, reasons=3).filter(like="reason")
     assert_frame_equal(explain(review.model_, X.loc[listed.index], X, Y), listed)
 
@@ -108,7 +110,7 @@ def test_rows_and_x_may_have_different_forms(pipeline, form, form_of_x):
 
 @pytest.mark.parametrize("form", [np.array, sparse.csr_array, sparse.coo_matrix])
 def test_arrays(form):
-    model = PartialWPU(0.1).fit(form(X.to_numpy()), Y)
+    model = PartialWPU(0.1, guide=None).fit(form(X.to_numpy()), Y)
     reasons = explain(model, form(NEW[:2].to_numpy()), form(X.to_numpy()), Y)
     assert named(reasons) == ["x0", "x1"]
 
@@ -134,7 +136,7 @@ def test_no_rows(pipeline):
 
 
 def test_what_is_refused():
-    model = PartialWPU(0.1).fit(X, Y)
+    model = PartialWPU(0.1, guide=None).fit(X, Y)
     with pytest.raises(ValueError, match=r"differ in \['a', 'z'\]"):
         explain(model, NEW.rename(columns={"a": "z"}), X, Y)
     with pytest.raises(ValueError, match="rows themselves"):
@@ -146,6 +148,6 @@ def test_what_is_refused():
     with pytest.raises(ValueError, match="reasons"):
         explain(model, NEW, X, Y, reasons=0)
     with pytest.raises(NotFittedError):
-        explain(PartialWPU(0.1), NEW, X, Y)
+        explain(PartialWPU(0.1, guide=None), NEW, X, Y)
     with pytest.raises(TypeError, match="got LogisticRegression"):
         explain(LogisticRegression().fit(X, Y), NEW, X, Y)

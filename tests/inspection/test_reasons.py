@@ -45,10 +45,12 @@ def with_calls(X):
 @pytest.mark.parametrize(
     "model",
     [
-        PartialWPU(0.1),
+        PartialWPU(0.1, guide=None),
         make_pu_pipeline(0.1),
-        make_pipeline(StandardScaler(), PCA(), PartialWPU(0.1)),
-        make_pipeline(StandardScaler(), make_pipeline(PCA(), PartialWPU(0.1))),
+        make_pipeline(StandardScaler(), PCA(), PartialWPU(0.1, guide=None)),
+        make_pipeline(
+            StandardScaler(), make_pipeline(PCA(), PartialWPU(0.1, guide=None))
+        ),
     ],
 )
 def test_the_telling_column_is_quoted_as_the_user_gave_it(model):
@@ -71,7 +73,7 @@ def test_the_telling_column_is_quoted_as_the_user_gave_it(model):
     ],
 )
 def test_forms_of_x(form, name):
-    reasons = first_reasons(PartialWPU(0.1), form(with_calls(noise())))
+    reasons = first_reasons(PartialWPU(0.1, guide=None), form(with_calls(noise())))
     assert share(reasons, rf"{name} = 7 \(usually 1\)") == 1
 
 
@@ -108,7 +110,7 @@ def test_a_step_gets_the_kind_of_table_that_it_was_fitted_on():
     frame = pl.DataFrame(X.to_dict("list")).fill_nan(None).cast({"gaps": pl.Int32})
     fill = FunctionTransformer(lambda frame: frame.fill_null(0))
     for step, table in (DictVectorizer(), records), (fill, frame):
-        reasons = first_reasons(make_pipeline(step, PartialWPU(0.1)), table)
+        reasons = first_reasons(make_pipeline(step, PartialWPU(0.1, guide=None)), table)
         assert share(reasons, r"calls = 7 \(usually 1\)") == 1
 
 
@@ -164,7 +166,7 @@ PAIRS = [[row["calls"], None if row["c0"] > 0 else "a"] for row in records()]
 )
 def test_an_altered_row_keeps_its_type_keys_and_gaps(step, X, name):
     # At a higher prior, the other column would tie with this one.
-    reasons = first_reasons(make_pipeline(step, PartialWPU(0.05)), X)
+    reasons = first_reasons(make_pipeline(step, PartialWPU(0.05, guide=None)), X)
     assert share(reasons, rf"{name} = 7 \(usually 1\)") == 1
 
 
@@ -192,7 +194,7 @@ def test_a_column_that_the_pipeline_drops_is_no_reason():
     columns = make_column_transformer(
         (OneHotEncoder(), ["plan"]), (StandardScaler(), ["c0"])
     )
-    review = Review(make_pipeline(columns, PartialWPU(0.1)), X, Y)
+    review = Review(make_pipeline(columns, PartialWPU(0.1, guide=None)), X, Y)
     reasons = review.shortlist(30, reasons=4)
     assert share(reasons["reason_1"], r"plan = a \(usually b\)") >= 0.9
     assert (reasons[["reason_3", "reason_4"]] == "").all(axis=None)
@@ -210,13 +212,13 @@ def test_words_through_a_vectorizer(form):
 def test_rare_entries_of_a_sparse_matrix():
     X = np.random.default_rng(0).random((N, 60)) < 0.03
     X = X * 1 + 3 * np.outer(IS_POSITIVE & ~X[:, 17], np.arange(60) == 17)
-    reasons = first_reasons(PartialWPU(0.1), sparse.csr_array(X))
+    reasons = first_reasons(PartialWPU(0.1, guide=None), sparse.csr_array(X))
     assert share(reasons, r"x17 = 3 \(usually 0\)") >= 0.9
 
 
 def test_distances_have_no_columns():
     X = cdist(noise(), noise())
-    review = Review(PartialWPU(0.1, metric="precomputed"), X, Y)
+    review = Review(PartialWPU(0.1, metric="precomputed", guide=None), X, Y)
     with pytest.raises(ValueError, match="no columns to give reasons"):
         review.shortlist(3, reasons=1)
     assert review.shortlist()["matched_positive"].between(0, 39).all()

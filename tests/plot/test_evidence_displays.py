@@ -95,7 +95,7 @@ def test_training_positives_do_not_flatter_a_model_of_noise(guide):
 def test_new_rows_are_scored_as_they_are():
     x, y, _, _ = two_normals(200, 2_000)
     X = np.column_stack([x, np.random.RandomState(1).normal(size=len(x))])
-    model = PartialWPU(PRIOR).fit(X[::2], y[::2])
+    model = PartialWPU(PRIOR, guide=None).fit(X[::2], y[::2])
     display = ReliabilityDisplay.from_estimator(model, X[1::2], y[1::2])
     chances = model.predict_proba(X[1::2])[:, 1]
     expected = ReliabilityDisplay.from_predictions(y[1::2], chances, prior=PRIOR)
@@ -106,13 +106,17 @@ def test_new_rows_are_scored_as_they_are():
 def test_labels_pipelines_and_sparse_rows_change_nothing(display):
     X, y = noise()
     scaled = StandardScaler().fit_transform(X)
-    expected = display.from_estimator(PartialWPU(PRIOR).fit(scaled, y), scaled, y)
+    expected = display.from_estimator(
+        PartialWPU(PRIOR, guide=None).fit(scaled, y), scaled, y
+    )
     words = np.where(y, "positive", "unlabeled")
-    pipeline = make_pipeline(StandardScaler(), PartialWPU(PRIOR)).fit(X, words)
+    pipeline = make_pipeline(StandardScaler(), PartialWPU(PRIOR, guide=None)).fit(
+        X, words
+    )
     rows = sparse.csr_array(scaled)
     for shown in (
         display.from_estimator(pipeline, X, words),
-        display.from_estimator(PartialWPU(PRIOR).fit(rows, y), rows, y),
+        display.from_estimator(PartialWPU(PRIOR, guide=None).fit(rows, y), rows, y),
     ):
         assert_allclose(shown.line_.get_xydata(), expected.line_.get_xydata(), 1e-6)
 
@@ -120,7 +124,7 @@ def test_labels_pipelines_and_sparse_rows_change_nothing(display):
 def test_confirmed_positives_stay_in_the_pool():
     X, y = noise()
     reviewed = np.arange(len(y)) >= len(y) - 20
-    model = PartialWPU(PRIOR).fit(X, y | reviewed, reviewed=reviewed)
+    model = PartialWPU(PRIOR, guide=None).fit(X, y | reviewed, reviewed=reviewed)
     shown = PriorEvidenceDisplay.from_estimator(
         model, X, y | reviewed, reviewed=reviewed
     )
@@ -133,7 +137,7 @@ def test_confirmed_positives_stay_in_the_pool():
 def test_models_without_held_out_scores_are_refused(display):
     X, y = noise()
     with pytest.raises(NotFittedError):
-        display.from_estimator(PartialWPU(), X, y)
+        display.from_estimator(PartialWPU(guide=None), X, y)
     with pytest.raises(TypeError, match="from_predictions"):
         display.from_estimator(LogisticRegression().fit(X, y), X, y)
 

@@ -22,7 +22,7 @@ def close_figures():
 @pytest.fixture
 def fitted():
     X, y, _ = make_pu_blobs(10, 40, prior=0.5, random_state=0)
-    return PartialWPU(0.5).fit(X, y), X, y
+    return PartialWPU(0.5, guide=None).fit(X, y), X, y
 
 
 def test_lines_join_the_matched_rows(fitted):
@@ -40,7 +40,7 @@ def test_lines_join_the_matched_rows(fitted):
 def test_any_rows_in_a_pipeline(n_features, kind):
     X, y, _ = make_pu_blobs(10, 40, n_features=n_features, random_state=0)
     X, y = kind(X), np.where(y, "positive", "unlabeled")
-    model = make_pipeline(MaxAbsScaler(), PartialWPU(0.25)).fit(X, y)
+    model = make_pipeline(MaxAbsScaler(), PartialWPU(0.25, guide=None)).fit(X, y)
     display = TransportPlanDisplay.from_estimator(model, X, y)
     assert [len(dots.get_offsets()) for dots in display.scatters_] == [30, 10, 10]
 
@@ -60,7 +60,7 @@ def test_other_data_than_the_training_data_is_refused(fitted):
     with pytest.raises(ValueError, match="labels that the estimator was fitted on"):
         TransportPlanDisplay.from_estimator(model, X, y[::-1])
     with pytest.raises(NotFittedError):
-        TransportPlanDisplay.from_estimator(PartialWPU(), X, y)
+        TransportPlanDisplay.from_estimator(PartialWPU(guide=None), X, y)
 
 
 def test_the_marginal_cost_jumps_at_the_true_prior(fitted):

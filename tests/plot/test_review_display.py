@@ -9,7 +9,7 @@ from skpuot.plot import ReviewDisplay
 
 def test_the_curve_follows_the_reading_under_the_estimate():
     X, y, truth = make_pu_blobs(20, 200, prior=0.1, separation=3, random_state=0)
-    review = Review(PartialWPU(0.1), X, y)
+    review = Review(PartialWPU(0.1, guide=None), X, y)
     rows = review.suggest(30)
     review.record({row: truth[row] for row in sorted(rows)})
     _, ax = plt.subplots()

@@ -8,10 +8,9 @@ from scipy import sparse
 from skpuot import BiasedPositivesWarning, PartialWPU, estimate_prior, make_pu_pipeline
 from skpuot.datasets import make_pu_blobs
 
-pytestmark = pytest.mark.filterwarnings("ignore::skpuot.UncertainPriorWarning")
 FITS = {
     "estimate": estimate_prior,
-    "plain": PartialWPU(0.1).fit,
+    "plain": PartialWPU(0.1, guide=None).fit,
     "guided": PartialWPU(0.1, guide="auto").fit,
 }
 
@@ -54,7 +53,7 @@ def test_a_word_that_only_p_has_is_named_by_position():
     words = sparse.random_array((440, 5000), density=0.004, random_state=0)
     X = sparse.hstack([words, y[:, None]], format="csr")
     with pytest.warns(BiasedPositivesWarning, match="values of column 5000 that"):
-        PartialWPU(0.1).fit(X, y)
+        PartialWPU(0.1, guide=None).fit(X, y)
 
 
 @pytest.mark.parametrize(("fit", "shift"), [("guided", 1.2), ("estimate", 1.8)])
@@ -78,5 +77,5 @@ def test_a_random_p_does_not_warn(seed):
         random_state=seed,
     )
     with warnings.catch_warnings(action="error", category=BiasedPositivesWarning):
-        PartialWPU(prior).fit(X.round(seed % 2), y)
+        PartialWPU(prior, guide=None).fit(X.round(seed % 2), y)
         PartialWPU(prior if seed % 2 else "auto", guide="auto").fit(X, y)

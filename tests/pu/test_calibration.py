@@ -85,11 +85,11 @@ def test_rare_positives_are_flagged_far_below_one_half():
 
 def test_the_threshold_is_for_the_positive_label_wherever_it_sorts():
     X, y, _ = make_pu_blobs(50, 300, prior=0.1, separation=2, random_state=0)
-    model = PartialWPU(0.1, pos_label="a").fit(X, np.where(y, "a", "b"))
+    model = PartialWPU(0.1, pos_label="a", guide=None).fit(X, np.where(y, "a", "b"))
     is_above = model.predict_proba(X)[:, 0] > model.threshold_
     assert_array_equal(is_above, model.predict(X) == "a")
 
 
 def test_an_unknown_population_is_named():
     with pytest.raises(ValueError, match="population"):
-        PartialWPU(0.5, population="pool").fit([[0], [1]], [1, 0])
+        PartialWPU(0.5, population="pool", guide=None).fit([[0], [1]], [1, 0])

@@ -45,7 +45,8 @@ def guided(guide="auto", prior=0.4, **settings):
 
 
 @parametrize_with_checks(
-    [PartialWPU(), PartialWPU(guide="auto")], expected_failed_checks=expected_failures
+    [PartialWPU(guide=None), PartialWPU(guide="auto")],
+    expected_failed_checks=expected_failures,
 )
 def test_estimator_checks(estimator, check):
     check(estimator)
@@ -64,7 +65,7 @@ def test_a_guide_finds_what_distances_miss(guide):
     X, y, truth = noisy()
     fresh, _, fresh_truth = noisy(0, 500, seed=1)
     model = guided(guide).fit(X, y)
-    assert (PartialWPU(0.4).fit_predict(X, y) == truth).mean() < 0.75
+    assert (PartialWPU(0.4, guide=None).fit_predict(X, y) == truth).mean() < 0.75
     assert (model.transduction_ == truth).mean() > 0.93
     assert (model.predict(X) == truth).mean() > 0.9
     assert (model.predict(fresh) == fresh_truth).mean() > 0.9
@@ -313,5 +314,5 @@ def test_workers_change_nothing_and_progress_is_shown(guide, capsys, monkeypatch
 
 def test_the_transport_of_a_large_pool_shows_progress(capsys):
     X, y, _ = rare(600, 4000, seed=0)
-    PartialWPU(0.5, verbose=1).fit(X, y)
+    PartialWPU(0.5, verbose=1, guide=None).fit(X, y)
     assert "Rows proved" in capsys.readouterr().err

@@ -69,10 +69,10 @@ def test_held_out_probabilities_rank_the_pool_and_add_up_to_its_positives(table)
 
 def test_without_a_guide_the_pool_keeps_its_probabilities_and_stays_out_of_pickles():
     X, y, _ = make_pu_blobs(20, 5000, prior=0.5, n_features=40, random_state=0)
-    model = PartialWPU(0.5).fit(X, y)
+    model = PartialWPU(0.5, guide=None).fit(X, y)
     stored = pickle.dumps(model)
     assert len(stored) < X.nbytes / 4
-    for fitted in pickle.loads(stored), PartialWPU(0.5).fit(X, y):
+    for fitted in pickle.loads(stored), PartialWPU(0.5, guide=None).fit(X, y):
         assert_allclose(
             fitted.held_out_proba_[y == 0], model.predict_proba(X)[y == 0, 1]
         )
@@ -94,7 +94,9 @@ def test_editing_x_after_the_fit_changes_nothing(container, working_memory):
 def test_editing_x_during_a_review_changes_nothing(container):
     X, y, truth = make_pu_blobs(30, 300, prior=0.2, random_state=0)
     edited = container(X)
-    reviews = [Review(PartialWPU(0.2), rows, y) for rows in (container(X), edited)]
+    reviews = [
+        Review(PartialWPU(0.2, guide=None), rows, y) for rows in (container(X), edited)
+    ]
     edited *= -1
     for review in reviews:
         review.record({row: truth[row] for row in review.suggest(20)})

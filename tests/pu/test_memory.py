@@ -12,7 +12,6 @@ from skpuot import PartialWPU, StackedRanker, make_pu_pipeline
 from skpuot.datasets import make_pu_blobs, make_pu_table
 from skpuot.ranking import _stack
 
-pytestmark = pytest.mark.filterwarnings("ignore:The data cannot pin")
 X, y, _ = make_pu_blobs(20, 100, separation=2, random_state=0)
 
 
@@ -65,7 +64,7 @@ def test_any_change_is_learned_anew(params, data, learned, tmp_path):
 
 def test_a_bad_memory_is_named():
     with pytest.raises(ValueError, match="'memory' should be None, a string"):
-        PartialWPU(0.3, memory=3).fit(X, y)
+        PartialWPU(0.3, memory=3, guide=None).fit(X, y)
 
 
 @pytest.mark.parametrize(

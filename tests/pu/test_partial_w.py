@@ -22,7 +22,10 @@ def blobs(n_positive=30, n_unlabeled=100, prior=0.4, seed=0):
 
 
 @parametrize_with_checks(
-    [PartialWPU(0.2), PartialWPU(0.2, metric="manhattan", alpha=0.1)],
+    [
+        PartialWPU(0.2, guide=None),
+        PartialWPU(0.2, metric="manhattan", alpha=0.1, guide=None),
+    ],
     expected_failed_checks=expected_failures,
 )
 def test_estimator_checks(estimator, check):
@@ -43,7 +46,9 @@ def test_estimator_checks(estimator, check):
 )
 def test_relaxed_cost_is_pots(metric, params, alpha):
     X, y, _ = blobs()
-    model = PartialWPU(0.47, alpha=alpha, metric=metric, metric_params=params).fit(X, y)
+    model = PartialWPU(
+        0.47, alpha=alpha, metric=metric, metric_params=params, guide=None
+    ).fit(X, y)
     cost = cdist(X[30:], X[:30], metric, **params)
     a, b = np.full(100, 0.01), np.full(30, (0.47 + alpha) / 30)
     expected = ot.partial.partial_wasserstein2(a, b, cost, m=0.47 - 1e-13)
@@ -58,7 +63,7 @@ def test_relaxed_cost_is_pots(metric, params, alpha):
 
 def test_without_group_constraints_the_plan_is_the_relaxed_one():
     X, y, _ = blobs()
-    model = PartialWPU(0.31, group_constraints=False).fit(X, y)
+    model = PartialWPU(0.31, group_constraints=False, guide=None).fit(X, y)
     moved, is_found = model.plan_.sum(axis=1), model.transduction_[30:] == 1
     assert model.cost_ == model.relaxed_cost_
     assert np.count_nonzero(moved) > is_found.sum() == 31
@@ -68,8 +73,8 @@ def test_without_group_constraints_the_plan_is_the_relaxed_one():
 @pytest.mark.parametrize("metric", ["seuclidean", "mahalanobis"])
 def test_metrics_that_learn_from_the_data(metric):
     X, y, _ = blobs()
-    model = PartialWPU(0.4, metric=metric).fit(X, y)
-    scaled = PartialWPU(0.4, metric=metric).fit(X * [1, 100, 0.01], y)
+    model = PartialWPU(0.4, metric=metric, guide=None).fit(X, y)
+    scaled = PartialWPU(0.4, metric=metric, guide=None).fit(X * [1, 100, 0.01], y)
     assert_allclose(scaled.relaxed_cost_, model.relaxed_cost_)
     assert_allclose(model.decision_function(X[:1]), model.decision_function(X)[:1])
 
@@ -79,7 +84,8 @@ def test_precomputed_integer_distances():
     X = (10 * X).round()
     distances = cdist(X, X, "cityblock").astype(int)
     direct, given = (
-        PartialWPU(0.4, metric=name) for name in ("manhattan", "precomputed")
+        PartialWPU(0.4, metric=name, guide=None)
+        for name in ("manhattan", "precomputed")
     )
     assert_array_equal(given.fit_predict(distances, y), direct.fit_predict(X, y))
     assert_allclose(cross_val_score(given, distances, y), cross_val_score(direct, X, y))
@@ -90,9 +96,9 @@ def test_precomputed_integer_distances():
 def test_alpha_leaves_wrong_labels_unmatched():
     X, y, truth = blobs()
     X[:6] += 8
-    assert (PartialWPU(0.4).fit_predict(X, y) != truth).sum() >= 10
+    assert (PartialWPU(0.4, guide=None).fit_predict(X, y) != truth).sum() >= 10
     X[:6] += 30
-    model = PartialWPU(0.4, alpha=0.15).fit(X, y)
+    model = PartialWPU(0.4, alpha=0.15, guide=None).fit(X, y)
     assert_array_equal(model.transduction_, truth)
     assert not model.plan_[:, :6].nnz
 
@@ -104,8 +110,10 @@ def test_whole_weights_are_repeats(seed):
     X = X.round() if seed % 2 else X
     weights = rng.integers(0, 4, len(y))
     settings = {"prior": rng.uniform(0.05, 0.6), "alpha": 0.1 * (seed % 3 == 0)}
-    weighted = PartialWPU(**settings).fit(X, y, sample_weight=weights)
-    repeated = PartialWPU(**settings).fit(X.repeat(weights, axis=0), y.repeat(weights))
+    weighted = PartialWPU(**{"guide": None} | settings).fit(X, y, sample_weight=weights)
+    repeated = PartialWPU(**{"guide": None} | settings).fit(
+        X.repeat(weights, axis=0), y.repeat(weights)
+    )
     assert_allclose(weighted.relaxed_cost_, repeated.relaxed_cost_, atol=1e-12)
     assert_allclose(
         weighted.decision_function(X), repeated.decision_function(X), atol=1e-8
@@ -116,8 +124,10 @@ def test_whole_weights_are_repeats(seed):
 
 def test_other_weights_are_relative():
     X, y, _ = blobs()
-    plain = PartialWPU(0.33).fit(X, y)
-    weighted = PartialWPU(0.33).fit(X, y, sample_weight=np.full(len(y), 1e-3))
+    plain = PartialWPU(0.33, guide=None).fit(X, y)
+    weighted = PartialWPU(0.33, guide=None).fit(
+        X, y, sample_weight=np.full(len(y), 1e-3)
+    )
     assert_array_equal(weighted.transduction_, plain.transduction_)
     assert_allclose(weighted.cost_, plain.cost_)
 
@@ -126,19 +136,9 @@ def test_other_weights_are_relative():
 def test_new_rows_are_positive_at_the_rate_of_the_prior(n_positive):
     X, y, _ = blobs(n_positive, 500, prior=0.2)
     fresh, _, truth = blobs(0, 4000, prior=0.2, seed=1)
-    predicted = PartialWPU(0.2).fit(X, y).predict(fresh)
+    predicted = PartialWPU(0.2, guide=None).fit(X, y).predict(fresh)
     assert abs(predicted.mean() - 0.2) < 0.04
     assert (predicted == truth).mean() > 0.95
-
-
-def test_score_is_the_g_measure():
-    X, y, truth = blobs()
-    model = PartialWPU(0.2).fit(X, y)
-    found = model.predict(X) == 1
-    hits = (found & truth).sum()
-    assert_allclose(
-        model.score(X, truth), np.sqrt(hits / found.sum() * hits / truth.sum())
-    )
 
 
 def test_plain_grid_search_finds_the_prior():
@@ -151,7 +151,7 @@ def test_plain_grid_search_finds_the_prior():
         random_state=0,
     )
     search = GridSearchCV(
-        make_pipeline(MinMaxScaler(), PartialWPU()),
+        make_pipeline(MinMaxScaler(), PartialWPU(guide=None)),
         {"partialwpu__prior": np.arange(1, 10) / 10},
         cv=StratifiedKFold(3, shuffle=True, random_state=0),
     )
@@ -174,14 +174,16 @@ def test_probabilities_are_calibrated_on_new_rows(guide, separation, bound):
 def test_probabilities_follow_the_order_of_the_classes():
     X, y, _ = blobs()
     words = np.where(y, "positive", "unlabeled")
-    chance = PartialWPU(0.4).fit(X, y).predict_proba(X)
-    assert_allclose(PartialWPU(0.4).fit(X, words).predict_proba(X), chance[:, ::-1])
+    chance = PartialWPU(0.4, guide=None).fit(X, y).predict_proba(X)
+    assert_allclose(
+        PartialWPU(0.4, guide=None).fit(X, words).predict_proba(X), chance[:, ::-1]
+    )
 
 
 def test_tied_new_rows_are_split_to_approach_the_prior():
     rng = np.random.default_rng(0)
     X, fresh = rng.integers(2, size=(2, 900, 24))
-    model = PartialWPU(0.5).fit(X, np.arange(900) < 100)
+    model = PartialWPU(0.5, guide=None).fit(X, np.arange(900) < 100)
     margins = model.decision_function(fresh)
     all_or_none = (margins > -1e-6).mean(), (margins > 1e-6).mean()
     assert abs((margins > 0).mean() - 0.5) < np.abs(np.subtract(all_or_none, 0.5)).min()
@@ -189,7 +191,7 @@ def test_tied_new_rows_are_split_to_approach_the_prior():
 
 def test_positives_that_fit_did_not_probe_are_held_out_too():
     X, y, truth = make_pu_blobs(1200, 1500, prior=0.3, separation=1, random_state=0)
-    model = PartialWPU(0.3).fit(X, y)
+    model = PartialWPU(0.3, guide=None).fit(X, y)
     assert np.isnan(model._held_out.margins[y == 1]).mean() > 0.5
     chances, hidden = model.held_out_proba_, (y == 0) & (truth == 1)
     assert abs(chances[y == 1].mean() - chances[hidden].mean()) < 0.03

@@ -24,7 +24,7 @@ X = RNG.integers(0, 100, (130, 4)) + 25.0 * (np.arange(130) >= 70)[:, None]
 
 
 def fit(X=X, y=Y, prior=0.37, **settings):
-    return PartialWPU(prior, **settings).fit(X, y)
+    return PartialWPU(prior, **{"guide": None} | settings).fit(X, y)
 
 
 @pytest.fixture(scope="module")
@@ -260,7 +260,7 @@ def test_wide_sparse_x_stays_sparse(metric):
 
 def test_column_transformer_that_turns_sparse():
     encoder = make_column_transformer((OneHotEncoder(), ["a", "b"]))
-    model = make_pipeline(encoder, PartialWPU(0.37))
+    model = make_pipeline(encoder, PartialWPU(0.37, guide=None))
     assert model.fit_predict(frame(X), Y).sum() == 30 + 37
     assert sparse.issparse(model[-1].positives_)
 
@@ -306,20 +306,24 @@ def test_too_large_for_memory(monkeypatch):
 
 def test_verbose_shows_the_gap(capsys):
     X, y = np.random.default_rng(0).normal(size=(3020, 3)), np.arange(3020) < 20
-    PartialWPU(0.3).fit(X, y)
+    PartialWPU(0.3, guide=None).fit(X, y)
     assert capsys.readouterr().err == ""
-    PartialWPU(0.3, verbose=1).fit(X, y)
+    PartialWPU(0.3, verbose=1, guide=None).fit(X, y)
     assert "3000/3000" in (output := capsys.readouterr().err)
     assert "gap=0.0e+00" in output
 
 
 @pytest.mark.parametrize("container", [sparse.csr_matrix, np.asarray])
-def test_empty_documents_that_are_found_are_named(container):
+def test_empty_documents_that_are_found_are_refused(container):
     words = np.random.default_rng(0).random((60, 300)) < 0.05
     words[:20, 0], words[[30, 41]] = True, False
     X = container(words / np.sqrt(words.sum(axis=1, keepdims=True).clip(min=1)))
     y = np.arange(60) < 10
-    with pytest.warns(UserWarning, match=r'rows \[30, 41\] of X.*metric="cosine"'):
-        PartialWPU(0.2).fit(X, y)
+    with pytest.raises(ValueError, match=r'rows \[30, 41\] of X.*metric="cosine"'):
+        PartialWPU(0.2, guide=None).fit(X, y)
     with warnings.catch_warnings(action="error"):
-        assert not PartialWPU(0.2, metric="cosine").fit_predict(X, y)[[30, 41]].any()
+        assert (
+            not PartialWPU(0.2, metric="cosine", guide=None)
+            .fit_predict(X, y)[[30, 41]]
+            .any()
+        )

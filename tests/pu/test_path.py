@@ -25,8 +25,13 @@ def data():
 @pytest.mark.parametrize("is_weighted", [False, True])
 def test_equals_separate_fits(data, settings, is_weighted):
     weights = np.arange(150) % 3 if is_weighted else None
-    path = prior_path(PartialWPU(**settings), *data, PRIORS, sample_weight=weights)
-    fits = [PartialWPU(prior, **settings).fit(*data, weights) for prior in PRIORS]
+    path = prior_path(
+        PartialWPU(**{"guide": None} | settings), *data, PRIORS, sample_weight=weights
+    )
+    fits = [
+        PartialWPU(prior, **{"guide": None} | settings).fit(*data, weights)
+        for prior in PRIORS
+    ]
     assert_array_equal(path.priors, PRIORS)
     assert_allclose(path.costs, [fit.relaxed_cost_ for fit in fits], rtol=1e-9)
     # Rounding rows of unequal weight is a local search, which depends on its start.
@@ -50,7 +55,7 @@ def test_pipelines_and_the_users_labels(data, kind):
 )
 def test_bad_priors_are_named(data, priors):
     with pytest.raises(ValueError, match=r"priors? must be"):
-        prior_path(PartialWPU(), *data, priors)
+        prior_path(PartialWPU(guide=None), *data, priors)
 
 
 def test_another_estimator_is_refused(data):
@@ -60,5 +65,5 @@ def test_another_estimator_is_refused(data):
 
 def test_large_problems_get_the_labels_of_separate_fits_without_rounding():
     X, y, _ = make_pu_blobs(701, 6000, random_state=0)
-    path = prior_path(PartialWPU(), X, y, [0.2, 0.25])
-    assert_array_equal(path.labels[0], PartialWPU(0.2).fit_predict(X, y))
+    path = prior_path(PartialWPU(guide=None), X, y, [0.2, 0.25])
+    assert_array_equal(path.labels[0], PartialWPU(0.2, guide=None).fit_predict(X, y))

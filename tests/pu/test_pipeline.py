@@ -30,13 +30,15 @@ def test_a_table_sorted_by_label_is_ranked_without_its_row_numbers():
 def test_an_array_gives_what_the_estimator_gives():
     X, y, _ = make_pu_blobs(30, 100, random_state=0)
     scores = make_pu_pipeline(0.3, guide=None).fit(X, y).decision_function(X)
-    assert_array_equal(scores, PartialWPU(0.3).fit(X, y).decision_function(X))
+    assert_array_equal(
+        scores, PartialWPU(0.3, guide=None).fit(X, y).decision_function(X)
+    )
 
 
 def test_arguments_of_fit_reach_the_estimator():
     X, y, _ = make_pu_blobs(30, 100, random_state=0)
     metadata = {"sample_weight": np.arange(130) % 3}
-    expected = PartialWPU(0.3).fit(X, y, **metadata).transduction_
+    expected = PartialWPU(0.3, guide=None).fit(X, y, **metadata).transduction_
     model = clone(make_pu_pipeline(0.3, guide=None))
     assert (model.fit_predict(X, y) != expected).any()
     prefixed = {f"pu__{name}": value for name, value in metadata.items()}

@@ -26,11 +26,11 @@ def test_separated_classes_pin_the_prior_down(prior):
 
 
 @pytest.mark.parametrize(("n_positive", "separation"), [(100, 0.0), (1, 6.0)])
-def test_warns_when_the_data_cannot_tell(n_positive, separation):
+def test_the_interval_is_wide_when_the_data_cannot_tell(n_positive, separation):
     X, y, _ = make_pu_blobs(n_positive, 150, separation=separation, random_state=0)
-    with pytest.warns(UncertainPriorWarning, match="known prior, or check the rows"):
-        estimate = estimate_prior(X, y)
+    estimate = estimate_prior(X, y)
     assert 0 < estimate.low < estimate.prior < estimate.high < 1
+    assert estimate.high > 4 * estimate.low
 
 
 @pytest.mark.parametrize("n_positive", [20, 400])
@@ -51,7 +51,7 @@ def test_the_interval_covers_for_scores_that_are_not_gaussian(n_positive):
 
 def test_the_default_estimator_uses_it():
     X, y, truth = make_pu_blobs(50, 150, random_state=0)
-    estimate, model = estimate_prior(X, y), PartialWPU().fit(X, y)
+    estimate, model = estimate_prior(X, y), PartialWPU(guide=None).fit(X, y)
     assert model.prior_ == estimate.prior
     assert model.prior_interval_ == (estimate.low, estimate.high)
     assert (model.transduction_ == truth).mean() > 0.97
@@ -71,7 +71,6 @@ def test_copies_of_positives_do_not_fool_it(repeat):
     assert abs(estimate_prior(X, y).prior - expected) < 0.05
 
 
-@pytest.mark.filterwarnings("ignore:The data cannot pin")
 @pytest.mark.parametrize("seed", range(3))
 def test_near_copies_of_positives_do_not_fool_it(seed):
     X, y, _ = make_pu_blobs(15, 800, prior=0.25, n_features=10, random_state=seed)
@@ -83,7 +82,6 @@ def test_near_copies_of_positives_do_not_fool_it(seed):
     assert estimate.low < 0.25 < estimate.high
 
 
-@pytest.mark.filterwarnings("ignore:The data cannot pin")
 def test_jitter_does_not_give_p_away_through_a_column_in_two_units():
     X, y, _ = make_pu_blobs(
         30, 800, prior=0.25, n_features=4, separation=3, random_state=0
@@ -96,7 +94,6 @@ def test_jitter_does_not_give_p_away_through_a_column_in_two_units():
     assert estimate.low < 0.25 < estimate.high
 
 
-@pytest.mark.filterwarnings("ignore:The data cannot pin")
 @pytest.mark.parametrize("noise", [0.001, 0.1])
 def test_noise_that_moves_p_off_whole_numbers_is_named(noise):
     X, y, _ = make_pu(
@@ -114,7 +111,6 @@ def test_noise_that_moves_p_off_whole_numbers_is_named(noise):
         estimate_prior(repeated, labels)
 
 
-@pytest.mark.filterwarnings("ignore:The data cannot pin")
 @pytest.mark.parametrize("spell", [np.asarray, lambda x: [f"site {n}" for n in x]])
 def test_groups_keep_a_site_from_vouching_for_itself(spell):
     """Each site has a mark of its own, which its ten rows share loosely."""
@@ -162,7 +158,6 @@ def test_bad_input_is_named(X, y, message):
         estimate_prior(X, y)
 
 
-@pytest.mark.filterwarnings("ignore:The data cannot pin")
 @pytest.mark.parametrize(
     "weigh",
     [
@@ -178,7 +173,6 @@ def test_large_whole_weights_are_no_more_evidence(weigh):
     assert weighted.low < 0.1 < weighted.high
 
 
-@pytest.mark.filterwarnings("ignore:The data cannot pin")
 @pytest.mark.parametrize(("of_negatives", "of_positives"), [(5, 0), (0, 5), (5, 5)])
 def test_rows_whose_class_was_known_beforehand(of_negatives, of_positives):
     X, y, truth = make_pu_blobs(60, 1000, prior=0.1, separation=3, random_state=1)

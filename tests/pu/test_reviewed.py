@@ -9,10 +9,8 @@ from sklearn.model_selection import cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from skpuot import PartialWPU, UncertainPriorWarning, estimate_prior
+from skpuot import PartialWPU, estimate_prior
 from skpuot.datasets import make_pu_blobs
-
-pytestmark = pytest.mark.filterwarnings("ignore:The data cannot pin")
 
 
 def check(y, truth, rows):
@@ -48,19 +46,22 @@ def test_the_plan_is_the_cheapest_that_agrees_with_the_reviews(guide, seed):
 
 def test_a_far_confirmed_row_is_positive_and_new_rows_keep_their_cut():
     X, y = [[0], [0.1], [0.2], [1], [1e6]], np.array([1, 0, 0, 0, 0])
-    model = PartialWPU(0.5).fit(X, [1, 0, 0, 0, 1], reviewed=[0, 1, 0, 0, 1])
+    model = PartialWPU(0.5, guide=None).fit(
+        X, [1, 0, 0, 0, 1], reviewed=[0, 1, 0, 0, 1]
+    )
     assert_array_equal(model.transduction_, [1, 0, 1, 0, 1])
-    assert_allclose(model.potentials_, PartialWPU(0.5).fit(X, y).potentials_)
+    assert_allclose(
+        model.potentials_, PartialWPU(0.5, guide=None).fit(X, y).potentials_
+    )
 
 
 @pytest.mark.parametrize(("prior", "answer", "k"), [(0.1, 1, 6), (0.9, 0, 4)])
 def test_reviews_overrule_a_prior_and_say_so(prior, answer, k):
     X, y = np.arange(12.0)[:, None], np.repeat([1, answer, 0], [2, 6, 4])
-    with pytest.warns(UncertainPriorWarning, match="The reviews rule out"):
-        found = PartialWPU(prior).fit_predict(
-            X, y, reviewed=np.repeat([0, 1, 0], [2, 6, 4])
-        )
+    model = PartialWPU(prior, guide=None)
+    found = model.fit_predict(X, y, reviewed=np.repeat([0, 1, 0], [2, 6, 4]))
     assert found[2:].sum() == k
+    assert model.prior_ == k / 10
 
 
 @pytest.mark.filterwarnings("ignore::skpuot.BiasedPositivesWarning")
@@ -95,14 +96,13 @@ def test_confirmed_rows_teach_the_guide_a_kind_that_p_lacks():
     assert model.fit_predict(X, labels, reviewed=reviewed)[65:90].mean() > 0.9
 
 
-@pytest.mark.filterwarnings("ignore::skpuot.UncertainPriorWarning")
 @pytest.mark.parametrize("is_routed", [False, True])
 def test_cross_validation_slices_the_mask_and_the_groups(is_routed):
     X, y, truth = make_pu_blobs(30, 120, separation=1, random_state=0)
     labels, reviewed = check(y, truth, np.arange(0, 150, 4))
     params = {"reviewed": pd.Series(reviewed), "groups": np.arange(150) // 2}
     with config_context(enable_metadata_routing=is_routed):
-        model = PartialWPU(0.3)
+        model = PartialWPU(0.3, guide=None)
         if is_routed:
             model.set_fit_request(reviewed=True, groups=True)
         else:
@@ -128,4 +128,4 @@ def test_cross_validation_slices_the_mask_and_the_groups(is_routed):
 )
 def test_a_bad_mask_is_named(reviewed, message):
     with pytest.raises(ValueError, match=message):
-        PartialWPU(0.5).fit([[0], [1], [2]], [1, 0, 0], reviewed=reviewed)
+        PartialWPU(0.5, guide=None).fit([[0], [1], [2]], [1, 0, 0], reviewed=reviewed)

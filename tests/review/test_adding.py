@@ -68,7 +68,7 @@ def test_new_rows_have_no_pair():
     review.add(X[90:])
     assert_array_equal(review.model_.pairs_, np.r_[:90, [-1] * 30])
     with pytest.raises(ValueError, match="PartialWPU takes no pairs"):
-        Review(PartialWPU(), X, Y, pairs=np.arange(120))
+        Review(PartialWPU(guide=None), X, Y, pairs=np.arange(120))
 
 
 @pytest.mark.parametrize(
@@ -96,6 +96,8 @@ def test_what_cannot_grow():
     with pytest.raises(ValueError, match="but the new rows"):
         Review(FirstColumn(), X, Y).add(X[:, :1])
     with pytest.raises(ValueError, match="matrix of distances"):
-        Review(PartialWPU(metric="precomputed"), cdist(X, X), Y).add(cdist(X[:1], X))
+        Review(PartialWPU(metric="precomputed", guide=None), cdist(X, X), Y).add(
+            cdist(X[:1], X)
+        )
     with pytest.raises(ValueError, match="keeps P apart"):
         Review(PartialGWPU(0.2, positives=X[:9]), X).add(X[:2], [1, 0])

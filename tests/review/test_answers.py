@@ -19,7 +19,7 @@ NAMES = {
 
 def small_review(names=NAMES["text"]):
     X = pd.DataFrame({"x": [0, 0.2, 0.1, 0.35, 3, 4, 5, 6]}, index=names)
-    return Review(PartialWPU(prior=1 / 3), X, [1, 1, 0, 0, 0, 0, 0, 0])
+    return Review(PartialWPU(prior=1 / 3, guide=None), X, [1, 1, 0, 0, 0, 0, 0, 0])
 
 
 @pytest.mark.parametrize(
@@ -141,7 +141,7 @@ def test_a_name_is_never_guessed(names, row):
 @pytest.mark.parametrize("ending", ["", ",,,\n"])
 def test_a_sheet_read_without_its_names_is_refused(ending):
     X = np.array([9, 8, 7, 0.1, 0.2, 0.3, 0, 0.15])[:, None]
-    review = Review(PartialWPU(prior=0.5), X, np.arange(8) > 5)
+    review = Review(PartialWPU(prior=0.5, guide=None), X, np.arange(8) > 5)
     sheet = review.shortlist(3).assign(ok="yes").to_csv() + ending
     labels = pd.read_csv(io.StringIO(sheet))["ok"]
     with pytest.raises(ValueError, match=r"counts lines from 0.*index_col=0"):

@@ -25,7 +25,7 @@ def holds(review, truth):
 
 
 def blobs():
-    return Review(PartialWPU(0.1), X, Y)
+    return Review(PartialWPU(0.1, guide=None), X, Y)
 
 
 @quiet

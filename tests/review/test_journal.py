@@ -26,7 +26,7 @@ def path(tmp_path):
 
 
 def open_search(path, rows=X, y=Y):
-    return Review(PartialWPU(0.15), rows, y, journal=path)
+    return Review(PartialWPU(0.15, guide=None), rows, y, journal=path)
 
 
 def begin(path, rows=X):

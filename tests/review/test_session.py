@@ -16,7 +16,6 @@ from skpuot import (
     PartialGWPU,
     PartialWPU,
     Review,
-    UncertainPriorWarning,
     make_pu_pipeline,
 )
 from skpuot.datasets import make_pu_blobs, make_pu_table, make_pu_two_spaces
@@ -61,7 +60,7 @@ def test_a_round_costs_one_fit_and_only_news_costs_any(monkeypatch):
         "fit",
         lambda *args, **kwargs: fits.append(1) or fit(*args, **kwargs),
     )
-    review = Review(PartialWPU(0.2), X, Y)
+    review = Review(PartialWPU(0.2, guide=None), X, Y)
     assert not fits
     for n_rounds in (1, 2, 3):
         rows = review.suggest(10)
@@ -93,7 +92,7 @@ def test_single_answers_seldom_cost_a_fit(search, monkeypatch, n_known):
 
 
 def test_the_model_is_up_to_date_when_asked_for_and_then_sets_the_order():
-    review = Review(PartialWPU(0.2), X, Y)
+    review = Review(PartialWPU(0.2, guide=None), X, Y)
     before = review.shortlist()["probability"]
     rows = before.index[[60, 70, 80]]
     review.record(dict.fromkeys(rows, "yes"))
@@ -106,7 +105,7 @@ def test_the_model_is_up_to_date_when_asked_for_and_then_sets_the_order():
 
 
 def test_a_pickled_search_goes_on_as_it_would_have():
-    review = Review(make_pipeline(StandardScaler(), PartialWPU(0.2)), X, Y)
+    review = Review(make_pipeline(StandardScaler(), PartialWPU(0.2, guide=None)), X, Y)
     check(review, review.suggest(20))
     check(review, review.suggest(20, aim="count")[:10])
     stored = pickle.dumps(review)
@@ -120,22 +119,22 @@ def test_a_pickled_search_goes_on_as_it_would_have():
 
 def test_later_edits_of_the_users_frame_do_not_reach_the_search():
     table = pd.DataFrame(X.copy(), columns=["a", "b"])
-    review = Review(PartialWPU(0.2), table, Y)
+    review = Review(PartialWPU(0.2, guide=None), table, Y)
     table["checked"], table.iloc[:, 0] = TRUTH, 0
-    expected = Review(PartialWPU(0.2), X, Y).suggest(20)
+    expected = Review(PartialWPU(0.2, guide=None), X, Y).suggest(20)
     assert review.suggest(20).equals(expected)
 
 
 def test_labels_that_sort_the_other_way_change_nothing():
     words = np.where(Y == 1, "positive", "unlabeled")
-    reviews = [Review(PartialWPU(0.2), X, y) for y in (Y, words)]
+    reviews = [Review(PartialWPU(0.2, guide=None), X, y) for y in (Y, words)]
     for review in reviews:
         check(review, review.suggest(30))
     assert_frame_equal(*(review.shortlist(9, reasons=1) for review in reviews))
 
 
 def test_matched_positives_are_the_partners_in_transport():
-    review = Review(PartialWPU(0.2), X, Y)
+    review = Review(PartialWPU(0.2, guide=None), X, Y)
     check(review, review.suggest(10))
     matched, model = review.shortlist()["matched_positive"], review.model_
     known, pool = np.flatnonzero(Y), np.flatnonzero(Y == 0)
@@ -148,24 +147,17 @@ def test_matched_positives_are_the_partners_in_transport():
 
 def test_probabilities_are_for_rows_of_u_whatever_the_population():
     of_u, of_all = (
-        Review(PartialWPU(0.2, population=population), X, Y).shortlist()["probability"]
+        Review(PartialWPU(0.2, population=population, guide=None), X, Y).shortlist()[
+            "probability"
+        ]
         for population in ("unlabeled", "all")
     )
     assert_allclose(of_all[of_u.index], of_u, atol=0.01)
     assert of_all.sum() == pytest.approx(40, rel=0.1)
 
 
-def test_only_the_first_fit_doubts_the_prior(recwarn):
-    rows = np.random.default_rng(0).normal(size=X.shape)
-    review = Review(PartialWPU(), rows, Y)
-    with pytest.warns(UncertainPriorWarning):
-        check(review, review.suggest(12))
-    review.suggest(2)
-    assert not recwarn
-
-
 def test_a_search_can_run_to_the_last_row():
-    review = Review(make_pipeline(PartialWPU(0.2)), X, Y)
+    review = Review(make_pipeline(PartialWPU(0.2, guide=None)), X, Y)
     check(review, review.suggest(150, aim="count"))
     check(review, review.suggest(999))
     assert repr(review) == "<Review: 200 of 200 rows checked, 40 positive>"
@@ -213,16 +205,25 @@ def test_partial_gw(is_stacked):
         (lambda review: review.suggest(5, reviewer=7), "reviewer must be"),
         (lambda review: review.can_stop(method="knee"), "method must be"),
         (lambda review: review.status(recall=95), "recall must be"),
-        (lambda _: Review(PartialWPU(), X, Y, error_rate=5), "error_rate"),
-        (lambda _: Review(PartialWPU(), X, Y, error_rate=(0.1, 0.5)), "error_rate"),
-        (lambda _: Review(PartialWPU(), X, Y, error_rate=[0.1] * 3), "error_rate"),
-        (lambda _: Review(PartialWPU(), X, Y, groups=Y[1:]), "groups needs a value"),
-        (lambda _: Review(PartialWPU(), X), "y is None"),
-        (lambda _: Review(PartialWPU(), X, Y[1:]), "inconsistent numbers"),
+        (lambda _: Review(PartialWPU(guide=None), X, Y, error_rate=5), "error_rate"),
+        (
+            lambda _: Review(PartialWPU(guide=None), X, Y, error_rate=(0.1, 0.5)),
+            "error_rate",
+        ),
+        (
+            lambda _: Review(PartialWPU(guide=None), X, Y, error_rate=[0.1] * 3),
+            "error_rate",
+        ),
+        (
+            lambda _: Review(PartialWPU(guide=None), X, Y, groups=Y[1:]),
+            "groups needs a value",
+        ),
+        (lambda _: Review(PartialWPU(guide=None), X), "y is None"),
+        (lambda _: Review(PartialWPU(guide=None), X, Y[1:]), "inconsistent numbers"),
         (lambda _: Review(PartialGWPU(), X, Y, groups=Y), "takes no groups"),
         (lambda _: Review(LogisticRegression(), X, Y), "model must be a PartialWPU"),
     ],
 )
 def test_arguments_are_checked(call, message):
     with pytest.raises((ValueError, TypeError), match=message):
-        call(Review(PartialWPU(0.2), X, Y))
+        call(Review(PartialWPU(0.2, guide=None), X, Y))

@@ -5,5 +5,6 @@ from skpuot.pu._w._extension import Extension
 from skpuot.pu._w._guide import Guide, check_guide, learn_guide
 from skpuot.pu._w._held_out import HeldOut, fingerprint, keep_for_later
 from skpuot.pu._w._margins import count_partners
+from skpuot.pu._w._own_metric import metric_beats_guide
 from skpuot.pu._w._problem import Problem, Solution
 from skpuot.pu._w._rule import Rule

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Bunch
 
-from skpuot._utils import BoolArray, PUData, as_counts
+from skpuot._utils import BoolArray, IndexArray, PUData, as_counts
 from skpuot.pu._ground_cost import (
     check_metric,
     cost_deviation,
@@ -19,6 +19,7 @@ from skpuot.pu._w._margins import Margins, count_partners
 from skpuot.pu._w._probes import learned_probes, random_probes
 from skpuot.pu._w._selection import Selection, Selector
 from skpuot.ranking import TrainingSet
+from skpuot.solvers._sparse import Cost
 
 _DEVIATION_SAMPLE = 64
 
@@ -89,6 +90,11 @@ class Problem:
         )
         return Extension(margins, probes, solution.rewards.of_rows, selection.share)
 
+    def cost_to(self, rows: IndexArray) -> Cost:
+        """Return the cost from any row of X to these."""
+        X = self.data.X
+        return ground_cost(X, X[rows], rows, self.params.metric, self.metric_params)
+
     def _rewards(self, prior: float, guide: Guide | None) -> Rewards:
         X, params = self.data.X, self.params
         if guide is None:
@@ -98,8 +104,7 @@ class Problem:
             sample.rows[side > 0][:_DEVIATION_SAMPLE]
             for side in (sample.in_p, sample.negative)
         )
-        cost = ground_cost(X, X[of_p], of_p, params.metric, self.metric_params)
-        deviation = params.guide_weight * cost_deviation(cost, of_u)
+        deviation = params.guide_weight * cost_deviation(self.cost_to(of_p), of_u)
         # The share of P that the slack lets transport leave unmatched.
         noise_rate = params.alpha / (prior + params.alpha)
         return guide.rewards(X, prior, noise_rate, deviation)
