@@ -33,7 +33,9 @@ def outputs(kind, metric, rows, labels=y):
     if kind is PartialTransportFeatures:
         model = kind([0.3], metric=metric, cv=2, random_state=0)
         return model.fit_transform(rows, labels)[:, 0]
-    settings = {"n_init": 2, "max_samples": 60} if kind is PartialGWPU else {}
+    settings = (
+        {"n_init": 2, "max_samples": 60} if kind is PartialGWPU else {"guide": None}
+    )
     model = kind(0.3, metric=metric, **settings).fit(rows, labels)
     return model.decision_function(rows)
 

@@ -50,7 +50,7 @@ def renamed(positive, unlabeled):
 
 def test_a_scorer_follows_the_models_label():
     rows, labels, _ = make_pu_blobs(100, 400, prior=0.3, random_state=0)
-    model = PartialWPU(0.3, pos_label=0).fit(rows, 1 - labels)
+    model = PartialWPU(0.3, pos_label=0, guide=None).fit(rows, 1 - labels)
     assert SCORERS["f1"](model, rows, 1 - labels) == pytest.approx(1, abs=0.01)
     assert make_pu_scorer("f1", prior=0.3, pos_label=1)(model, rows, 1 - labels) < 0.1
 
@@ -65,7 +65,7 @@ def test_a_scorer_follows_the_models_label():
     ],
 )
 def test_a_plain_scorer_refuses_labels_that_have_the_other_roles(metric, method):
-    model = PartialWPU(0.3, pos_label=0).fit(X, 1 - y)
+    model = PartialWPU(0.3, pos_label=0, guide=None).fit(X, 1 - y)
     settings = {"prior": 0.3, "response_method": method}
     with pytest.raises(ValueError, match="Set pos_label"):
         make_scorer(metric, **settings)(model, X, 1 - y)
@@ -85,7 +85,7 @@ def test_a_positive_label_on_nearly_all_rows_must_be_named(metric):
 @pytest.mark.parametrize("seed", range(5))
 def test_more_positives_than_unlabeled_rows_are_scored(seed):
     rows, labels, _ = make_pu_blobs(300, 20 + 40 * seed, prior=0.3, random_state=seed)
-    found = PartialWPU(0.3).fit(rows, labels).predict(rows)
+    found = PartialWPU(0.3, guide=None).fit(rows, labels).predict(rows)
     assert pu_f1_score(labels, found, prior=0.3) > 0.7
     assert pu_average_precision_score(labels, found, prior=0.3) > 0.7
 
@@ -106,10 +106,10 @@ WRAPPERS = {
     "labels", [(0, 1), (-1, 1), (False, True), (1, 2), ("b", "a"), ("no", "yes")]
 )
 def test_renaming_the_labels_changes_no_score(labels, wrap):
-    plain = wrap(PartialWPU(0.3)).fit(X, y)
+    plain = wrap(PartialWPU(0.3, guide=None)).fit(X, y)
     expected = {name: scorer(plain, X, y) for name, scorer in SCORERS.items()}
     names = renamed(*labels)
-    model = wrap(PartialWPU(0.3, pos_label=labels[0])).fit(X, names)
+    model = wrap(PartialWPU(0.3, pos_label=labels[0], guide=None)).fit(X, names)
     for scored in model, FrozenEstimator(model):
         found = check_scoring(scored, SCORERS)(scored, X, names)
         assert found == pytest.approx(expected)
@@ -152,8 +152,8 @@ def test_scores_near_chance_need_their_label_named(sign):
 @pytest.mark.parametrize("labels", [("fraud", "normal"), ("b", "a"), (1, 2)])
 def test_a_plain_scorer_of_labels_takes_the_rarer_one(labels):
     words, scorer = renamed(*labels), make_scorer(pu_g_score)
-    expected = scorer(PartialWPU(0.3).fit(X, y), X, y)
-    assert scorer(PartialWPU(0.3).fit(X, words), X, words) == expected > 0.5
+    expected = scorer(PartialWPU(0.3, guide=None).fit(X, y), X, y)
+    assert scorer(PartialWPU(0.3, guide=None).fit(X, words), X, words) == expected > 0.5
 
 
 @pytest.mark.parametrize("name", ["g", "f1", "roc_auc", "average_precision"])
@@ -171,7 +171,7 @@ def test_a_tuned_threshold_finds_the_hidden_positives(name, labels, pos_label):
 
 
 def test_a_tuned_threshold_refuses_if_it_may_miss_the_models_label():
-    model = PartialWPU(0.3, pos_label=0)
+    model = PartialWPU(0.3, pos_label=0, guide=None)
     tuned = TunedThresholdClassifierCV(model, scoring=SCORERS["f1"], thresholds=3, cv=2)
     with pytest.raises(ValueError, match="give make_pu_scorer pos_label"):
         tuned.fit(X, 1 - y)
@@ -181,7 +181,9 @@ def weighted_f1(weights=WEIGHTS):
     """The score of each fold, by hand."""
     scores = []
     for train, test in FOLDS:
-        model = PartialWPU(0.3).fit(X[train], y[train], sample_weight=WEIGHTS[train])
+        model = PartialWPU(0.3, guide=None).fit(
+            X[train], y[train], sample_weight=WEIGHTS[train]
+        )
         found = model.predict(X[test])
         scores.append(
             pu_f1_score(y[test], found, prior=0.3, sample_weight=weights[test])
@@ -191,7 +193,7 @@ def weighted_f1(weights=WEIGHTS):
 
 def test_weights_reach_a_dict_of_scorers():
     search = GridSearchCV(
-        PartialWPU(), {"prior": [0.3]}, scoring=SCORERS, refit="g", cv=FOLDS
+        PartialWPU(guide=None), {"prior": [0.3]}, scoring=SCORERS, refit="g", cv=FOLDS
     )
     results = search.fit(X, y, sample_weight=WEIGHTS).cv_results_
     assert_allclose(results["mean_test_f1"], np.mean(weighted_f1()))
@@ -200,7 +202,7 @@ def test_weights_reach_a_dict_of_scorers():
 @pytest.mark.parametrize("in_dict", [False, True])
 def test_routed_weights(in_dict):
     def scores(scorer, **params):
-        model = PartialWPU(0.3).set_fit_request(sample_weight=True)
+        model = PartialWPU(0.3, guide=None).set_fit_request(sample_weight=True)
         scoring = {"score": scorer} if in_dict else scorer
         params["sample_weight"] = WEIGHTS
         results = cross_validate(model, X, y, cv=FOLDS, scoring=scoring, params=params)

@@ -41,7 +41,9 @@ def by_hand(scorer):
     """Each fold's score on the labels from before the review."""
     return [
         scorer(
-            PartialWPU(0.2).fit(X[train], Y[train], reviewed=REVIEWED[train]),
+            PartialWPU(0.2, guide=None).fit(
+                X[train], Y[train], reviewed=REVIEWED[train]
+            ),
             X[test],
             Y_PU[test],
             reviewed=np.zeros(len(test), bool),
@@ -62,10 +64,10 @@ def test_every_scorer_gets_the_routed_mask(routing):
 def test_the_estimators_score_gets_it_too(routing, in_pipeline):
     if in_pipeline and Version(sklearn.__version__) < Version("1.9"):
         pytest.skip("An older search routes nothing to the score of a Pipeline.")
-    model = PartialWPU(0.2).set_fit_request(reviewed=True)
+    model = PartialWPU(0.2, guide=None).set_fit_request(reviewed=True)
     model = make_pu_pipeline(0.2, guide=None) if in_pipeline else model
     search = GridSearchCV(model, {}, cv=FOLDS).fit(X, Y, reviewed=REVIEWED)
-    assert_allclose(search.best_score_, np.mean(by_hand(SCORERS["g"])))
+    assert_allclose(search.best_score_, np.mean(by_hand(PartialWPU.score)))
 
 
 def test_a_tuned_threshold_gets_it_too(routing):
@@ -92,7 +94,9 @@ def test_without_the_mask_it_is_refused(scoring):
         cross_validate(model, X, Y, scoring=scoring, **settings)
 
 
-@pytest.mark.parametrize("model", [PartialWPU(0.2), PartialGWPU(0.2, n_init=1)])
+@pytest.mark.parametrize(
+    "model", [PartialWPU(0.2, guide=None), PartialGWPU(0.2, n_init=1)]
+)
 def test_a_fit_without_reviews_needs_no_mask(model):
     warnings.simplefilter("ignore", AmbiguousMatchWarning)
     rows = slice(150)
@@ -100,7 +104,7 @@ def test_a_fit_without_reviews_needs_no_mask(model):
     with pytest.raises(ValueError, match="fitted with reviewed rows"):
         SCORERS["g"](model, X, Y)
     model.fit(X[rows], Y_PU[rows], reviewed=np.zeros(150, bool))
-    assert SCORERS["g"](model, X, Y_PU) == pytest.approx(model.score(X, Y_PU))
+    assert model.score(X, Y_PU) == model.score(X, Y_PU, reviewed=0 * Y_PU)
 
 
 @pytest.mark.filterwarnings("ignore::skpuot.AmbiguousMatchWarning")

@@ -18,8 +18,8 @@ def pu_g_score(
 ) -> float:
     """Return sqrt(precision * recall) against the labels as given.
 
-    This is the estimators' `score`. It needs no prior, and on PU labels it ranks
-    models as the G-measure on the true labels would.
+    It needs no prior, and on PU labels it ranks models as the G-measure on the true
+    labels would. Where the signal is weak, that favours flagging everything.
 
     Parameters
     ----------

@@ -9,6 +9,7 @@ from sklearn.utils.validation import column_or_1d
 from skpuot._utils import (
     BoolArray,
     FloatArray,
+    check_row_order,
     encode,
     last_step,
     parse_labels,
@@ -36,4 +37,5 @@ def score_by_model(
             "estimator must be a PartialWPU or a Pipeline that ends in one; got "
             f"{model!r}. For another model, pass held-out scores to from_predictions."
         )
+    check_row_order(X, y=y, reviewed=reviewed)
     return model, fair_scores(model, encode(estimator, X), y, reviewed)

@@ -15,6 +15,7 @@ from skpuot._utils import (
     FloatArray,
     Matrix,
     check_integer,
+    check_row_order,
     encode,
     last_step,
     parse_labels,
@@ -117,6 +118,7 @@ class TransportPlanDisplay(Stored):
         if getattr(estimator, "positives", None) is not None:
             U, P = points, _beside(_to_plane(estimator.positives), points)
         else:
+            check_row_order(X, y=y)
             in_p = parse_labels(y, estimator.pos_label_, n_samples=len(points))[2]
             if in_p.sum() != estimator.plan_.shape[1] or not is_found[in_p].all():
                 raise ValueError(

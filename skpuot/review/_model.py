@@ -57,9 +57,10 @@ class Ranker:
     @classmethod
     def start(cls, model: BaseEstimator, pool: Pool) -> Self:
         """Fit the steps before the estimator."""
-        return cls(
-            pool, *_fit_encoder(clone(model), pool.X, pool.targets(pool.is_known))
-        )
+        model = clone(model)
+        if pool.classes.tolist() != [0, 1]:  # P may not stay the rarer label.
+            last_step(model).set_params(pos_label=pool.pos_label)
+        return cls(pool, *_fit_encoder(model, pool.X, pool.targets(pool.is_known)))
 
     @property
     def estimator(self) -> BasePU:

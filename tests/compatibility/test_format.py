@@ -29,7 +29,7 @@ def fitted(request):
 
 
 def private_names(item):
-    """Our classes and functions that the item's pickle names, and no package exports."""
+    """Our classes and functions that the pickle names, and no package exports."""
     found = set()
 
     class Lister(pickle.Unpickler):

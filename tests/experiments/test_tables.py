@@ -13,8 +13,8 @@ from sklearn.metrics import f1_score
 from experiments import tasks
 from experiments.paper import fits, group_figure, report, summary
 from experiments.tasks import TASKS
+from skpuot.datasets._catalog import CATALOG
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*is not the usual")
 FEW = ["--tasks", "pageblocks", "--methods", "W 0"]
 
 
@@ -34,6 +34,10 @@ def data(tmp_path, monkeypatch):
     write_data(tmp_path / "pageblocks.npz", 10)
     for name in ("surf_caltech", "surf_webcam", "decaf_dslr"):
         write_data(tmp_path / f"office_caltech_{name}.npz", 50)
+    for path in tmp_path.glob("*.npz"):
+        n_features = 10 if path.stem == "pageblocks" else 50
+        outline = {"n_features": n_features, "class_counts": {1: 150, 2: 150}}
+        monkeypatch.setitem(CATALOG, path.stem, replace(CATALOG[path.stem], **outline))
     yield tmp_path
     tasks.load.cache_clear()
 

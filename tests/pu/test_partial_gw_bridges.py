@@ -12,7 +12,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import config_context
 from sklearn.base import clone
-from sklearn.exceptions import DataConversionWarning
 from sklearn.model_selection import KFold, cross_validate
 from sklearn.preprocessing import normalize
 
@@ -297,9 +296,9 @@ def test_gaps_name_the_encoder():
         PartialGWPU(positives=P).fit(POOL * np.nan)
 
 
-def test_pairs_in_another_order_warn():
+def test_pairs_in_another_order_are_refused():
     pairs = pd.Series(PAIRS)[::-1]
-    with pytest.warns(DataConversionWarning, match="pairs has the index of X"):
+    with pytest.raises(ValueError, match="pairs has the index of X"):
         paired().fit(pd.DataFrame(POOL), pairs=pairs)
 
 

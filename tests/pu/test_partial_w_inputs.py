@@ -61,8 +61,7 @@ def test_spellings_of_y(y, labels, reference):
 
 def test_labels_without_a_known_meaning(reference):
     y = np.where(Y, "fraud", "other")
-    with pytest.warns(UserWarning, match="pos_label"):
-        fit(y=y)
+    assert fit(y=y).pos_label_ == "fraud"
     model = fit(y=y, pos_label="fraud")
     assert_array_equal(model.transduction_ == "fraud", reference.transduction_)
     with pytest.raises(ValueError, match=r"pos_label='Fraud' is not among"):

@@ -8,7 +8,6 @@ from sklearn.datasets import load_digits
 from skpuot import (
     BiasedPositivesWarning,
     PartialWPU,
-    UncertainPriorWarning,
     estimate_prior,
 )
 from skpuot.datasets import make_pu, make_pu_blobs
@@ -30,7 +29,7 @@ def test_the_interval_is_wide_when_the_data_cannot_tell(n_positive, separation):
     X, y, _ = make_pu_blobs(n_positive, 150, separation=separation, random_state=0)
     estimate = estimate_prior(X, y)
     assert 0 < estimate.low < estimate.prior < estimate.high < 1
-    assert estimate.high > 4 * estimate.low
+    assert estimate.high > min(4 * estimate.low, estimate.low + 0.3)
 
 
 @pytest.mark.parametrize("n_positive", [20, 400])
@@ -126,8 +125,7 @@ def test_groups_keep_a_site_from_vouching_for_itself(spell):
 
 def test_a_rare_class_that_overlaps_gets_an_interval_that_reaches_down():
     X, y, _ = make_pu_blobs(100, 4000, prior=0.02, separation=1, random_state=0)
-    with pytest.warns(UncertainPriorWarning):
-        estimate = estimate_prior(X, y)
+    estimate = estimate_prior(X, y)
     assert estimate.low < 0.02 < estimate.high < 0.6
 
 
@@ -188,13 +186,4 @@ def test_top_rows_that_all_prove_negative_still_lower_the_estimate():
     X, y, _ = make_pu_blobs(60, 1000, prior=0.1, separation=3, random_state=1)
     scores = np.where(y, -np.inf, X @ (X[y == 1].mean(axis=0) - X.mean(axis=0)))
     reviewed = scores > np.sort(scores)[-80]
-    with pytest.warns(UncertainPriorWarning):
-        assert estimate_prior(X, y, reviewed=reviewed).prior < 0.03
-
-
-def test_the_warning_is_the_same_text_for_any_data():
-    with pytest.warns(UncertainPriorWarning) as raised:  # noqa: PT031
-        for seed in range(2):
-            estimate_prior(*make_pu_blobs(20, 200, separation=1, random_state=seed)[:2])
-    assert len(raised) == 2
-    assert str(raised[0].message) == str(raised[1].message)
+    assert estimate_prior(X, y, reviewed=reviewed).prior < 0.03

@@ -131,5 +131,5 @@ def test_reviewed_rows_count_as_unlabeled_in_the_score(blobs):
     ranker = StackedRanker().fit(X, labels, reviewed=reviewed)
     expected = roc_auc_score(y, ranker.decision_function(X))
     assert_allclose(ranker.score(X, labels, reviewed=reviewed), expected)
-    with pytest.warns(UserWarning, match="scored without their mask"):
+    with pytest.raises(ValueError, match="scored without their mask"):
         ranker.score(X, labels)

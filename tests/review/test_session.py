@@ -227,3 +227,10 @@ def test_partial_gw(is_stacked):
 def test_arguments_are_checked(call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call(Review(PartialWPU(0.2, guide=None), X, Y))
+
+
+def test_the_rarer_label_stays_positive_when_the_found_rows_outnumber_the_rest():
+    rows, marks, truth = make_pu_blobs(20, 80, prior=0.7, random_state=0)
+    review = Review(PartialWPU(0.7, guide=None), rows, np.where(marks, "fraud", "ok"))
+    review.record({row: truth[row] for row in review.suggest(50)})
+    assert review.model_.pos_label_ == "fraud"
