@@ -9,7 +9,8 @@ An experiment is a module with a docstring and these members:
     in ``results/<experiment>.csv`` if it has the experiment's name.
 ``tables(results)``
     Rows of text by title, from a frame for each part that has results. A table goes
-    after the page's line ``<!-- table: TITLE -->``.
+    after the page's line ``<!-- table: TITLE -->``. Without it, each part's rows
+    are shown as they are stored.
 ``OPTIONS``
     Only if it has flags of its own: the keywords of ``add_argument`` for each.
 """

@@ -11,7 +11,7 @@ from unittest.mock import patch
 
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
-from experiments.common import Case, Options, Part, Results, Table, table_of
+from experiments.common import Case, Options, Part, Results, Table, filled, table_of
 from experiments.field import Draw, Task, factor_off, find_tasks
 from experiments.paper.comparison import problems
 from skpuot import PartialWPU, StackedRanker, TableEncoder
@@ -130,20 +130,15 @@ def tables(results: Results) -> dict[str, Table]:
     means = means.rename(columns=str.capitalize).reset_index(names="Without")
     found = {"ranking": table_of(means, "+.3f")}
     for suite, fits in runs.query("stage == 'counting'").groupby("suite"):
-        heading = "Without", "Precision", "Prior off by", "Interval holds", "Brier"
         briers = fits.pivot(index="task", columns="part", values="brier")
-        rows = [
-            [
-                part,
-                f"{fit['score'].mean():.3f}",
-                factor_off(fit["ratio"]),
-                f"{fit['holds'].mean():.0%}",
-                f"{fit['brier'].mean():.3f}",
-            ]
-            for part, fit in fits.groupby("part", sort=False)
-            if part == WHOLE or not briers[part].equals(briers[WHOLE])
-        ]
-        found[f"counting, {suite}"] = [list(heading), *rows]
+        plays = [x for x in briers if x == WHOLE or not briers[x].equals(briers[WHOLE])]
+        parts = fits[fits["part"].isin(plays)].groupby("part", sort=False)
+        means = parts.mean(numeric_only=True).assign(off=parts["ratio"].agg(factor_off))
+        found[f"counting, {suite}"] = filled(
+            means.reset_index(),
+            "Without | Precision | Prior off by | Interval holds | Brier",
+            "{part} | {score:.3f} | {off} | {holds:.0%} | {brier:.3f}",
+        )
     return found
 
 

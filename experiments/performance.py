@@ -7,7 +7,7 @@ import pkgutil
 from importlib import import_module
 
 from experiments import benchmarks
-from experiments.common import Part, Results, Table, heading_of, table_of
+from experiments.common import Part, Results, Table, plain_tables
 
 PAGE = "docs/results/performance.md"
 PARTS = {
@@ -32,10 +32,5 @@ HEADINGS = {
 
 def tables(results: Results) -> dict[str, Table]:
     """Each topic's figures, with three significant digits."""
-    return {
-        topic: table_of(
-            rows.rename(columns=lambda name: HEADINGS.get(name, heading_of(name))),
-            lambda value: format(value, ",.0f" if value >= 100 else ".3g"),
-        )
-        for topic, rows in results.items()
-    }
+    named = {topic: rows.rename(columns=HEADINGS) for topic, rows in results.items()}
+    return plain_tables(named, lambda x: format(x, ",.0f" if x >= 100 else ".3g"))

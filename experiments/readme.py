@@ -6,7 +6,7 @@ from scipy.stats import gmean
 
 from experiments.common import Results, Table
 from experiments.common.command import read_results
-from experiments.field.report import factor_off, set_aside_figures
+from experiments.field.report import factor_off, means, task_scores
 
 PAGE, PARTS = "README.md", {}
 SUITES = {
@@ -15,7 +15,6 @@ SUITES = {
     "screening": "Average precision on abstracts",
     "species": "ROC area on species' sightings",
 }
-PEERS = ["Forest", "Logistic", "LightGBM", "Bagging", "nnPU", "Maxent"]
 
 Lines = Iterator[list[str]]
 
@@ -23,27 +22,21 @@ Lines = Iterator[list[str]]
 def tables(_: Results) -> dict[str, Table]:
     """The README's table, by the title of its marker."""
     fits = read_results("field")
-    field = {suite: set_aside_figures(fits, suite) for suite in SUITES}
-    lines = [
-        ["", "skpuot", "Peers"],
-        *_ranking(field),
-        *_counts(field["tables"]),
-        *_reading(),
-        *_domains(),
-        *_speed(),
-    ]
-    return {"Figures": lines}
+    lines = *_ranking(fits), *_counts(fits), *_reading(), *_domains(), *_speed()
+    return {"Figures": [["", "skpuot", "Peers"], *lines]}
 
 
-def _ranking(field: dict[str, dict[str, str]]) -> Lines:
+def _ranking(fits: Results) -> Lines:
+    scores = task_scores(fits).query("set_aside")
     for suite, title in SUITES.items():
-        figures = field[suite]
-        best = max(PEERS, key=lambda peer: float(figures.get(peer) or 0))
-        yield [title, figures["skpuot"], f"{best} {figures[best]}"]
+        figures = means(scores[scores["suite"] == suite])
+        own, best = figures.pop("skpuot"), max(figures, key=figures.get)
+        yield [title, own, f"{best} {figures[best]}"]
 
 
-def _counts(tables: dict[str, str]) -> Lines:
-    factor = tables["Off by a factor of"]
+def _counts(fits: Results) -> Lines:
+    own = fits["skpuot"].query("set_aside and suite == 'tables'")
+    factor = factor_off(own["prior"] / own["true_prior"])
     yield ["Factor by which `prior_` is off, with no review", factor, ""]
     runs = read_results("searches")["one_fit"].query("set_aside and suite == 'tables'")
     factor = factor_off(runs["count_ratio"])

@@ -186,20 +186,11 @@ OFFICE_CALTECH = tuple(
 OFFICE_RESNET = tuple(
     _office_tasks(("resnet50", "resnet50"), ("surf", "resnet50"), ("resnet50", "surf"))
 )
-OFFICE_NO_PCA = tuple(
-    _office_tasks(("surf", "surf"), ("resnet50", "resnet50"), pca=False)
-)
-OFFICE_ACROSS_NO_PCA = tuple(
-    _office_tasks(("surf", "resnet50"), ("resnet50", "surf"), pca=False)
+OFFICE_NO_PCA = (
+    *_office_tasks(("surf", "surf"), ("resnet50", "resnet50"), pca=False),
+    *_office_tasks(("surf", "resnet50"), ("resnet50", "surf"), pca=False),
 )
 TASKS = {
     task.name: task
-    for group in (
-        UCI_AND_MNIST,
-        OFFICE_CALTECH,
-        OFFICE_RESNET,
-        OFFICE_NO_PCA,
-        OFFICE_ACROSS_NO_PCA,
-    )
-    for task in group
+    for task in (*UCI_AND_MNIST, *OFFICE_CALTECH, *OFFICE_RESNET, *OFFICE_NO_PCA)
 }

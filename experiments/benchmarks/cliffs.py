@@ -3,7 +3,6 @@
 Each runs in a new process, whose peak memory includes Python and the data.
 """
 
-import warnings
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,7 +11,7 @@ import pandas as pd
 from experiments.benchmarks._problems import duality_gap
 from experiments.common import timed, with_peak_memory
 from experiments.tasks import Draw
-from skpuot import BiasedPositivesWarning, PartialWPU
+from skpuot import PartialWPU
 
 PRIOR, N_FEATURES = 0.3, 20
 
@@ -48,8 +47,7 @@ def problems(n_positive: int, n_unlabeled: int) -> Iterator[tuple[str, Draw]]:
 def measure(name: str, draw: Draw, repeats: int = 5) -> dict[str, object]:
     X, y = draw.X, draw.y
     model = PartialWPU(draw.prior, guide=None)
-    with warnings.catch_warnings(action="ignore", category=BiasedPositivesWarning):
-        _, seconds = timed(lambda: model.fit(X, y), repeats=repeats)
+    _, seconds = timed(lambda: model.fit(X, y), repeats=repeats)
     gap = duality_gap(model, draw.positives, draw.unlabeled)
     return {"problem": name, "seconds": seconds, "duality_gap": gap}
 

@@ -4,7 +4,6 @@ Both solvers start from the outer product and stop at POT's default tolerance.
 POT's iteration cap is lifted, and its faster way round counts.
 """
 
-import warnings
 from functools import partial
 
 import numpy as np
@@ -15,7 +14,7 @@ from scipy.spatial.distance import cdist
 from experiments.benchmarks._problems import with_mean
 from experiments.common import timed, timed_in_turns, with_peak_memory
 from experiments.tasks import UCI_AND_MNIST
-from skpuot import AmbiguousMatchWarning, PartialGWPU
+from skpuot import PartialGWPU
 from skpuot.solvers import partial_gromov_wasserstein
 
 PRIOR, POT_TOLERANCE = 0.2, 1e-8
@@ -56,7 +55,6 @@ def against_pot(
 
 def large_fit(n_positive: int, n_unlabeled: int) -> dict:
     """Find one of five clouds of different shapes in 32 columns, from P in 48."""
-    warnings.simplefilter("ignore", AmbiguousMatchWarning)
     rng = np.random.default_rng(0)
     spreads = np.arange(1, 33) ** -np.linspace(0.2, 1, 5)[:, None]
     clouds = rng.integers(5, size=n_unlabeled)

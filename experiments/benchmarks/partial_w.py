@@ -3,8 +3,6 @@
 POT's time includes its cost matrix. It has U in the rows, which is POT at its best.
 """
 
-import warnings
-
 import numpy as np
 import ot
 import pandas as pd
@@ -13,7 +11,7 @@ from sklearn.metrics import pairwise_distances_argmin
 from experiments.benchmarks._problems import SPEED_PRIORS, speed_problem, with_mean
 from experiments.common import timed_in_turns
 from experiments.tasks import UCI_AND_MNIST, Draw
-from skpuot import BiasedPositivesWarning, PartialWPU
+from skpuot import PartialWPU
 
 
 def pot_objective(draw: Draw) -> float:
@@ -51,7 +49,5 @@ def run(quick: bool = False) -> pd.DataFrame:
     if quick:
         return pd.DataFrame([compare("shuttle", speed_problem("shuttle", 50, 500), 1)])
     large = [compare(name, speed_problem(name), 3) for name in SPEED_PRIORS]
-    # Colored MNIST's P is biased by design.
-    with warnings.catch_warnings(action="ignore", category=BiasedPositivesWarning):
-        small = [compare(task.name, task.draw(0), 30) for task in UCI_AND_MNIST]
+    small = [compare(task.name, task.draw(0), 30) for task in UCI_AND_MNIST]
     return pd.DataFrame([*with_mean(large), *with_mean(small)])

@@ -1,5 +1,7 @@
 """What every experiment needs: its parts, timing, and tables for the docs."""
 
+# ruff: noqa: F401
+
 from experiments.common.parts import (
     Case,
     DataError,
@@ -10,25 +12,12 @@ from experiments.common.parts import (
     Results,
     data_folder,
     grid,
+    over,
 )
-from experiments.common.tables import ROOT, Table, heading_of, table_of
-from experiments.common.timing import timed, timed_in_turns, with_peak_memory
-
-__all__ = [
-    "ROOT",
-    "Case",
-    "DataError",
-    "Options",
-    "Part",
-    "Picture",
-    "Record",
-    "Results",
-    "Table",
-    "data_folder",
-    "grid",
-    "heading_of",
-    "table_of",
-    "timed",
-    "timed_in_turns",
-    "with_peak_memory",
-]
+from experiments.common.tables import ROOT, Table, filled, plain_tables, table_of
+from experiments.common.timing import (
+    timed,
+    timed_in_turns,
+    with_peak_memory,
+    with_warnings,
+)

@@ -11,7 +11,7 @@ from experiments import EXPERIMENTS
 from experiments.common import running
 from experiments.common.parts import Case, DataError, Options, Results
 from experiments.common.store import Store
-from experiments.common.tables import ROOT, Table, markdown, update_page
+from experiments.common.tables import ROOT, Table, markdown, plain_tables, update_page
 
 RESULTS, PICTURES = ROOT / "experiments" / "results", ROOT / "docs" / "img"
 
@@ -51,7 +51,8 @@ def read_results(
 def make_tables(name: str, results: Results) -> dict[str, Table]:
     """The experiment's tables that have a row."""
     experiment = load(name)
-    tables = experiment.tables(results) if results or not experiment.PARTS else {}
+    make = getattr(experiment, "tables", plain_tables)
+    tables = make(results) if results or not experiment.PARTS else {}
     return {title: table for title, table in tables.items() if len(table) > 1}
 
 

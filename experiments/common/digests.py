@@ -22,7 +22,7 @@ def code_digest(measure: Callable, *, is_peer: bool) -> str:
     """Of the measure's module, the experiments' modules that it reaches, and skpuot.
 
     A peer uses only skpuot's data sets. Neither `common` nor a module named `report`
-    counts, since they change no figure.
+    counts, since they only run the measures and lay out the figures.
     """
     source = Path(inspect.getfile(getattr(measure, "func", measure)))
     return _digest_from(source, PACKAGE / "datasets" if is_peer else PACKAGE)

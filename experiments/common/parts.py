@@ -1,7 +1,7 @@
 """How an experiment says what it measures."""
 
 from argparse import Namespace as Options
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -85,6 +85,17 @@ def grid(*extra: object, is_peer: bool = False, **axes: Iterable) -> list[Case]:
         Case(dict(zip(axes, values, strict=True)), (*values, *extra), is_peer)
         for values in product(*axes.values())
     ]
+
+
+def over(**axes: Sequence) -> Callable[[Options], list[Case]]:
+    """Each combination with each seed; in a quick run, each axis's first value."""
+    return lambda options: grid(
+        **{
+            name: values[: 1 if options.quick else None]
+            for name, values in axes.items()
+        },
+        seed=range(options.draws),
+    )
 
 
 def data_folder(options: Options) -> Path:

@@ -1,6 +1,6 @@
 """The store: a CSV file for each part, whose rows know what made them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -32,33 +32,23 @@ class Store:
         table = pd.DataFrame(self.rows)
         return table.drop(columns=list(MADE_BY), errors="ignore")
 
-    def stale(self, cases: Iterable[Case] = ()) -> list[Record]:
+    def stale(self, cases: Sequence[Case] = ()) -> list[Record]:
         """The rows that other code made, or other settings than these cases have."""
-        of_cases = {
-            id(row)
-            for case, rows in self.stored(cases)
-            for row in rows
-            if not self._is_current(row, case)
-        }
+        columns = cases[0].key if cases else ()
+        wanted = {_name(case.key, columns): self._digests(case) for case in cases}
         return [
             row
             for row in self.rows
-            if row.get(CODE) not in self.code.values() or id(row) in of_cases
+            if row.get(CODE) not in self.code.values()
+            or not wanted.get(_name(row, columns), {}).items() <= row.items()
         ]
 
-    def stored(self, cases: Iterable[Case]) -> list[tuple[Case, list[Record]]]:
-        """Each case with its rows."""
-        cases = list(cases)
-        groups = _group(self.rows, cases[0].key) if cases else {}
-        return [(case, groups.get(_name(case.key, case.key), [])) for case in cases]
-
-    def lacking(self, cases: list[Case], *, keep_stale: bool) -> list[Case]:
-        """The cases that have no rows, or unless `keep_stale` no current ones."""
-        return [
-            case
-            for case, rows in self.stored(cases)
-            if not any(keep_stale or self._is_current(row, case) for row in rows)
-        ]
+    def lacking(self, cases: Sequence[Case], *, keep_stale: bool) -> list[Case]:
+        """The cases that have no rows, or unless `keep_stale` stale ones."""
+        columns = cases[0].key if cases else ()
+        stale = _group([] if keep_stale else self.stale(cases), columns)
+        done = _group(self.rows, columns).keys() - stale.keys()
+        return [case for case in cases if _name(case.key, columns) not in done]
 
     def add(self, case: Case, records: list[Record]) -> None:
         """Put records in the place of those with their keys."""
@@ -81,9 +71,6 @@ class Store:
         settings = digest(case.arguments, case.data, self.threads)
         return {CODE: self.code[case.is_peer], SETTINGS: settings}
 
-    def _is_current(self, row: Record, case: Case) -> bool:
-        return self._digests(case).items() <= row.items()
-
     def _save(self, rows: list[Record]) -> None:
         """Replace the file in one step, so that an interruption cannot cut it short."""
         if rows == self.rows or not rows:
@@ -105,7 +92,8 @@ def _read(path: Path) -> list[Record]:
 
 
 def _name(row: Record, columns: Iterable[str]) -> tuple:
-    return tuple(row.get(column) for column in columns)
+    # Another file in the data folder can change whether a task is set aside.
+    return tuple(row.get(column) for column in columns if column != "set_aside")
 
 
 def _group(rows: list[Record], columns: Iterable[str]) -> dict[tuple, list[Record]]:

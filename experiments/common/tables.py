@@ -1,7 +1,7 @@
 """The writer of tables: from rows of text to Markdown, and into a page."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -11,13 +11,10 @@ ROOT = Path(__file__).parents[2]
 Table = list[list[str]]
 
 
-def heading_of(column: str) -> str:
-    """A stored column's name in words."""
-    return column[0].upper() + column[1:].replace("_", " ")
-
-
-def table_of(frame: pd.DataFrame, style: str | Callable[[float], str] = ".2f") -> Table:
-    """A frame's columns as text. Floats take the `style`, and gaps stay blank."""
+def table_of(
+    rows: pd.DataFrame | Iterable[dict], style: str | Callable[[float], str] = ".2f"
+) -> Table:
+    """Columns as text. Floats take the `style`, and gaps stay blank."""
 
     def cell(value: object) -> str:
         if pd.isna(value):
@@ -26,8 +23,29 @@ def table_of(frame: pd.DataFrame, style: str | Callable[[float], str] = ".2f") -
             return style(value) if callable(style) else format(value, style)
         return f"{value:,}" if isinstance(value, int) else str(value)
 
-    rows = frame.astype(object).to_numpy()
-    return [list(frame), *([cell(value) for value in row] for row in rows)]
+    frame = pd.DataFrame(rows)
+    return [
+        list(frame),
+        *(list(map(cell, row)) for row in frame.astype(object).to_numpy()),
+    ]
+
+
+def filled(rows: pd.DataFrame, heading: str, line: str) -> Table:
+    """A line for each row, from a template of its columns. Bars part the cells."""
+    lines = [line.format(**row) for row in rows.to_dict("records")]
+    return [text.split(" | ") for text in (heading, *lines)]
+
+
+def plain_tables(
+    results: dict[str, pd.DataFrame], style: str | Callable[[float], str] = ".2f"
+) -> dict[str, Table]:
+    """Each part's rows as they are stored, under its columns' names in words."""
+    return {
+        part: table_of(
+            rows.rename(columns=lambda x: x[0].upper() + x[1:].replace("_", " ")), style
+        )
+        for part, rows in results.items()
+    }
 
 
 def markdown(table: Table) -> str:

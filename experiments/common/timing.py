@@ -1,6 +1,7 @@
-"""The time and the memory of a call."""
+"""The time, the memory and the warnings of a call."""
 
 import os
+import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor, wait
 from multiprocessing import get_context
@@ -36,6 +37,15 @@ def timed_in_turns(
     return [min(calls, key=itemgetter(1)) for calls in zip(*turns, strict=True)]
 
 
+def with_warnings(
+    function: Callable[..., Result], *arguments: object
+) -> tuple[Result, list[str]]:
+    """The result of a call, and the names of the kinds of warnings that it gave."""
+    with warnings.catch_warnings(record=True, action="always") as raised:
+        result = function(*arguments)
+    return result, sorted({warning.category.__name__ for warning in raised})
+
+
 def with_peak_memory(measure: Callable[..., dict], *arguments: object) -> dict:
     """The figures of ``measure(*arguments)`` in a new process, and its "peak_gb".
 
@@ -54,5 +64,5 @@ def with_peak_memory(measure: Callable[..., dict], *arguments: object) -> dict:
 def _on_threads(
     n_threads: int | None, measure: Callable[..., dict], *arguments: object
 ) -> dict:
-    with threadpool_limits(n_threads):
+    with threadpool_limits(n_threads), warnings.catch_warnings(action="ignore"):
         return measure(*arguments)

@@ -4,7 +4,7 @@ from itertools import product
 
 import pandas as pd
 
-from experiments.common import Results, Table
+from experiments.common import Results, Table, filled
 from experiments.domains.bridges import PAIRED_SUITES
 from experiments.domains.methods import N_REVIEWS
 
@@ -57,16 +57,13 @@ BAD_F1, GOOD_F1 = 0.3, 0.8
 
 def tables(results: Results) -> dict[str, Table]:
     """The tables for which there are results, by title."""
-    found = _of_fits(results["domains"]) if "domains" in results else {}
-    if "scale" in results:
-        cells = "{source:,} {pool:,} {precision:.2f} {seconds:.0f} {peak_gb:.2f}"
-        rows = [cells.format(**x).split() for x in results["scale"].to_dict("records")]
-        heading = ["Source", "Pool", "Precision", "CPU seconds", "Peak GB"]
-        found["Scale"] = [heading, *rows]
-    return found
-
-
-def _of_fits(table: pd.DataFrame) -> dict[str, Table]:
+    scale = filled(
+        results.get("scale", pd.DataFrame()).apply(pd.to_numeric),
+        "Source | Pool | Precision | CPU seconds | Peak GB",
+        "{source:,} | {pool:,} | {precision:.2f} | {seconds:.0f} | {peak_gb:.2f}",
+    )
+    if (table := results.get("domains")) is None:
+        return {"Scale": scale}
     return {
         "Paired rows": _paired(table),
         "Paired rows by data": _paired_by_group(table),
@@ -74,8 +71,8 @@ def _of_fits(table: pd.DataFrame) -> dict[str, Table]:
         "Same columns": _same(table),
         "Reviews": _reviews(table),
         "Reviews by features": _reviews_by_group(table),
-        "Probabilities": _probabilities(table),
-        "Warnings by suite": _warnings(table),
+        **_doubts(table),
+        "Scale": scale,
     }
 
 
@@ -116,7 +113,7 @@ def _shared(table: pd.DataFrame) -> Table:
 
 
 def _same(table: pd.DataFrame) -> Table:
-    table = table[table["suite"] == "same"]
+    table = _where(table, suite="same")
     groups = sorted(set(table["group"]))
     rows = [["Method", "Set aside", "Tuned", *groups]]
     for method, label in SAME.items():
@@ -151,34 +148,18 @@ def _reviews_by_group(table: pd.DataFrame) -> Table:
     return rows
 
 
-def _probabilities(table: pd.DataFrame) -> Table:
-    rows = [
-        [
-            "Suite",
-            "Set aside: probability",
-            "Precision",
-            "Tuned: probability",
-            "Precision",
-        ]
-    ]
+def _doubts(table: pd.DataFrame) -> dict[str, Table]:
+    """How well the probabilities and the warnings tell good fits from bad ones."""
+    kinds = "Set aside: probability", "Precision", "Tuned: probability", "Precision"
+    chances = [["Suite", *kinds]]
+    warned = [["Suite", f"Warned, F1 < {BAD_F1}", f"Warned, F1 > {GOOD_F1}"]]
     for label, suites, method, end in PROBABILITIES:
         fits = _where(table[table["suite"].isin(suites)], method=method)
         if len(fits):
-            cells = product(SPLITS, ("probability", "f1"))
-            means = (
-                _mean(_where(fits, split=split), name + end) for split, name in cells
-            )
-            rows.append([label, *means])
-    return rows
-
-
-def _warnings(table: pd.DataFrame) -> Table:
-    rows = [["Suite", f"Warned, F1 < {BAD_F1}", f"Warned, F1 > {GOOD_F1}"]]
-    for label, suites, method, end in PROBABILITIES:
-        fits = _where(table[table["suite"].isin(suites)], method=method)
+            cells = product(SPLITS, ("probability" + end, "f1" + end))
+            means = (_mean(_where(fits, split=split), name) for split, name in cells)
+            chances.append([label, *means])
         if len(fits) and not end:
-            kinds = fits[fits["f1"] < BAD_F1], fits[fits["f1"] > GOOD_F1]
-            rows.append(
-                [label, *(f"{k['warned'].sum():.0f} of {len(k)}" for k in kinds)]
-            )
-    return rows
+            flags = (fits["warned"][x] for x in (fits.f1 < BAD_F1, fits.f1 > GOOD_F1))
+            warned.append([label, *(f"{x.sum():.0f} of {len(x)}" for x in flags)])
+    return {"Probabilities": chances, "Warnings by suite": warned}

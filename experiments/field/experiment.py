@@ -8,7 +8,6 @@ from experiments.field.peers import PEERS
 from experiments.field.suites import SUITES, find_tasks
 
 ONLY_ON = {"maxent": ["species"], "probabilities": ["tables"], "repeats": ["tables"]}
-N_DRAWS = {"probabilities": 3, "repeats": 3}
 
 
 def cases(method: str, options: Options) -> list[Case]:
@@ -26,7 +25,7 @@ PARTS = {
     method: Part(
         partial(measures.measure, method),
         partial(cases, method),
-        N_DRAWS.get(method, 5),
+        draws=5 if method in report.NAMES else 3,
     )
     for method in measures.METHODS
 } | {

@@ -1,13 +1,13 @@
 """Counts and probabilities on made-up data, where the right answer is known."""
 
-import warnings
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
-from experiments.common import Case, Options, Record, grid
+from experiments.common import Case, Options, Record, over, with_warnings
 from experiments.field.measures import NOISE, REPEATS
-from skpuot import UncertainPriorWarning, make_pu_pipeline
+from skpuot import make_pu_pipeline
 from skpuot.datasets import make_pu_blobs
 
 blobs = partial(make_pu_blobs, n_features=10)
@@ -23,9 +23,8 @@ def highest_on_noise(n_positive: int, seed: int) -> float:
 def warns_when_separated(n_positive: int, seed: int) -> float:
     """One if the prior is called uncertain although the classes hardly overlap."""
     X, y, _ = blobs(n_positive, 5000, prior=0.02, random_state=seed)
-    with warnings.catch_warnings(record=True, action="always") as raised:
-        make_pu_pipeline(random_state=seed).fit(X, y)
-    return float(any(w.category is UncertainPriorWarning for w in raised))
+    _, raised = with_warnings(make_pu_pipeline(random_state=seed).fit, X, y)
+    return float("UncertainPriorWarning" in raised)
 
 
 def move_by_repeats(n_positive: int, seed: int) -> float:
@@ -51,11 +50,6 @@ def measure(case: str, n_positive: int, seed: int) -> Record:
     return {"value": CASES[case][0](n_positive, seed)}
 
 
-def cases(options: Options) -> list[Case]:
-    """Each figure with few known positives, and unless quick with many."""
-    seeds, n_sizes = range(options.draws), 1 if options.quick else None
-    return [
-        case
-        for name, (_, sizes) in CASES.items()
-        for case in grid(case=[name], positives=sizes[:n_sizes], seed=seeds)
-    ]
+def cases(options: Options) -> Iterator[Case]:
+    for name, (_, sizes) in CASES.items():
+        yield from over(case=[name], positives=sizes)(options)

@@ -1,47 +1,41 @@
 """What is recorded of one method on one draw."""
 
-import warnings
 from functools import partial
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import (
-    average_precision_score,
-    brier_score_loss,
-    f1_score,
-    roc_auc_score,
-)
+from sklearn import metrics
 
+from experiments.common import Record, with_warnings
 from experiments.field.peers import PEERS, peer_scores
 from experiments.field.suites import Draw, Task
 from skpuot import PartialWPU, make_pu_pipeline
 
 TOP = 200
 REPEATS, NOISE, MAX_TIED = 10, 0.01, 0.01
-Figures = dict[str, float | str]
 
 
 def ranking(suite: str, draw: Draw, scores: np.ndarray) -> float:
     """The AUC on a species' survey, or else the average precision on U."""
     if suite == "species":
-        return roc_auc_score(draw.y_test, scores)
+        return metrics.roc_auc_score(draw.y_test, scores)
     return draw.average_precision(scores)
 
 
-def measure_peer(name: str, suite: str, draw: Draw, seed: int) -> Figures:
+def measure_peer(name: str, suite: str, draw: Draw, seed: int) -> Record:
     return {"score": ranking(suite, draw, peer_scores(name, suite, draw, seed))}
 
 
-def measure_skpuot(suite: str, draw: Draw, seed: int) -> Figures:
+def measure_skpuot(suite: str, draw: Draw, seed: int) -> Record:
     """One fit with no setting and no prior, as a new user would make it."""
-    model = make_pu_pipeline(random_state=seed)
-    with warnings.catch_warnings(record=True, action="always") as raised:
-        model.fit(draw.X, draw.y)
+    model, raised = with_warnings(
+        make_pu_pipeline(random_state=seed).fit, draw.X, draw.y
+    )
     figures = {
         "prior": model["pu"].prior_,
         "low": model["pu"].prior_interval_[0],
         "high": model["pu"].prior_interval_[1],
-        "warnings": " ".join(sorted({w.category.__name__ for w in raised})),
+        "warnings": " ".join(raised),
     }
     if suite != "species":
         figures["true_prior"] = draw.prior
@@ -51,23 +45,23 @@ def measure_skpuot(suite: str, draw: Draw, seed: int) -> Figures:
     figures["score"] = ranking(suite, draw, model.decision_function(X))
     if suite == "tables" and draw.X_test is not None:
         fresh = model.decision_function(draw.X_test)
-        figures["fresh"] = average_precision_score(draw.y_test, fresh)
+        figures["fresh"] = metrics.average_precision_score(draw.y_test, fresh)
     return figures
 
 
-def without_transport(draw: Draw, fitted: PartialWPU) -> Figures:
+def without_transport(draw: Draw, fitted: PartialWPU) -> Record:
     """The ranking by the guide's score alone, and its top k against transport's k."""
     in_pool = draw.y == 0
     truth, labels = draw.y_true[in_pool], fitted.transduction_[in_pool]
     ranks = np.argsort(-fitted.reward_[in_pool], kind="stable").argsort()
     return {
         "score_by_guide": draw.average_precision(fitted.reward_),
-        "f1": f1_score(truth, labels),
-        "f1_by_guide": f1_score(truth, ranks < labels.sum()),
+        "f1": metrics.f1_score(truth, labels),
+        "f1_by_guide": metrics.f1_score(truth, ranks < labels.sum()),
     }
 
 
-def measure_probabilities(suite: str, draw: Draw, seed: int) -> Figures:
+def measure_probabilities(suite: str, draw: Draw, seed: int) -> Record:
     """How far the probabilities can be believed when the true prior is given."""
     model = make_pu_pipeline(draw.prior, random_state=seed)
     in_pool, truth = draw.y == 0, draw.y_true[draw.y == 0]
@@ -78,7 +72,7 @@ def measure_probabilities(suite: str, draw: Draw, seed: int) -> Figures:
         whole = model["pu"].held_out_proba_.mean()
     top = np.argsort(-chances, kind="stable")[:TOP]
     return {
-        "brier": brier_score_loss(truth, chances),
+        "brier": metrics.brier_score_loss(truth, chances),
         "base_brier": truth.var(),
         "top_sum": chances[top].sum(),
         "top_positives": truth[top].sum(),
@@ -99,7 +93,7 @@ def repeat_positives(draw: Draw, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
     return X, y
 
 
-def measure_repeats(suite: str, draw: Draw, seed: int) -> Figures:
+def measure_repeats(suite: str, draw: Draw, seed: int) -> Record:
     """The estimated prior when P is full of near copies, and no groups are given."""
     model = make_pu_pipeline(random_state=seed).fit(*repeat_positives(draw, seed))
     low, high = model["pu"].prior_interval_
@@ -113,7 +107,7 @@ METHODS = {name: partial(measure_peer, name) for name in PEERS} | {
 }
 
 
-def measure(method: str, task: Task, seed: int) -> Figures:
+def measure(method: str, task: Task, seed: int) -> Record:
     """The record of one fit."""
     figures = METHODS[method](task.suite, task.draw(seed), seed)
     return {"stamp": task.stamp, "source": task.source} | figures

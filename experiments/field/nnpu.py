@@ -1,5 +1,6 @@
 """nnPU (Kiryo, Niu, du Plessis and Sugiyama, 2017), in NumPy to spare us PyTorch."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
@@ -10,6 +11,7 @@ Weights = list[np.ndarray]
 BATCH_SIZE = 512
 
 
+@dataclass(eq=False)
 class NonNegativePU(ClassifierMixin, BaseEstimator):
     """One hidden layer, trained by Adam on the non-negative PU risk.
 
@@ -17,22 +19,13 @@ class NonNegativePU(ClassifierMixin, BaseEstimator):
     Each step sees all of P and a batch of U. `prior` is the share of positives in U.
     """
 
-    def __init__(
-        self,
-        prior: float,
-        *,
-        n_hidden: int = 64,
-        n_steps: int = 300,
-        learning_rate: float = 1e-2,
-        weight_decay: float = 1e-3,
-        random_state: int | None = None,
-    ) -> None:
-        self.prior = prior
-        self.n_hidden = n_hidden
-        self.n_steps = n_steps
-        self.learning_rate = learning_rate
-        self.weight_decay = weight_decay
-        self.random_state = random_state
+    prior: float
+    _: KW_ONLY
+    n_hidden: int = 64
+    n_steps: int = 300
+    learning_rate: float = 1e-2
+    weight_decay: float = 1e-3
+    random_state: int | None = None
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
         rng, X = np.random.default_rng(self.random_state), X.astype(np.float32)

@@ -3,6 +3,7 @@
 Three of them need ``pip install ".[experiments]"``.
 """
 
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -33,16 +34,14 @@ def make_encoder(X: Rows) -> BaseEstimator:
     )
 
 
+@dataclass(eq=False)
 class DownsampledForest(ClassifierMixin, BaseEstimator):
     """Balanced trees, each on a bootstrap of P and `ratio` times as many rows of U."""
 
-    def __init__(
-        self, n_trees: int, *, ratio: int, min_samples_leaf: int, random_state: int
-    ) -> None:
-        self.n_trees = n_trees
-        self.ratio = ratio
-        self.min_samples_leaf = min_samples_leaf
-        self.random_state = random_state
+    n_trees: int
+    ratio: int
+    min_samples_leaf: int
+    random_state: int
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
         rng = np.random.RandomState(self.random_state)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from experiments.common import Results, Table, table_of
+from experiments.common import Results, Table, filled, table_of
 from experiments.field.suites import SUITES, TABLE_POSITIVES
 
 DRAW = ["suite", "task", "stamp", "seed"]
@@ -28,7 +28,7 @@ def tables(results: Results) -> dict[str, Table]:
     """Each table for which there are results, by title."""
     fits = defaultdict(lambda: pd.DataFrame(columns=FIELDS), results)
     own = fits["skpuot"]
-    scores, found = _scores(fits), {}
+    scores, found = task_scores(fits), {}
     if len(scores):
         found["ranking"] = by_part(scores, means)
         found["tasks"] = by_task(scores)
@@ -44,51 +44,44 @@ def tables(results: Results) -> dict[str, Table]:
         found["transport"] = by_part(with_truth, transport)
         found["prior"] = by_part(with_truth, priors)
         found["warnings"] = by_part(own, warned)
-    if len(fits["probabilities"]):
-        found["probabilities"] = by_part(fits["probabilities"], probabilities)
+    found["probabilities"] = by_part(fits["probabilities"], probabilities)
     if len(own) and len(fits["repeats"]):
         both = fits["repeats"].merge(own, on=FIELDS, suffixes=("", "_once"))
         found["repeats"] = by_part(both, repeats)
     if len(made_up := fits["made_up"]):
-        cases = made_up.groupby(["case", "positives"], sort=False)["value"]
-        found["made up"] = _table([over_seeds(*key, values) for key, values in cases])
+        over_seeds = made_up.groupby(["case", "positives"], sort=False)["value"]
+        figures = over_seeds.agg(Mean="mean", Largest="max")
+        named = figures.reset_index(names=["Figure", "Known positives"])
+        found["made up"] = table_of(named, ".3f")
     if len(speed := fits["speed"]):
         suites = speed.groupby("suite", sort=False)
-        found["time"] = _table([{"Suite": name} | times(rows) for name, rows in suites])
+        found["time"] = table_of({"Suite": name} | times(x) for name, x in suites)
         if "scoring" in speed:
-            timed = speed.dropna(subset="scoring").to_dict("records")
-            found["scoring"] = _table([scoring_times(row) for row in timed])
-    if len(scale := fits["scale"]):
-        found["scale"] = _table([sizes(row) for row in scale.to_dict("records")])
+            found["scoring"] = scoring_times(speed.dropna(subset="scoring"))
+    found["scale"] = filled(
+        fits["scale"],
+        "Rows | Fit | Scoring them | Peak memory | Pickle | Positives in the top 100",
+        "{rows:,} | {fit_seconds:.1f} s | {predict_seconds:.1f} s | {peak_gb:.2f} GB | "
+        "{pickle_mb:.1f} MB | {top_100_positives}",
+    )
     return found
 
 
-def set_aside_figures(fits: Results, suite: str) -> Cells:
-    """A suite's cells of the tables on the ranking, the prior and transport."""
-    wanted = "set_aside and suite == @suite"
-    figures = means(_scores(fits).query(wanted))
-    own = fits["skpuot"].query(wanted)
-    return figures if suite == "species" else figures | priors(own) | transport(own)
-
-
-def _scores(fits: Results) -> pd.DataFrame:
-    rivals = {x: same_draws(fits[x], fits["skpuot"]) for x in NAMES if x in fits}
-    return task_means({name: rows for name, rows in rivals.items() if len(rows)})
+def task_scores(fits: Results) -> pd.DataFrame:
+    """A row for each task, with each method's mean over the draws."""
+    key = ["suite", "task", "stamp", "source", "set_aside"]
+    columns = {
+        name: rows.groupby(key)["score"].mean()
+        for name in NAMES
+        if name in fits and len(rows := same_draws(fits[name], fits["skpuot"]))
+    }
+    return pd.DataFrame(columns).reset_index()
 
 
 def same_draws(fits: pd.DataFrame, own: pd.DataFrame) -> pd.DataFrame:
     """The fits on skpuot's draws, in each suite that it has begun."""
     keys, own_keys = (pd.MultiIndex.from_frame(f[DRAW]) for f in (fits, own))
     return fits[keys.isin(own_keys) | ~fits["suite"].isin(own["suite"])]
-
-
-def task_means(fits: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    """A row for each task, with each method's mean over the draws."""
-    if not fits:
-        return pd.DataFrame()
-    key = ["suite", "task", "stamp", "source", "set_aside"]
-    columns = {name: rows.groupby(key)["score"].mean() for name, rows in fits.items()}
-    return pd.DataFrame(columns).reset_index()
 
 
 def by_part(rows: pd.DataFrame, describe: Callable[[pd.DataFrame], Cells]) -> Table:
@@ -98,23 +91,17 @@ def by_part(rows: pd.DataFrame, describe: Callable[[pd.DataFrame], Cells]) -> Ta
         for set_aside, part in rows[rows["suite"] == suite].groupby("set_aside"):
             tasks = f"{part['task'].nunique()} {'set aside' if set_aside else 'tuned'}"
             lines.append({"Suite": suite, "Tasks": tasks} | describe(part))
-    return _table(lines)
+    return table_of(lines)
 
 
 def by_task(scores: pd.DataFrame) -> Table:
     """A line for each table and review; an asterisk marks those set aside."""
     rows = scores[scores["suite"].isin(["tables", "screening"])]
     rows = rows.sort_values(["suite", "task"], ascending=[False, True])
-    return _table(
-        [
-            {"Task": row["task"] + " \\*" * row["set_aside"]} | means(rows.loc[[label]])
-            for label, row in rows.iterrows()
-        ]
+    return table_of(
+        {"Task": row["task"] + " \\*" * row["set_aside"]} | means(rows.loc[[label]])
+        for label, row in rows.iterrows()
     )
-
-
-def _table(lines: list[Cells]) -> Table:
-    return table_of(pd.DataFrame(lines))
 
 
 def _complete(scores: pd.DataFrame) -> list[str]:
@@ -192,13 +179,12 @@ def times(seconds: pd.DataFrame) -> Cells:
     }
 
 
-def scoring_times(row: dict) -> Cells:
-    return {
-        "Task": row["task"],
-        "100,000 new rows": f"{row['scoring']:.1f} s",
-        "Times the random forest's": f"{row['scoring'] / row['forest_scoring']:.1f}",
-        "One raw row": f"{1000 * row['one_row']:.1f} ms",
-    }
+def scoring_times(seconds: pd.DataFrame) -> Table:
+    return filled(
+        seconds.eval("ratio = scoring / forest_scoring").eval("ms = 1000 * one_row"),
+        "Task | 100,000 new rows | Times the random forest's | One raw row",
+        "{task} | {scoring:.1f} s | {ratio:.1f} | {ms:.1f} ms",
+    )
 
 
 def factor_off(ratios: pd.Series) -> str:
@@ -251,24 +237,4 @@ def probabilities(fits: pd.DataFrame) -> Cells:
         "Tasks better": _count(wins),
         "Top 200 off by a factor of": factor_off(top),
         "Mean over the true share": f"{shares.min():.2f} to {shares.max():.2f}",
-    }
-
-
-def over_seeds(case: str, n_positive: int, values: pd.Series) -> Cells:
-    return {
-        "Figure": case,
-        "Known positives": str(n_positive),
-        "Mean": f"{values.mean():.3f}",
-        "Largest": f"{values.max():.3f}",
-    }
-
-
-def sizes(row: dict) -> Cells:
-    return {
-        "Rows": f"{row['rows']:,}",
-        "Fit": f"{row['fit_seconds']:.1f} s",
-        "Scoring them": f"{row['predict_seconds']:.1f} s",
-        "Peak memory": f"{row['peak_gb']:.2f} GB",
-        "Pickle": f"{row['pickle_mb']:.1f} MB",
-        "Positives in the top 100": str(row["top_100_positives"]),
     }

@@ -9,7 +9,6 @@ from sklearn.base import BaseEstimator
 from sklearn.decomposition import NMF
 
 from experiments.common import Case, Options, Part, Picture, Record, grid
-from experiments.models import histograms
 from experiments.models.histograms import Array, jittered_mixtures, mean_distance
 from skpuot.decomposition import WassersteinDictionaryLearning
 from skpuot.plot import ComponentsDisplay
@@ -68,4 +67,3 @@ def cases(options: Options) -> list[Case]:
 
 PAGE = "docs/results/features.md"
 PARTS = {"dictionary": Part(measure, cases, draws=5)}
-tables = histograms.plain_tables

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from experiments.common import Part, Results, Table, table_of, timed
+from experiments.common import Part, timed
 from skpuot import TableEncoder
 
 N_WORDS, N_TERMS = 250, 50_000
@@ -44,10 +44,6 @@ def measure(quick: bool) -> pd.DataFrame:
     case = f"A cell of {n_zeros:,} zeros and an `x`"
     rows.append([case, long, "One a tenth as long", long / short])
     return pd.DataFrame(rows, columns=["Case", "CPU seconds", "Beside", "Ratio"])
-
-
-def tables(results: Results) -> dict[str, Table]:
-    return {"encoder": table_of(results["encoder"], lambda x: str(round(x, 2)))}
 
 
 PAGE = "docs/results/performance.md"

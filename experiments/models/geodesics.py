@@ -54,4 +54,3 @@ def cases(options: Options) -> list[Case]:
 
 PAGE = "docs/results/features.md"
 PARTS = {"geodesics": Part(measure, cases)}
-tables = histograms.plain_tables

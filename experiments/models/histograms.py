@@ -1,10 +1,9 @@
-"""Data and reporting for the experiments on decompositions and generative models."""
+"""Data and errors for the experiments on decompositions and generative models."""
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from experiments.common import Results, Table, heading_of, table_of
 from skpuot.datasets import fetch_mnist
 from skpuot.solvers import pairwise_wasserstein
 
@@ -48,11 +47,3 @@ def mean_distance(X: Array, rebuilt: Array, support: tuple[int, ...]) -> float:
     return float(
         np.mean([pairwise_wasserstein(*pair, support=support) for pair in pairs])
     )
-
-
-def plain_tables(results: Results) -> dict[str, Table]:
-    """Each part's rows as they are stored."""
-    return {
-        part: table_of(rows.rename(columns=heading_of))
-        for part, rows in results.items()
-    }

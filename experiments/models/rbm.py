@@ -125,4 +125,3 @@ def cases(options: Options) -> list[Case]:
 
 PAGE = "docs/results/features.md"
 PARTS = {"rbm": Part(measure, cases, draws=3)}
-tables = histograms.plain_tables

@@ -1,11 +1,11 @@
 """The paper's two baselines, PU and PUSB, which differ only in their threshold."""
 
+from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
-from sklearn.base import BaseEstimator
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.model_selection import StratifiedKFold
 from sklearn.utils import check_random_state
@@ -18,7 +18,8 @@ WIDTHS = (0.125, 0.25, 0.5, 1.0)  # Times the median distance to a centre.
 PENALTIES = (1e-2, 1e-3, 1e-4)
 
 
-class UnbiasedRiskPU(BaseEstimator):
+@dataclass
+class UnbiasedRiskPU:
     """A Gaussian-kernel model fitted to the unbiased logistic PU risk.
 
     The risk is that of du Plessis, Niu and Sugiyama (2015). Cross-validation of the
@@ -36,12 +37,9 @@ class UnbiasedRiskPU(BaseEstimator):
         Seeds the centres and the folds.
     """
 
-    def __init__(
-        self, prior: float, *, top_k: bool = False, random_state: int | None = None
-    ) -> None:
-        self.prior = prior
-        self.top_k = top_k
-        self.random_state = random_state
+    prior: float
+    top_k: bool = False
+    random_state: int | None = None
 
     def fit_predict(self, X: Floats, y: Labels) -> Labels:
         """Label every row, given ``y`` with 1 for P and 0 for U."""

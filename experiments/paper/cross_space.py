@@ -1,16 +1,14 @@
 """PartialGWPU when P and U share no feature: rotated P, and USPS against MNIST."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 from scipy import ndimage
 from sklearn.metrics import f1_score
 from sklearn.preprocessing import normalize
 
-from experiments.common import Case, Options, Part, Results, Table, grid
+from experiments.common import Case, Options, Part, Results, Table, grid, with_warnings
 from experiments.paper.one_class import draw
-from skpuot import AmbiguousMatchWarning, PartialGWPU
+from skpuot import PartialGWPU
 
 # The criterion's constants were chosen on the first half; the second was never seen.
 SPLITS = {
@@ -38,9 +36,7 @@ MEASURES = {"f1": "F1", "by_loss": "By loss", "hindsight": "Hindsight"}
 
 def measure(model: PartialGWPU, y_true: np.ndarray, *data: np.ndarray) -> dict:
     """Fit without `y_true`, and give the F1 of the fit and of two of its starts."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", AmbiguousMatchWarning)
-        model.fit(*data)
+    _, raised = with_warnings(model.fit, *data)
     selections = model.starts_["selection"]
     f1 = 2 * (selections @ y_true) / (selections.sum(axis=1) + y_true.sum())
     return {
@@ -48,7 +44,7 @@ def measure(model: PartialGWPU, y_true: np.ndarray, *data: np.ndarray) -> dict:
         "by_loss": f1[model.starts_["loss"].argmin()],
         "hindsight": f1.max(),
         "agreement": model.agreement_,
-        "warned": any(w.category is AmbiguousMatchWarning for w in caught),
+        "warned": "AmbiguousMatchWarning" in raised,
     }
 
 
@@ -94,18 +90,11 @@ def across(source: str, target: str, digit: int, seed: int, view: str) -> dict:
 
 
 def rotated_cases(options: Options) -> list[Case]:
-    tasks = [task for half in SPLITS.values() for task in half.items()]
-    cases = [
-        case
-        for name, classes in tasks
-        for case in grid(
-            name=[name],
-            positive=classes,
-            prior=ROTATED_PRIORS,
-            seed=range(options.draws),
-            rescale=(False, True),
-        )
-    ]
+    cases, seeds = [], range(options.draws)
+    settings = {"prior": ROTATED_PRIORS, "seed": seeds, "rescale": (False, True)}
+    for half in SPLITS.values():
+        for name, classes in half.items():
+            cases += grid(name=[name], positive=classes, **settings)
     return cases[-2:] if options.quick else cases
 
 

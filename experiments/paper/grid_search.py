@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 from sklearn.model_selection import GridSearchCV
 
-from experiments.common import Case, Options, Part, Results, Table, grid, table_of
+from experiments.common import Part, Results, Table, over, table_of
 from experiments.tasks import TASKS
 from skpuot import PartialWPU
 
-SEPARABLE = ("mushrooms", "shuttle", "usps", "MNIST")
-OVERLAPPING = ("spambase", "connect-4")
+# The classes of the last two overlap.
+NAMES = "mushrooms", "shuttle", "usps", "MNIST", "spambase", "connect-4"
 TRUE_PRIORS = (0.2, 0.4, 0.6, 0.8)
 
 
@@ -19,13 +19,6 @@ def search(name: str, prior: float, seed: int) -> dict[str, object]:
     priors = {"prior": np.arange(1, 10) / 10}
     model = GridSearchCV(PartialWPU(guide=None), priors, refit=False)
     return {"chosen": model.fit(draw.X, draw.y).best_params_["prior"]}
-
-
-def cases(options: Options) -> list[Case]:
-    every = grid(
-        task=SEPARABLE + OVERLAPPING, prior=TRUE_PRIORS, seed=range(options.draws)
-    )
-    return every[:1] if options.quick else every
 
 
 def tables(results: Results) -> dict[str, Table]:
@@ -38,4 +31,4 @@ def tables(results: Results) -> dict[str, Table]:
 
 
 PAGE = "docs/results/workflow.md"
-PARTS = {"grid_search": Part(search, cases, draws=3)}
+PARTS = {"grid_search": Part(search, over(task=NAMES, prior=TRUE_PRIORS), draws=3)}

@@ -8,11 +8,11 @@ import json
 import math
 import warnings
 from collections import defaultdict
+from itertools import chain
 from pathlib import Path
 
 from experiments.common import Record
-from experiments.paper.fits import PARTIAL_GW
-from experiments.paper.summary import CELL, summarize
+from experiments.paper.fits import CELL, PARTIAL_GW, summarize
 from experiments.tasks import TASKS
 
 FORMAT = 1
@@ -23,19 +23,13 @@ GW_FIELDS = FIELDS | {"hindsight_accuracy": float, "hindsight_f1": float}
 
 def complete_rows(rows: list[Record], folder: Path) -> list[Record]:
     """The rows that have a draw, and the journal's cells that they lack."""
-    fits = defaultdict(list)
+    fits, cells = defaultdict(list), {}
     for (*cell, _), record in read(folder / "fits.jsonl").items():
         fits[tuple(cell)].append(record)
-    summaries = [
-        row
-        for (task, *cell), records in fits.items()
-        for row in summarize(TASKS[task], *cell, records)
-    ]
-    cells = {
-        tuple(row[name] for name in CELL): row
-        for row in [*summaries, *rows]
-        if row.get("draws") != 0
-    }
+    summaries = (summarize(TASKS[x], *cell, own) for (x, *cell), own in fits.items())
+    for row in chain(*summaries, rows):
+        if row.get("draws") != 0:
+            cells[tuple(row[name] for name in CELL)] = row
     return list(cells.values())
 
 

@@ -6,20 +6,10 @@ same share of positives. One is U, and the estimator never sees the other in ``f
 
 from dataclasses import replace
 
-import pandas as pd
 from sklearn.model_selection import train_test_split
 
 import skpuot
-from experiments.common import (
-    Case,
-    Options,
-    Part,
-    Record,
-    Results,
-    Table,
-    grid,
-    table_of,
-)
+from experiments.common import Part, Record, Results, Table, over, table_of
 from experiments.tasks import TASKS, UCI_AND_MNIST, Draw, Task
 
 
@@ -39,7 +29,9 @@ def draw_twice(task: Task, seed: int) -> tuple[Draw, Draw]:
     )
 
 
-def fit(task: Task, seed: int) -> Record:
+def measure(name: str, seed: int) -> Record:
+    """Accuracy on U and on fresh rows, and the share of fresh rows flagged."""
+    task = TASKS[name]
     seen, fresh = draw_twice(task, seed)
     model = skpuot.PartialWPU(task.prior, guide=None, random_state=seed)
     on_U = model.fit_predict(seen.X, seen.y)[seen.y == 0]
@@ -52,24 +44,15 @@ def fit(task: Task, seed: int) -> Record:
     }
 
 
-def measure(task: str, n_draws: int) -> Record:
-    """Mean accuracy on U and on fresh rows, and the share of fresh rows flagged."""
-    fits = pd.DataFrame([fit(TASKS[task], seed) for seed in range(n_draws)])
-    return fits.mean().to_dict()
-
-
-def cases(options: Options) -> list[Case]:
-    tasks = UCI_AND_MNIST[: 1 if options.quick else None]
-    return grid(options.draws, task=[task.name for task in tasks])
-
-
 def tables(results: Results) -> dict[str, Table]:
-    percent = 100 * results["new_rows"].set_index("task")
+    by_task = results["new_rows"].groupby("task", sort=False)
+    percent = 100 * by_task[["transduction", "fresh", "prior", "flagged"]].mean()
     percent.loc["Mean"] = percent.mean()
     percent.insert(2, "difference", percent["fresh"] - percent["transduction"])
     percent.columns = ["On U", "On fresh rows", "Difference", "Prior", "Flagged"]
     return {"New rows": table_of(percent.reset_index(names="Task"), ".1f")}
 
 
+NAMES = [task.name for task in UCI_AND_MNIST]
 PAGE = "docs/results/paper.md"
-PARTS = {"new_rows": Part(measure, cases, draws=10)}
+PARTS = {"new_rows": Part(measure, over(task=NAMES), draws=10)}

@@ -8,15 +8,14 @@ import pandas as pd
 from experiments import tasks
 from experiments.common import Results, Table
 from experiments.paper import fits
-from experiments.paper.fits import METHODS, PAPER_TASKS, PRIOR_FACTORS
-from experiments.paper.summary import CELL, HINDSIGHT, MAJORITY, RANDOM
+from experiments.paper.fits import CELL, HINDSIGHT, METHODS, PAPER_TASKS
 
 # A column's heading, and the method and prior factor under it.
 Columns = dict[str, tuple[str, float]]
 
 FIGURES = ["draws", "accuracy", "deviation", "f1", "seconds", "ambiguous"]
 NOT_RUN, NOT_APPLICABLE = "not run", "-"
-TRIVIAL = {name: (name, 1.0) for name in (MAJORITY, RANDOM)}
+TRIVIAL = {name: (name, 1.0) for name in (fits.MAJORITY, fits.RANDOM)}
 ACCURACY = TRIVIAL | {name: (name, 1.0) for name in (*METHODS, HINDSIGHT)}
 
 
@@ -40,12 +39,11 @@ def tables(results: Results) -> dict[str, Table]:
     def names(group: Sequence[tasks.Task]) -> list[str]:
         return [task.name for task in group if task.name in present]
 
-    no_pca = tasks.OFFICE_NO_PCA + tasks.OFFICE_ACROSS_NO_PCA
     return {
         "UCI and MNIST": _accuracy(cells, names(tasks.UCI_AND_MNIST), with_mean=True),
         "Office-Caltech": _accuracy(cells, names(tasks.OFFICE_CALTECH)),
         "ResNet-50 features": _accuracy(cells, names(tasks.OFFICE_RESNET)),
-        "Without the PCA": _accuracy(cells, names(no_pca)),
+        "Without the PCA": _accuracy(cells, names(tasks.OFFICE_NO_PCA)),
         "Partial W with a wrong prior": _sweep(cells, names(PAPER_TASKS), "W 0"),
         "Partial GW with a wrong prior": _sweep(cells, names(PAPER_TASKS), "GW 0"),
         "Seconds for one fit": _timings(cells, names(PAPER_TASKS)),
@@ -70,7 +68,7 @@ def _accuracy(cells: pd.DataFrame, names: list[str], with_mean: bool = False) ->
 
 
 def _sweep(cells: pd.DataFrame, names: list[str], method: str) -> Table:
-    columns = TRIVIAL | {f"{x:g} x prior": (method, x) for x in PRIOR_FACTORS}
+    columns = TRIVIAL | {f"{x:g} x prior": (method, x) for x in fits.PRIOR_FACTORS}
     rows = [["Task", "", *columns]]
     for name in names:
         if (name, method, 1.0) in cells.index:

@@ -9,11 +9,10 @@ from dataclasses import replace
 
 import joblib
 
-from experiments.common import Case, Options, Part, Record, grid
+from experiments.common import Case, Options, Part, grid
 from experiments.common.running import say
 from experiments.paper import fits, group_figure, journal, report
-from experiments.paper.summary import summarize
-from experiments.tasks import TASKS, Source, Task, load
+from experiments.tasks import TASKS, Source, load
 
 # One of each kind: one source, two domains, two kinds of features, often missing.
 QUICK_TASKS = (
@@ -22,11 +21,6 @@ QUICK_TASKS = (
     "SURF C to DeCAF D",
     "DeCAF C to SURF D",
 )
-
-
-def measure(task: Task, method: str, factor: float, n_draws: int) -> Iterator[Record]:
-    records = [fits.run(fits.Fit(task, method, factor, k)) for k in range(n_draws)]
-    return summarize(task, method, factor, records)
 
 
 def data_digest(source: Source, *, download: bool) -> str | None:
@@ -58,7 +52,7 @@ def cases(options: Options) -> Iterator[Case]:
 
 PAGE = "docs/results/paper.md"
 PARTS = {
-    "tables": Part(measure, cases, draws=10, complete_rows=journal.complete_rows),
+    "tables": Part(fits.measure, cases, draws=10, complete_rows=journal.complete_rows),
     "picture": Part(group_figure.picture, lambda _: grid()),
 }
 OPTIONS = {"--download": {"action": "store_true", "help": "fetch missing data sets"}}

@@ -33,8 +33,8 @@ def _read(
 
 def search(
     frame: pd.DataFrame, papers: Papers, known: np.ndarray, seed: int
-) -> tuple[np.ndarray, Review]:
-    """Screen with no setting; also return the finished search."""
+) -> np.ndarray:
+    """Screen with no setting."""
     y = np.isin(np.arange(len(frame)), known) * papers.truth
     review = Review(make_pu_pipeline(random_state=seed), frame, y, random_state=seed)
 
@@ -42,18 +42,18 @@ def search(
         review.record({row: papers.truth[row] for row in answered if not y[row]})
         return review.suggest(n).to_numpy()
 
-    return _read(papers, known, offer), review
+    return _read(papers, known, offer)
 
 
 def skpuot(papers: Papers, known: np.ndarray, seed: int) -> np.ndarray:
     """`Review` on the raw frame."""
-    return search(papers.frame, papers, known, seed)[0]
+    return search(papers.frame, papers, known, seed)
 
 
 def embeddings(papers: Papers, known: np.ndarray, seed: int) -> np.ndarray:
     """The same, with a column of embeddings beside the text."""
     frame = papers.frame.assign(embedding=list(papers.embeddings))
-    return search(frame, papers, known, seed)[0]
+    return search(frame, papers, known, seed)
 
 
 def asreview(papers: Papers, known: np.ndarray, seed: int) -> np.ndarray:

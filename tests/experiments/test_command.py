@@ -165,6 +165,17 @@ def test_the_code_is_what_the_measure_reaches(edited, counts, tmp_path, monkeypa
     assert (digests._digest_from.__wrapped__(*arguments) != before) == counts
 
 
+def test_the_domains_renew_one_method(data_home, quick, capsys):
+    fits = quick("domains", "--methods", "logistic")["domains"]
+    assert fits["method"].tolist() == ["logistic"]
+    assert "| Logistic regression |" in capsys.readouterr().out
+
+
+def test_the_domains_large_fit_has_a_table(quick, capsys):
+    quick("domains", "--parts", "scale")
+    assert "| 200    | 300  |" in capsys.readouterr().out
+
+
 def test_two_processes_print_the_same(capsys):
     flags = ["searches", "--quick", "--parts", "useless", "--draws", "2"]
     command.main(flags)

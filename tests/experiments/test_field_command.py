@@ -6,6 +6,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import approx_fprime
 
+from experiments import readme
+from experiments.common import command
 from experiments.field import (
     Draw,
     files,
@@ -77,6 +79,15 @@ def test_a_changed_file_is_measured_again(field_data, quick):
     assert quick("field", *flags)["logistic"]["score"].item() < before / 2
 
 
+def test_a_task_that_is_newly_set_aside_is_stored_once(field_data, tmp_path):
+    flags = ["field", "--data", str(field_data), "--output", str(tmp_path)]
+    flags += ["--parts", "logistic", "--tasks", "b 30", "--draws", "1"]
+    command.main(flags)
+    (field_data / "tables/a.csv").unlink()
+    command.main(flags)
+    assert pd.read_csv(tmp_path / "field_logistic.csv")["set_aside"].tolist() == [True]
+
+
 def test_a_folder_without_data_is_named(tmp_path, quick, capsys):
     assert not quick("field", "--data", tmp_path, "--parts", "skpuot")
     assert f"{tmp_path} has no files" in capsys.readouterr().err
@@ -107,7 +118,7 @@ def test_the_figures_on_the_prior():
     ]
 
 
-def test_the_set_aside_figures_leave_out_the_tuned_tasks():
+def test_the_readme_leaves_out_the_tuned_tasks(monkeypatch):
     fits = pd.DataFrame(
         {"suite": "tables", "task": list("abc"), "stamp": 1, "seed": 0}
         | {"source": list("abc"), "set_aside": [True, True, False]}
@@ -115,11 +126,12 @@ def test_the_set_aside_figures_leave_out_the_tuned_tasks():
         | {"prior": 0.2, "low": 0.05, "high": 0.3}
         | {"score_by_guide": [0.1, 0.1, 0.9], "f1": 0.5, "f1_by_guide": [0.6, 0.6, 0]}
     )
-    figures = report.set_aside_figures({"skpuot": fits}, "tables")
-    assert list(figures.values()) == [
-        *("0.300", "2.00", "100%", "3.00"),
-        *("+0.200 ± 0.100", "-0.100 ± 0.000"),
-    ]
+    monkeypatch.setattr(readme, "SUITES", {"tables": "Tables"})
+    results = {"skpuot": fits, "forest": fits.assign(score=[0.1, 0.1, 1])}
+    assert list(readme._ranking(results)) == [["Tables", "0.300", "Forest 0.100"]]
+    assert next(readme._counts(results))[1] == "2.00"
+    gains = report.transport(fits.query("set_aside"))
+    assert list(gains.values()) == ["+0.200 ± 0.100", "-0.100 ± 0.000"]
 
 
 def test_the_guide_alone_labels_as_many_rows_as_transport():

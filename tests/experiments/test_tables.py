@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from sklearn.metrics import f1_score
 
 from experiments import tasks
-from experiments.paper import fits, group_figure, report, summary
+from experiments.paper import fits, group_figure, report
 from experiments.tasks import TASKS
 from skpuot.datasets._catalog import CATALOG
 
@@ -43,21 +43,21 @@ def data(tmp_path, monkeypatch):
 
 
 def test_quick_mode_fills_every_kind_of_row(data, quick, capsys):
-    cells = quick("tables")["tables"].set_index(summary.CELL).xs(1.0, level=2)
+    cells = quick("tables")["tables"].set_index(fits.CELL).xs(1.0, level=2)
     printed = capsys.readouterr()
     assert cells.loc[("pageblocks", "W 0"), "accuracy"] > 0.95
     assert "| 92.2 " in printed.out  # As published.
     assert (cells.loc["SURF C to SURF W"].loc[list(fits.METHODS), "draws"] == 1).all()
     across = cells.loc["SURF C to DeCAF D", "accuracy"]
     assert "W 0" not in across
-    assert across[summary.HINDSIGHT] >= across["GW 0"]
+    assert across[fits.HINDSIGHT] >= across["GW 0"]
     assert "Put office_caltech_decaf_caltech.npz" in printed.err
     assert (data / "quick/group_constraints.png").read_bytes()[1:4] == b"PNG"
 
 
 def test_changed_data_runs_again(data, quick, monkeypatch):
     factors, run = [], fits.run
-    monkeypatch.setattr(fits, "run", lambda x: factors.append(x.prior_factor) or run(x))
+    monkeypatch.setattr(fits, "run", lambda *x: factors.append(x[2]) or run(*x))
     quick("tables", *FEW)
     quick("tables", *FEW)
     assert factors == [0.8, 0.9, 1.0, 1.1]  # 1.2 x 0.898 is above 1.
@@ -78,17 +78,17 @@ def test_the_readmes_command(data, monkeypatch, capsys):
 @pytest.mark.parametrize("method", ["PUSB", "W 0", "GW 0"])
 def test_hidden_labels_do_not_steer_the_result(method, data, monkeypatch):
     task = replace(TASKS["SURF C to SURF W"], n_positive=20, n_unlabeled=40)
-    fit, draw = fits.Fit(task, method, 1.0, 0), task.draw(0)
-    accuracy = fits.run(fit)["accuracy"]
+    fit, draw = (task, method, 1.0, 0), task.draw(0)
+    accuracy = fits.run(*fit)["accuracy"]
     flipped = replace(draw, y_true=1 - draw.y_true)
     monkeypatch.setattr(tasks.Task, "draw", lambda *_: flipped)
-    assert fits.run(fit)["accuracy"] == pytest.approx(1 - accuracy)
+    assert fits.run(*fit)["accuracy"] == pytest.approx(1 - accuracy)
 
 
 @pytest.mark.parametrize("prior", [0.1, 0.7])
 def test_trivial_baselines_match_a_simulation(prior):
     task = replace(TASKS["usps"], prior=prior, n_unlabeled=100)
-    cells = pd.DataFrame(summary.trivial_rows(task)).set_index("method")
+    cells = pd.DataFrame(fits.trivial_rows(task)).set_index("method")
     truth = np.tile(np.arange(100) < round(100 * prior), (500, 1))
     for method, found in [
         ("Majority", np.full_like(truth, prior > 0.5)),
@@ -121,6 +121,6 @@ def test_group_constraints_move_each_row_whole():
 
 
 def test_predictions_on_fresh_rows_are_as_good_as_on_u(data_home, quick):
-    (row,) = quick("new_rows", "--draws", 2)["new_rows"].itertuples()
+    row = quick("new_rows", "--draws", 2)["new_rows"].mean(numeric_only=True)
     assert row.transduction > 0.9
     assert row.fresh > row.transduction - 0.03

@@ -3,6 +3,97 @@
 It writes 5 GB into a temporary folder. Each fit runs in a new process.
 """
 
-from experiments.benchmarks.large_pool._fits import run
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import process_time
+from types import SimpleNamespace
 
-__all__ = ["run"]
+import numpy as np
+import pandas as pd
+from sklearn.metrics import pairwise_distances
+
+from experiments.benchmarks._problems import duality_gap
+from experiments.benchmarks.large_pool._files import PRIOR, write_pool
+from experiments.common import with_peak_memory
+from skpuot import PartialWPU
+from skpuot.datasets import make_pu_blobs
+
+WORKER_MEMORY = "1.5GB"
+# Past this size, the check in float64 would take longer than the fit.
+MAX_CHECKED_ROWS = 1_000_000
+OF_SOLUTION = "reward_", "potentials_", "capacities_", "relaxed_cost_"
+
+
+def load_compiled_code() -> None:
+    PartialWPU(PRIOR, guide=None).fit(
+        *make_pu_blobs(100, 10_000, prior=PRIOR, random_state=0)[:2]
+    )
+
+
+def measure(X: object, y: object, cpu_seconds: Callable[[], float]) -> dict:
+    start = cpu_seconds()
+    model = PartialWPU(PRIOR, guide=None).fit(X, y)
+    return {
+        "cpu_seconds": cpu_seconds() - start,
+        "solution": {name: getattr(model, name) for name in OF_SOLUTION},
+    }
+
+
+def from_memory_map(folder: Path) -> dict:
+    load_compiled_code()
+    X, y = np.load(folder / "X.npy", mmap_mode="r"), np.load(folder / "y.npy")
+    return measure(X, y, process_time) | {"mapped_gb": X.nbytes / 1e9}
+
+
+def from_parquet(folder: Path) -> dict:
+    import dask.dataframe as dd
+    from distributed import Client
+
+    load_compiled_code()
+    with Client(
+        host="127.0.0.1",
+        dashboard_address=None,
+        n_workers=2,
+        threads_per_worker=1,
+        memory_limit=WORKER_MEMORY,
+    ) as client:
+        client.run(load_compiled_code)
+        table = dd.read_parquet(folder / "table")
+        figures = measure(
+            table.drop(columns="known"),
+            table["known"],
+            lambda: process_time() + sum(client.run(process_time).values()),
+        )
+        peaks = client.run(
+            lambda dask_worker: max(dask_worker.monitor.quantities["memory"])
+        )
+    return figures | {"mapped_gb": 0, "worker_gb": max(peaks.values()) / 1e9}
+
+
+def compare(n_positive: int, n_unlabeled: int) -> list[dict]:
+    """Both fits of one pool, the first one's duality gap, and their difference."""
+    with TemporaryDirectory() as name:
+        write_pool(folder := Path(name), n_positive, n_unlabeled)
+        sources = {"memory map": from_memory_map, "Parquet": from_parquet}
+        rows = [
+            {"source": source, "unlabeled": n_unlabeled} | with_peak_memory(fit, folder)
+            for source, fit in sources.items()
+        ]
+        first, second = (SimpleNamespace(**row.pop("solution")) for row in rows)
+        if n_unlabeled <= MAX_CHECKED_ROWS:
+            X, y = np.load(folder / "X.npy"), np.load(folder / "y.npy")
+            P, U = X[y == 1], X[y == 0]
+            rows[0]["gap"] = duality_gap(first, P, U, pairwise_distances)
+        rows[1]["gap"] = abs(second.relaxed_cost_ / first.relaxed_cost_ - 1)
+    for row in rows:
+        row["caller_gb"] = row.pop("peak_gb") - row.pop("mapped_gb")
+    return rows
+
+
+def run(quick: bool = False) -> pd.DataFrame:
+    n_positive, sizes = (50, [3000]) if quick else (1000, [1_000_000, 10_000_000])
+    table = pd.DataFrame([row for n in sizes for row in compare(n_positive, n)])
+    table = table.sort_values("source", key=lambda x: x != "memory map", kind="stable")
+    order = ["source", "unlabeled", "cpu_seconds", "caller_gb", "worker_gb"]
+    return table[[*order, "gap"]]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from experiments.common import Case, Options, Part, grid
+from experiments.common import Case, Options, Part, over
 from experiments.field import Task, find_tasks
 from experiments.field.searches import (
     ablation,
@@ -31,10 +31,6 @@ def on(
     ]
 
 
-def made_up(options: Options) -> list[Case]:
-    return grid(seed=range(options.draws))
-
-
 PAGE = "docs/results/searches.md"
 PARTS = {
     "one_fit": Part(measures.one_fit, on(ALL_SUITES), draws=2),
@@ -46,9 +42,9 @@ PARTS = {
     "learning": Part(measures.learning, on(("screening",))),
     "linear": Part(measures.linear, on(("screening",), is_peer=True), draws=3),
     "abstracts": Part(abstracts.abstracts, abstracts.cases, draws=5),
-    "useless": Part(measures.useless, made_up, draws=400),
-    "reasons": Part(measures.reasons, made_up, draws=5),
+    "useless": Part(measures.useless, over(), draws=400),
+    "reasons": Part(measures.reasons, over(), draws=5),
     "pace": Part(costs.pace, on(FAIR_SUITES, costs.is_large)),
-    "journal": Part(costs.journal, made_up),
+    "journal": Part(costs.journal, over()),
 }
 tables = report.tables

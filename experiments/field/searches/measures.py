@@ -1,17 +1,17 @@
 """The simulated searches. The hidden labels reach a method only as its answers."""
 
 import math
-import warnings
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pandas as pd
 
+from experiments.common import with_warnings
 from experiments.field.searches import peers
 from experiments.field.searches.replay import FixedRanking
 from experiments.field.suites import TABLE_POSITIVES, Draw, Task
-from skpuot import BiasedPositivesWarning, PartialWPU, Review, make_pu_pipeline
+from skpuot import PartialWPU, Review, make_pu_pipeline
 
 RECALL = CONFIDENCE = 0.95
 SHORTLIST_RECALL, KNOWN_PAPERS, N_ROUNDS = 0.9, 10, 50
@@ -64,10 +64,8 @@ def rows_to_recall(labels: np.ndarray, n_hidden: int, recall: float) -> int:
 
 def count_figures(review: Review, n_hidden: int, prefix: str) -> dict:
     """The estimate as a multiple of the truth, and what it warned of."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        estimate = review.estimate()
-    is_biased = [w.category is BiasedPositivesWarning for w in caught]
+    estimate, raised = with_warnings(review.estimate)
+    is_biased = [name == "BiasedPositivesWarning" for name in raised]
     return {
         f"{prefix}_ratio": max(estimate.count, 1) / max(n_hidden, 1),
         f"{prefix}_covered": estimate.low <= n_hidden <= estimate.high,

@@ -1,7 +1,5 @@
 """Other ways to read a pool and to stop. An order lists rows of U by position."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy.stats import hypergeom
 from sklearn.linear_model import LogisticRegression
@@ -9,30 +7,16 @@ from sklearn.linear_model import LogisticRegression
 from experiments.field.suites import Draw
 
 
-def read_until(
-    draw: Draw, recall: float, next_rows: Callable[[np.ndarray], np.ndarray]
-) -> np.ndarray:
-    """Read batches until `recall` is reached; `next_rows` gets the order so far."""
-    order, n_wanted = np.empty(0, int), recall * draw.y_true[draw.y == 0].sum()
-    while draw.y_true[order].sum() < n_wanted:
-        order = np.append(order, next_rows(order))
-    return order
-
-
-def _unread(draw: Draw, order: np.ndarray) -> np.ndarray:
-    return np.setdiff1d(np.flatnonzero(draw.y == 0), order)
-
-
 def refitted_linear(draw: Draw, batch: int, recall: float) -> np.ndarray:
     """Balanced logistic regression of the positives so far against all other rows."""
-
-    def next_rows(order: np.ndarray) -> np.ndarray:
-        y, rows = draw.y.copy(), _unread(draw, order)
+    order, n_wanted = np.empty(0, int), recall * draw.y_true[draw.y == 0].sum()
+    while draw.y_true[order].sum() < n_wanted:
+        y, unread = draw.y.copy(), np.setdiff1d(np.flatnonzero(draw.y == 0), order)
         y[order] = draw.y_true[order]
         model = LogisticRegression(class_weight="balanced").fit(draw.X, y)
-        return rows[np.argsort(-model.decision_function(draw.X[rows]))[:batch]]
-
-    return read_until(draw, recall, next_rows)
+        best = np.argsort(-model.decision_function(draw.X[unread]))[:batch]
+        order = np.append(order, unread[best])
+    return order
 
 
 def hypergeometric_rule(

@@ -1,6 +1,7 @@
 """The tables of docs/results/searches.md."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -40,24 +41,16 @@ def _groups(results: Results, part: str) -> Iterator[tuple[str, str, pd.DataFram
 
 def counts(results: Results) -> Lines:
     yield ["Suite", "Reviews", "Tasks", "Runs", "Factor", "Covered", "P called biased"]
-    kinds = [
-        ("one_fit", "none", "none"),
-        ("one_fit", "find", "{} to find"),
-        ("one_fit", "count", "{} to count"),
-        ("mixed", "mixed", "{} of each, by turns"),
-    ]
-    for wanted in SUITES:
-        for part, key, text in kinds:
-            for suite, split, runs in _groups(results, part):
-                if suite == wanted:
-                    # Only reviews can show a bias.
-                    biased = f"{runs[f'{key}_biased'].mean():.0%}" * (key != "none")
-                    yield [
-                        *(SUITES[suite], text.format(N_COUNTED[suite]), split),
-                        *(str(len(runs)), factor_off(runs[f"{key}_ratio"])),
-                        f"{runs[f'{key}_covered'].mean():.0%}",
-                        biased,
-                    ]
+    kinds = {"none": "none", "find": "{} to find", "count": "{} to count"}
+    kinds["mixed"] = "{} of each, by turns"
+    for wanted, (key, text) in product(SUITES, kinds.items()):
+        part = "mixed" if key == "mixed" else "one_fit"
+        for suite, split, runs in _groups(results, part):
+            if suite == wanted:
+                names = SUITES[suite], text.format(N_COUNTED[suite]), split
+                # Only reviews can show a bias.
+                biased = f"{runs[f'{key}_biased'].mean():.0%}" * (key != "none")
+                yield [*names, str(len(runs)), *_count_cells(runs, key), biased]
 
 
 def shortlists(results: Results) -> Lines:
@@ -134,10 +127,8 @@ def _split(runs: pd.DataFrame, *keys: str) -> Iterator[tuple[list[str], pd.DataF
 
 
 def _count_cells(runs: pd.DataFrame, prefix: str) -> list[str]:
-    return [
-        factor_off(runs[f"{prefix}_ratio"]),
-        f"{runs[f'{prefix}_covered'].mean():.0%}",
-    ]
+    ratios, covered = runs[f"{prefix}_ratio"], runs[f"{prefix}_covered"]
+    return [factor_off(ratios), f"{covered.mean():.0%}"]
 
 
 def people(results: Results) -> Lines:
@@ -182,15 +173,8 @@ def scarce(results: Results) -> Lines:
 
 
 def ablation(results: Results) -> Lines:
-    yield [
-        "Part",
-        "Measured on",
-        "Runs",
-        "Covered",
-        "Covered without it",
-        "Score",
-        "Score without it",
-    ]
+    figures = "Covered", "Covered without it", "Score", "Score without it"
+    yield ["Part", "Measured on", "Runs", *figures]
     for part, (situation, *_) in ABLATED.items():
         runs = results["ablation"][results["ablation"]["part"] == part]
         yield [

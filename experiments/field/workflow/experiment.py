@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from experiments.common import Case, Options, Part, Record, grid
+from experiments.common import Case, Options, Part, Record, over
 from experiments.field import Task, find_tasks
 from experiments.field.workflow import measures, report
 
@@ -33,6 +33,6 @@ PARTS = {
     "rankings": Part(partial(measure, measures.ranking), by_method, draws=3),
     "reviews": Part(partial(measure, measures.reviews), cases, draws=3),
     "sweeps": Part(partial(measure, measures.sweeps), cases),
-    "reasons": Part(measures.reasons, lambda o: grid(seed=range(o.draws)), draws=5),
+    "reasons": Part(measures.reasons, over(), draws=5),
 }
 tables = report.tables

@@ -7,17 +7,15 @@ from experiments.common import Results, Table, table_of
 
 def tables(results: Results) -> dict[str, Table]:
     """Each table for which there are results, by title."""
-    parts = {
-        summary: summary.__name__ for summary in (rankings, reviews, sweeps, reasons)
-    }
-    return {
-        summary.__name__: table_of(
-            summary(results[part]).reset_index(),
-            lambda x: format(x, ".1f" if x > 2 else ".3f"),
-        )
-        for summary, part in (parts | {methods: "rankings"}).items()
-        if part in results
-    }
+    found = {}
+    for summary in rankings, methods, reviews, sweeps, reasons:
+        part = "rankings" if summary is methods else summary.__name__
+        if part in results:
+            figures = summary(results[part]).reset_index()
+            found[summary.__name__] = table_of(
+                figures, lambda x: f"{x:.{1 if x > 2 else 3}f}"
+            )
+    return found
 
 
 def by_table(figures: pd.DataFrame) -> pd.DataFrame:
@@ -31,19 +29,16 @@ def by_table(figures: pd.DataFrame) -> pd.DataFrame:
 
 def rankings(results: pd.DataFrame) -> pd.DataFrame:
     def summarise(draw: pd.DataFrame) -> pd.Series:
-        errors = draw["estimate"] - draw["true"]
-        return pd.Series(
-            {
-                "True": draw["true"].mean(),
-                "Estimated": draw["estimate"].mean(),
-                "Absolute error": errors.abs().mean(),
-                "Rank correlation": draw["estimate"].corr(draw["true"], "spearman"),
-                "Regret": draw["true"].max() - draw["true"][draw["estimate"].idxmax()],
-                "Lift, relative error": (draw["lift"] / draw["true_lift"] - 1)
-                .abs()
-                .mean(),
-            }
-        )
+        true, estimate = draw["true"], draw["estimate"]
+        figures = {
+            "True": true.mean(),
+            "Estimated": estimate.mean(),
+            "Absolute error": abs(estimate - true).mean(),
+            "Rank correlation": estimate.corr(true, "spearman"),
+            "Regret": true.max() - true[estimate.idxmax()],
+            "Lift, relative error": abs(draw["lift"] / draw["true_lift"] - 1).mean(),
+        }
+        return pd.Series(figures)
 
     draws = results.set_index(["set_aside", "table", "seed", "method"])
     return by_table(draws.groupby(["set_aside", "table", "seed"]).apply(summarise))

@@ -1,13 +1,12 @@
 """What is measured on one draw. Hidden labels are used for scoring only."""
 
-import warnings
-
 import numpy as np
 from scipy.stats import zscore
 
+from experiments.common import with_warnings
 from experiments.paper.comparison import peers, problems
 from experiments.tasks import Draw, Floats
-from skpuot import PartialWPU, UncertainPriorWarning, prior_path
+from skpuot import PartialWPU, prior_path
 
 WRONG_SHARE = 0.1
 
@@ -35,9 +34,8 @@ def skpuot(name: str, size: str, seed: int) -> dict[str, float]:
     X, y = draw.X, draw.y
     plain = PartialWPU(draw.prior, guide=None, random_state=seed).fit(X, y)
     guided = PartialWPU(draw.prior, guide="auto", random_state=seed).fit(X, y)
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        unaided = PartialWPU(guide="auto", random_state=seed).fit(X, y)
+    unaided = PartialWPU(guide="auto", random_state=seed)
+    _, raised = with_warnings(unaided.fit, X, y)
     default = PartialWPU(unaided.prior_, guide=None, random_state=seed).fit(X, y)
     low, high = unaided.prior_interval_
     return {
@@ -49,7 +47,7 @@ def skpuot(name: str, size: str, seed: int) -> dict[str, float]:
         "prior error": abs(unaided.prior_ - draw.prior),
         "coverage": low <= draw.prior <= high,
         "width": high - low,
-        "warned": any(x.category is UncertainPriorWarning for x in caught),
+        "warned": "UncertainPriorWarning" in raised,
         "guided calibration": _calibration_error(guided, draw),
         "plain calibration": _calibration_error(plain, draw),
         "unaided calibration": _calibration_error(unaided, draw),
