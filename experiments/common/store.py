@@ -77,7 +77,7 @@ class Store:
             return
         self.rows, draft = rows, self.path.with_suffix(".draft")
         table = self.frame().join(pd.DataFrame(self.rows, columns=MADE_BY))
-        table.to_csv(draft, index=False, float_format="%.7g", lineterminator="\n")
+        table.to_csv(draft, index=False, float_format=_rounded, lineterminator="\n")
         draft.replace(self.path)
 
 
@@ -89,6 +89,11 @@ def _read(path: Path) -> list[Record]:
     except ValueError as error:
         raise DataError(f"{path} is damaged; mend or delete it: {error}") from error
     return table.to_dict("records")
+
+
+def _rounded(value: float) -> str:
+    """With its point, so that a column of whole floats is read back as floats."""
+    return repr(float(f"{value:.7g}"))
 
 
 def _name(row: Record, columns: Iterable[str]) -> tuple:

@@ -182,7 +182,7 @@ def test_fresh_rows_are_compared_task_by_task():
 
 
 def test_made_up_cases_are_stored_and_reported(quick, monkeypatch, capsys):
-    cases = {"Sum": (lambda n_positive, seed: n_positive + seed, (100,))}
+    cases = {"Sum": (lambda n_positive, seed: float(n_positive + seed), (100,))}
     monkeypatch.setattr(made_up, "CASES", cases)
     quick("field", "--parts", "made_up", "--draws", 10)
     assert "| 104.500 | 109.000 |" in capsys.readouterr().out
