@@ -85,6 +85,7 @@ def run(name: str, options: Options, output: Path | None) -> None:
     cases = {} if options.stored else measure(name, options, folder, pictures)
     results = read_results(name, folder, cases, options.threads)
     tables = make_tables(name, results)
+    print(load(name).__doc__.strip(), end="\n\n")
     for title, table in tables.items():
         print(f"## {title}\n\n{markdown(table)}\n")
     if not tables:

@@ -215,7 +215,7 @@ def _count(flags: pd.Series) -> str:
 
 
 def warned(fits: pd.DataFrame) -> Cells:
-    raised = fits["warnings"].fillna("").str
+    raised = fits["warnings"].astype(object).fillna("").str
     is_uncertain = raised.contains("UncertainPriorWarning")
     errors = np.log(fits["prior"] / fits.get("true_prior", np.nan)).abs()
     is_easy = errors.notna() & (fits["score"] >= WELL_SEPARATED)

@@ -13,7 +13,9 @@ from experiments.common import ROOT, Case, Part, command, digests, table_of
 @pytest.fixture
 def toy(tmp_path, monkeypatch):
     """Each call's score is its number. `edit` changes a file of skpuot."""
-    toy = SimpleNamespace(PAGE="page.md", calls=[], setting=1, fault={})
+    toy = SimpleNamespace(
+        PAGE="page.md", __doc__="A toy.", calls=[], setting=1, fault={}
+    )
 
     def measure(method, seed, setting):
         if fault := toy.fault.get((method, seed)):
