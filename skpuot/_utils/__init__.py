@@ -11,8 +11,10 @@ from skpuot._utils._containers import (
 )
 from skpuot._utils._distances import metric_distances
 from skpuot._utils._labels import (
+    CLEAR_MAJORITY,
     PULabels,
     check_reviewed,
+    check_row_order,
     parse_labels,
     read_labels,
     read_reviewed_labels,
@@ -28,8 +30,6 @@ from skpuot._utils._partitions import (
     warn_caller,
 )
 from skpuot._utils._pu_data import PUData, as_counts, read_data
-from skpuot._utils._roles import CLEAR_MAJORITY
-from skpuot._utils._row_order import check_row_order
 from skpuot._utils._rows import (
     column_quantiles,
     group_equal_rows,

@@ -11,11 +11,11 @@ from sklearn.base import BaseEstimator
 from skpuot._utils._containers import column_names
 from skpuot._utils._labels import (
     check_reviewed,
+    check_row_order,
     parse_labels,
     read_reviewed_labels,
 )
 from skpuot._utils._partitions import Partitions
-from skpuot._utils._row_order import check_row_order
 from skpuot._utils._validation import (
     BoolArray,
     FloatArray,

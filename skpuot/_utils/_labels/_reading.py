@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import column_or_1d
 
-from skpuot._utils._roles import POSITIVE_WORDS, positive_class, spelling
+from skpuot._utils._labels._roles import POSITIVE_WORDS, positive_class, spelling
 from skpuot._utils._validation import BoolArray, FloatArray
 
 _WHAT_TO_PASS = (
