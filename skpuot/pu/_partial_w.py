@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from os import PathLike
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from joblib import Memory
@@ -174,6 +174,12 @@ class PartialWPU(BasePU):
     >>> model.predict([[0.05], [5.5]])
     array([1, 0])
     """
+
+    # Asked for by the class, since skops cannot store what `set_fit_request` leaves.
+    __metadata_request__fit: ClassVar = dict.fromkeys(
+        ["sample_weight", "groups", "reviewed"], True
+    )
+    __metadata_request__score: ClassVar = {"sample_weight": True, "reviewed": True}
 
     def __init__(
         self,

@@ -1,9 +1,7 @@
 """The front door for raw tables."""
 
-from inspect import signature
 from typing import Any
 
-from sklearn import config_context
 from sklearn.pipeline import Pipeline
 
 from skpuot.preprocessing import TableEncoder
@@ -23,8 +21,7 @@ def make_pu_pipeline(prior: float | str = "auto", **params: Any) -> Pipeline:
     prior : float or "auto", default="auto"
         Share of positives among the unlabeled rows, in (0, 1].
     **params
-        Other parameters of :class:`PartialWPU`. Here `guide` defaults to "auto", and
-        `memory` caches the encoder too.
+        Other parameters of :class:`PartialWPU`. Here `memory` caches the encoder too.
 
     Returns
     -------
@@ -45,12 +42,7 @@ def make_pu_pipeline(prior: float | str = "auto", **params: Any) -> Pipeline:
     >>> int(model["pu"].transduction_[y == 0].sum())
     30
     """
-    params.setdefault("guide", "auto")
     model = PartialWPU(prior, **params)
-    metadata = set(signature(model.fit).parameters) - {"X", "y"}
-    with config_context(enable_metadata_routing=True):
-        model.set_fit_request(**dict.fromkeys(metadata, True))
-        model.set_score_request(sample_weight=True)
     # A global transform_output="pandas" would refuse the sparse rows of free text.
     encoder = TableEncoder().set_output(transform="default")
     memory = model.memory and as_memory(model.memory)
