@@ -5,10 +5,11 @@ from types import ModuleType as _ModuleType
 
 from skpuot._storage import restore_old_names as _restore_old_names
 from skpuot.inspection import explain
-from skpuot.preprocessing import IdentifierWarning, TableEncoder
+from skpuot.preprocessing import TableEncoder
 from skpuot.pu import (
     AmbiguousMatchWarning,
     BiasedPositivesWarning,
+    IdentifierWarning,
     PartialGWPU,
     PartialWPU,
     PriorEstimate,

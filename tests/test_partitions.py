@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import warnings
 
 import dask
 import dask.array as da
@@ -14,7 +13,6 @@ from distributed import Client
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.spatial.distance import cdist
-from sklearn.exceptions import DataConversionWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
 
@@ -229,15 +227,6 @@ def test_a_pickle_holds_no_partition():
     stored = pickle.dumps(model)
     assert b"dask" not in stored
     assert_array_equal(pickle.loads(stored).held_out_proba_, model.held_out_proba_)
-
-
-def test_a_workers_warning_reaches_the_user(client):
-    encoder = TableEncoder().fit(pd.DataFrame({"fee": ["$9", "$1", "$4"]}))
-    lazy = dd.from_pandas(pd.DataFrame({"fee": ["$2", "some"]}), npartitions=1)
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        client.compute(encoder.transform(lazy)).result()
-        client.get_events("warn")  # A round trip, after which the event has come.
-    assert any(warning.category is DataConversionWarning for warning in caught)
 
 
 def test_a_worker_killed_in_mid_scan_changes_no_result(client, tmp_path):

@@ -16,6 +16,7 @@ from skpuot._utils._labels import (
     read_reviewed_labels,
 )
 from skpuot._utils._partitions import Partitions
+from skpuot._utils._row_notes import blank_rows, noted_groups
 from skpuot._utils._validation import (
     BoolArray,
     FloatArray,
@@ -31,7 +32,8 @@ from skpuot._utils._validation import (
 class PUData:
     """P and U in one matrix, with the user's two labels.
 
-    A reviewed row belongs to U, and is either confirmed or refuted as a positive.
+    A reviewed row belongs to U, and is either confirmed or refuted as a positive. A
+    blank row has no value at all, and no weight.
     """
 
     X: Matrix
@@ -41,6 +43,7 @@ class PUData:
     is_labeled: BoolArray
     is_confirmed: BoolArray
     is_refuted: BoolArray
+    is_blank: BoolArray
     groups: IndexArray | None
     column_names: list[Any]
 
@@ -52,7 +55,7 @@ class PUData:
     def held_part(self) -> Self:
         """Return P, the reviews and the sample of U that `Partitions` keep at hand."""
         rows = self.X.held_rows
-        names = "weights", "is_labeled", "is_confirmed", "is_refuted"
+        names = "weights", "is_labeled", "is_confirmed", "is_refuted", "is_blank"
         of_rows = {name: getattr(self, name)[rows] for name in names}
         groups = None if self.groups is None else self.groups[rows]
         return replace(self, X=self.X.held, groups=groups, **of_rows)
@@ -80,7 +83,9 @@ def read_data(
     )
     rows = (read_rows if in_partitions else check_rows)(estimator, X, reset=True)
     n_rows = rows.shape[0]
-    weights = check_sample_weight(sample_weight, n_rows)
+    is_blank = blank_rows(X, rows)
+    weights = check_sample_weight(sample_weight, n_rows) * ~is_blank
+    groups = noted_groups(X, y) if groups is None else groups
     is_reviewed = check_reviewed(reviewed, n_rows)
     estimator._has_reviews = bool(is_reviewed.any())  # A scorer then needs their mask.
     classes, positive, is_positive = (
@@ -107,6 +112,7 @@ def read_data(
         is_labeled,
         is_confirmed=is_reviewed & is_positive,
         is_refuted=is_reviewed & ~is_positive,
+        is_blank=is_blank,
         groups=None if groups is None else _number_groups(groups, n_rows),
         column_names=column_names(X, rows.shape[1]),
     )

@@ -29,6 +29,7 @@ from skpuot._utils import (
     read_rows,
     take_rows,
 )
+from skpuot._utils._row_notes import blank_rows
 from skpuot.pu._base import BasePU, TrainingScores
 from skpuot.pu._ground_cost import refuse_empty
 from skpuot.pu._prior import allowed_by_reviews, check_given_prior, learn_prior
@@ -375,7 +376,7 @@ class PartialWPU(BasePU):
             if self._extension is None:
                 margins = extension.held_out_margins(of_all=True)
         self._held_out = HeldOut(
-            margins - self._rule.cut,
+            self._lower_blanks(margins - self._rule.cut, data.is_blank),
             extension.independent_positives(),
             guide.own_fold_scores() if guide else None,
             fingerprint(data.X),
@@ -384,6 +385,8 @@ class PartialWPU(BasePU):
     def _score_open_rows(self) -> None:
         if (extension := getattr(self, "_extension", None)) is not None:
             margins = extension.held_out_margins(of_all=True) - self._rule.cut
+            known = self._held_out.margins
+            margins = np.where(np.isnan(known), margins, known)
             self._held_out = replace(self._held_out, margins=margins)
             self._extension = None
 
@@ -393,7 +396,14 @@ class PartialWPU(BasePU):
         return self._held_out.all_margins(lambda: self._rule(X, self.n_jobs))
 
     def _margin(self, X: ArrayLike) -> FloatArray:
-        return self._rule(read_rows(self, X, reset=False), self.n_jobs)
+        if not is_partitioned(X) and getattr(X, "shape", [None])[0] == 0:
+            return np.empty(0)
+        rows = read_rows(self, X, reset=False)
+        return self._lower_blanks(self._rule(rows, self.n_jobs), blank_rows(X, rows))
+
+    def _lower_blanks(self, margins: FloatArray, is_blank: BoolArray) -> FloatArray:
+        """Give the rows with no value at all a margin below all that fit saw."""
+        return np.where(is_blank, self.calibration_[0, 0], margins)
 
     def _training_scores(self, X: ArrayLike, is_labeled: BoolArray) -> TrainingScores:
         margins = self._held_out_margins(check_rows(self, X, reset=False))

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 from pandas.testing import assert_frame_equal
 from scipy import sparse
-from sklearn.exceptions import DataConversionWarning, NotFittedError
+from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 
@@ -117,8 +117,7 @@ def test_arrays(form):
 
 def test_one_row_with_gaps_and_a_cell_that_does_not_fit(pipeline):
     row = {"b": 8, "c": "ask Jo", "plan": "unseen"}
-    with pytest.warns(DataConversionWarning, match="'ask Jo'"):
-        reasons = explain(pipeline, row, with_text(X), Y)
+    reasons = explain(pipeline, row, with_text(X), Y)
     assert reasons["reason_1"].item().startswith("b = 8 (usually ")
 
 

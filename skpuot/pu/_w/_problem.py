@@ -70,7 +70,7 @@ class Problem:
         data = self.data
         is_positive = data.is_labeled.copy()
         is_positive[solution.selection.found] = True
-        if (is_new := ~data.is_labeled & (data.weights == 0)).any():
+        if (is_new := ~data.is_labeled & ~data.is_blank & (data.weights == 0)).any():
             margins = self.extend(solution, training).held_out_margins(of_all=True)
             is_positive[is_new] = margins[is_new] > 0
         return (is_positive | data.is_confirmed) & ~data.is_refuted
