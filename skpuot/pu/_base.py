@@ -145,24 +145,20 @@ class BasePU(ClassifierMixin, Stored, BaseEstimator, ABC):
         X: ArrayLike,
         y: Any = None,
         sample_weight: ArrayLike | None = None,
-        *,
-        groups: ArrayLike | None = None,
-        reviewed: ArrayLike | None = None,
+        **params: Any,
     ) -> NDArray[Any]:
         """Fit, and return `transduction_`.
 
         Parameters
         ----------
-        X, y, sample_weight, groups, reviewed
-            As for `fit`. Only `PartialWPU` takes `groups`.
+        X, y, sample_weight, **params
+            As for `fit`.
 
         Returns
         -------
         ndarray of shape (n_samples,)
             A label for every training row.
         """
-        given = {"groups": groups, "reviewed": reviewed}
-        params = {name: value for name, value in given.items() if value is not None}
         self.fit(X, y, sample_weight=sample_weight, **params)
         return self.transduction_.copy()
 
