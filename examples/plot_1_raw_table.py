@@ -3,8 +3,8 @@ Rank the rows of a raw table
 ============================
 
 A hundred customers are known to be leaving. Which of the other 3,000 are too?
-`skpuot.make_pu_pipeline` takes the table as it is: numbers, categories, dates, text
-and gaps.
+`skpuot.make_pu_pipeline` takes the table as it is: identifiers, numbers, categories,
+dates, text and gaps.
 """
 
 # %%
@@ -15,7 +15,6 @@ from skpuot import make_pu_pipeline
 from skpuot.datasets import make_pu_table
 
 X, y, y_true = make_pu_table(n_positive=100, n_unlabeled=3000, random_state=0)
-X = X.set_index("customer_id")
 X.head()
 
 # %%

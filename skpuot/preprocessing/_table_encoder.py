@@ -1,9 +1,7 @@
 """Raw tables as numbers."""
 
-import warnings
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from copy import copy
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,27 +9,29 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import Bunch, Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skpuot._storage import Stored
 from skpuot._utils import (
+    BoolArray,
     FloatArray,
     Matrix,
     check_row_order,
+    column_quantiles,
     is_partitioned,
     map_partitions,
-    warn_caller,
 )
-from skpuot.preprocessing._encodings import (
-    encode_columns,
-    fit_columns,
-    name_feature,
-)
+from skpuot._utils._row_notes import add_notes, find_group_key, rarer_rows, read_key
+from skpuot.preprocessing._cells import Rules
+from skpuot.preprocessing._encodings import encode_columns, fit_columns
+from skpuot.preprocessing._gaps import fill_gaps, fit_fillers
 from skpuot.preprocessing._tables import (
     as_table,
+    check_keys,
+    check_layout,
     distinct_names,
+    find_blank_rows,
     has_names,
     is_one_row,
     is_table,
@@ -40,38 +40,28 @@ from skpuot.preprocessing._tables import (
 
 _MAX_DENSE_COLUMNS, _MAX_DENSE_CELLS = 500, 100_000_000
 _N_ROWS_FOR_FILLS = 10_000
-_FORMATS = ["csr", "csc"]
-# An output column: its source, its kind and its term.
-_Feature = tuple[int, str, str]
-
-
-class IdentifierWarning(UserWarning):
-    """A column that names rows, rather than describes them, was dropped.
-
-    A table sorted by label leaks through such a column. To keep it for yourself, make
-    it the frame's index.
-
-    Examples
-    --------
-    >>> import warnings
-    >>> from skpuot import IdentifierWarning
-    >>> with warnings.catch_warnings():
-    ...     warnings.simplefilter("ignore", IdentifierWarning)
-    """
+_NAMES = {
+    "number": "{0}",
+    "date": "{0}",
+    "derived": "{0} ({1})",
+    "missing": "{0} is missing",
+    "level": "{0} = {1}",
+    "word": "{0} has {1}",
+}
 
 
 class TableEncoder(TransformerMixin, Stored, BaseEstimator):
     """Turn a raw table into numbers: the first step of :func:`make_pu_pipeline`.
 
     Numbers and dates are standardised, categories are one-hot, free text becomes
-    TF-IDF of words and word pairs, and identifiers are dropped. No encoding depends on
-    the labels. Arrays of numbers and sparse matrices only have their gaps filled.
+    TF-IDF of words and word pairs, and identifiers are dropped. Arrays of numbers and
+    sparse matrices only have their gaps filled.
 
     A Dask frame or array gives a Dask frame or array. Its encodings are learned from a
     random sample, with up to 100,000 rows of each label so that all of P is seen.
 
-    Each column gets one kind and one format in `fit`. A cell that does not fit them
-    counts as a gap, with a ``DataConversionWarning`` that shows it.
+    Each column gets one kind and one format in `fit`. A stray cell that does not fit
+    them is a gap. A column that cannot be read, then or later, is refused by name.
 
     Parameters
     ----------
@@ -82,7 +72,9 @@ class TableEncoder(TransformerMixin, Stored, BaseEstimator):
     ----------
     column_kinds_ : dict
         What each column of a table was taken for: "number", "date", "category",
-        "text", "vector" or "identifier". It is empty for an array.
+        "tags", "text", "vector" or "identifier". It is empty for an array.
+    dropped_columns_ : list of str
+        The columns that give no output: identifiers, and empty or constant ones.
     sources_ : ndarray of shape (n_features_out,)
         For each output column, the position of the input column behind it.
     kinds_ : ndarray of shape (n_features_out,)
@@ -95,7 +87,7 @@ class TableEncoder(TransformerMixin, Stored, BaseEstimator):
     encodings_ : list of Bunch
         A table's fitted columns. Their contents are not part of the API.
     fills_ : ndarray of shape (3, n_features_in_) or None
-        What replaces minus infinity, NaN and infinity in a dense array.
+        A dense array's least, median and greatest values, which bound infinities.
     n_features_in_ : int
         Number of columns seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features_in_,)
@@ -109,7 +101,7 @@ class TableEncoder(TransformerMixin, Stored, BaseEstimator):
     >>> TableEncoder().fit_transform(X)
        plan = free  plan = Gold  fee  fee is missing
     0          0.0          1.0  1.0             0.0
-    1          0.0          1.0  0.0             1.0
+    1          0.0          1.0  0.5             1.0
     2          1.0          0.0  0.0             0.0
     """
 
@@ -124,14 +116,13 @@ class TableEncoder(TransformerMixin, Stored, BaseEstimator):
         X : {dataframe, array-like, sparse matrix} of shape (n_samples, n_features)
             A pandas or polars frame with columns of any type, or numbers.
         y : array-like of shape (n_samples,), default=None
-            Only read to sample a Dask collection.
+            If given, a date's month, weekday and hour, and the flag for rare gaps, are
+            kept only where the labels differ in them. No value depends on the labels.
 
         Returns
         -------
         self
         """
-        if is_partitioned(X):
-            X, y = sample_partitions(X, y), None
         self._fit(X, y)
         return self
 
@@ -148,74 +139,76 @@ class TableEncoder(TransformerMixin, Stored, BaseEstimator):
         {dataframe, ndarray, sparse matrix} of shape (n_samples, n_features_out)
             As for `transform`.
         """
+        rows, encoded, is_labeled = self._fit(X, y)
+        key = find_group_key(rows, is_labeled) if self.encodings_ else None
         if is_partitioned(X):
-            return self.fit(X, y).transform(X)
-        rows, blocks = self._fit(X, y)
-        return self._join(blocks, rows.index) if blocks else self._fill_gaps(rows)
+            return self._transform(X, None if key is None else read_key(X, key))
+        groups = None if key is None else read_key(rows, key).to_numpy()
+        if encoded is None:
+            return self._transform(X, groups)
+        return self._finish(encoded, rows, self._find_blank_rows(rows), groups)
 
-    def _fit(self, X: ArrayLike, y: ArrayLike | None) -> tuple[Any, list[Matrix]]:
-        """Return X as checked, and for a table the features of each column."""
+    def _fit(self, X: ArrayLike, y: Any) -> tuple[Any, Matrix, BoolArray | None]:
+        """Return X as checked, its features if they are at hand, and the rarer rows."""
+        check_row_order(X, y=y)  # The next step may get no index.
+        if is_partitioned(X):
+            X, y = sample_partitions(X, y)
         self.encodings_: list[Bunch] = []
         self.column_kinds_: dict[str, str] = {}
+        self.dropped_columns_: list[str] = []
         self.fills_: FloatArray | None = None
-        if is_table(X):
-            rows = self._check_table(X, reset=True)
-            blocks, features = self._fit_table(rows)
-        else:
-            rows = self._check_array(X, reset=True)
-            blocks, features = [], self._fit_array(rows)
-        if self.sparse_output_:
-            check_row_order(X, y=y)  # The next step gets no index.
-        sources, kinds, terms = zip(*features, strict=True)
-        self.sources_ = np.array(sources)
-        self.kinds_, self.terms_ = np.array(kinds, object), np.array(terms, object)
-        return rows, blocks
+        self._rules = Rules()
+        if not is_table(X):
+            self._fit_array(rows := self._check_array(X, reset=True))
+            return rows, None, None
+        table = as_table(X)
+        self._check_width(X, table, reset=True)
+        check_layout(table)
+        is_labeled = rarer_rows(y, len(table))
+        # A sheet's blank lines teach nothing. In a lone column they are plain gaps.
+        is_blank = find_blank_rows(table, self._rules, range(table.shape[1]))
+        if table.shape[1] == 1 or is_blank.all() or not is_blank.any():
+            return table, self._fit_table(table, is_labeled), is_labeled
+        of_filled = None if is_labeled is None else is_labeled[~is_blank]
+        self._fit_table(table[~is_blank], of_filled)
+        return table, None, is_labeled
 
-    def _fit_table(self, table: pd.DataFrame) -> tuple[list[Matrix], list[_Feature]]:
-        kept, blocks = self._check_keep(table), []
-        _check_split(table)
-        _check_empty_rows(table)
-        for name, (fitted, block, notes) in zip(
-            table, fit_columns(table, kept), strict=True
-        ):
+    def _fit_table(self, table: pd.DataFrame, is_labeled: BoolArray | None) -> Matrix:
+        fits = fit_columns(table, self._check_keep(table), self._rules, is_labeled)
+        features = []
+        for source, (name, (fitted, _)) in enumerate(zip(table, fits, strict=True)):
             self.encodings_.append(fitted)
             self.column_kinds_[name] = fitted.kind
-            blocks.append(block)
-            _warn(*notes)
-        dropped = [c for c, kind in self.column_kinds_.items() if kind == "identifier"]
-        if dropped:
-            warnings.warn(
-                f"Dropped the columns {dropped}, which look like identifiers: a table "
-                "sorted by label leaks through one. To keep a measurement, call "
-                f"set_params(encode__keep={dropped[:1]}) on the pipeline.",
-                IdentifierWarning,
-                stacklevel=4,
-            )
-        features = [
-            (source, kind, term)
-            for source, fitted in enumerate(self.encodings_)
-            for kind, term in fitted.features
-        ]
+            self.dropped_columns_ += [] if fitted.features else [name]
+            features += [(source, kind, term) for kind, term in fitted.features]
         if not features:
             raise ValueError(
                 f"Nothing tells the {len(table)} sample(s) of X apart: each column is "
                 "empty, constant or an identifier."
             )
-        width = len(features)
-        n_dense = sum(kind not in ("level", "word") for _, kind, _ in features)
-        self.sparse_output_ = width > 5 * max(table.shape[1], n_dense) and (
+        self._describe(features)
+        width, n_dense = len(features), sum(~np.isin(self.kinds_, ["level", "word"]))
+        self.sparse_output_ = bool(width > 5 * max(table.shape[1], n_dense)) and (
             width > _MAX_DENSE_COLUMNS or width * len(table) > _MAX_DENSE_CELLS
         )
-        return blocks, features
+        rows = self._join((block for _, block in fits), len(table))
+        are_values = np.isin(self.kinds_, ["number", "date"])
+        self._fillers = fit_fillers(rows, np.flatnonzero(are_values))
+        return rows
 
-    def _fit_array(self, X: Matrix) -> list[_Feature]:
-        self.sparse_output_ = sparse.issparse(X)
+    def _fit_array(self, X: Matrix) -> None:
+        self._describe([(source, "number", "") for source in range(X.shape[1])])
+        self.sparse_output_, self._fillers = sparse.issparse(X), []
         if not self.sparse_output_:
             sample = X[:: 1 + len(X) // _N_ROWS_FOR_FILLS].astype(float)
-            sample[~np.isfinite(sample)] = np.nan
-            sample[0, np.isnan(sample).all(axis=0)] = 0
-            self.fills_ = np.nanquantile(sample, [0, 0.5, 1], axis=0)
-        return [(source, "number", "") for source in range(X.shape[1])]
+            sample[np.isinf(sample)] = np.nan
+            self.fills_ = np.array([column_quantiles(sample, q) for q in (0, 0.5, 1)])
+            self._fillers = fit_fillers(sample, self.sources_)
+
+    def _describe(self, features: list[tuple[int, str, str]]) -> None:
+        sources, kinds, terms = zip(*features, strict=True)
+        self.sources_ = np.array(sources)
+        self.kinds_, self.terms_ = np.array(kinds, object), np.array(terms, object)
 
     def transform(self, X: ArrayLike) -> Matrix:
         """Encode each row, whatever the other rows are.
@@ -223,8 +216,9 @@ class TableEncoder(TransformerMixin, Stored, BaseEstimator):
         Parameters
         ----------
         X : {dataframe, array-like, sparse matrix} of shape (n_samples, n_features)
-            The columns seen in `fit`, in any order if they have names. Their dtypes may
-            differ. A dict may stand for a row, and a key that it lacks is a gap.
+            The columns seen in `fit`. If they have names, they may come in any order
+            and among others. Their dtypes may differ. A dict or a Series may stand for
+            a row, and a key that a dict lacks is a gap.
 
         Returns
         -------
@@ -232,16 +226,37 @@ class TableEncoder(TransformerMixin, Stored, BaseEstimator):
             For a table, float32 values under `get_feature_names_out`.
         """
         check_is_fitted(self)
-        if is_partitioned(X):
-            each = partial(copy(self)._transform, warn=_warn_from_task)
-            return map_partitions(each, X, self._no_rows())
-        return self._transform(X, _warn)
+        return self._transform(X)
 
-    def _transform(self, X: ArrayLike, warn: Callable[..., None]) -> Matrix:
+    def _transform(self, X: Any, groups: Any = None) -> Matrix:
+        if is_partitioned(X):
+            rows = map_partitions(copy(self)._encode_partition, X, self._no_rows())
+            no_mask = np.empty((0, 1), bool)
+            is_blank = map_partitions(copy(self)._mask_partition, X, no_mask)
+            return add_notes(rows, is_blank, groups)
+        if getattr(X, "shape", [None])[0] == 0 and has_names(X):
+            return self._no_rows()
+        checked = self._check(X)
+        is_blank = self._find_blank_rows(checked)
         if not self.encodings_:
-            return self._fill_gaps(self._check_array(X, reset=False))
-        table = self._check_table(X, reset=False)
-        return self._join(self._encode(table, warn), table.index)
+            return add_notes(self._fill_array(checked), is_blank)
+        n_filled = int(np.count_nonzero(~is_blank))
+        blocks = encode_columns(self.encodings_, checked, self._rules, n_filled)
+        return self._finish(self._join(blocks, len(checked)), checked, is_blank, groups)
+
+    def _encode_partition(self, X: Any) -> Matrix:
+        rows = self._transform(X)
+        return rows.data if np.ma.isMaskedArray(rows) else rows
+
+    def _mask_partition(self, X: Any) -> BoolArray:
+        return self._find_blank_rows(self._check(X))[:, None]
+
+    def _find_blank_rows(self, X: Matrix) -> BoolArray:
+        if self.encodings_:
+            return find_blank_rows(X, self._rules, np.unique(self.sources_))
+        if sparse.issparse(X) or not np.isnan(X[:, 0]).any():
+            return np.zeros(X.shape[0], bool)
+        return np.isnan(X).all(axis=1)
 
     def _no_rows(self) -> Matrix:
         names = self.get_feature_names_out()
@@ -250,35 +265,34 @@ class TableEncoder(TransformerMixin, Stored, BaseEstimator):
             return sparse.csr_array(rows)
         return pd.DataFrame(rows, columns=names) if self.encodings_ else rows
 
-    def _encode(
-        self, table: pd.DataFrame, warn: Callable[..., None]
-    ) -> Iterable[Matrix]:
-        for block, notes in encode_columns(self.encodings_, table):
-            warn(*notes)
-            yield block
-
-    def _join(self, blocks: Iterable[Matrix], index: pd.Index) -> Matrix:
-        names = self.get_feature_names_out()
+    def _join(self, blocks: Iterable[Matrix], n_rows: int) -> Matrix:
         if self.sparse_output_:
             parts = [sparse.csr_array(block, dtype=np.float32) for block in blocks]
-            rows = sparse.hstack(parts, format="csr")
-            rows.sort_indices()
-            rows.columns = names  # So that the next step's warnings can name them.
-            return rows
-        rows, end = np.empty((len(index), len(names)), np.float32), 0
+            return sparse.hstack(parts, format="csr").sorted_indices()
+        rows, end = np.empty((n_rows, len(self.sources_)), np.float32), 0
         for block in blocks:
             start, end = end, end + block.shape[1]
             rows[:, start:end] = block.toarray() if sparse.issparse(block) else block
-        return pd.DataFrame(rows, index, names, copy=False)
+        return rows
 
-    def _fill_gaps(self, X: Matrix) -> Matrix:
+    def _finish(self, rows: Matrix, table: pd.DataFrame, *notes: Any) -> Matrix:
+        names = self.get_feature_names_out()
+        fill_gaps(rows, self._fillers, np.zeros(len(names)))
+        if self.sparse_output_:
+            rows.columns = names  # So that the next step's messages can name them.
+            return add_notes(rows, *notes)
+        return add_notes(pd.DataFrame(rows, table.index, names, copy=False), *notes)
+
+    def _fill_array(self, X: Matrix) -> Matrix:
         if sparse.issparse(X) and np.isnan(X.data).any():
             X = X.copy()
             X.data[np.isnan(X.data)] = 0
         if self.fills_ is None or sparse.issparse(X) or np.isfinite(X).all():
             return X
         low, median, high = self.fills_
-        return np.nan_to_num(X, nan=median, neginf=low, posinf=high)
+        X = np.nan_to_num(X, nan=np.nan, neginf=low, posinf=high)
+        fill_gaps(X, self._fillers, median)
+        return X
 
     def get_feature_names_out(
         self, input_features: Collection[str] | None = None
@@ -308,26 +322,39 @@ class TableEncoder(TransformerMixin, Stored, BaseEstimator):
         for source, fitted in enumerate(self.encodings_):
             if fitted["joined"]:
                 columns[source] = " or ".join(given[sorted({source, *fitted.joined})])
-        names = map(name_feature, columns[self.sources_], self.kinds_, self.terms_)
+        features = zip(columns[self.sources_], self.kinds_, self.terms_, strict=True)
+        names = (_NAMES[kind].format(column, term) for column, kind, term in features)
         return np.array(distinct_names(names), object)
 
-    def _check_table(self, X: Any, *, reset: bool) -> pd.DataFrame:
-        names = [] if reset else list(getattr(self, "feature_names_in_", []))
+    def _check(self, X: Any) -> Matrix:
+        """Return new rows as an array, or as a frame with the columns of `fit`."""
+        if not self.encodings_:
+            return self._check_array(X, reset=False)
+        names = list(getattr(self, "feature_names_in_", []))
+        if isinstance(X, pd.Series) and names and (len(names) > 1 or len(X) == 1):
+            X = X.to_frame().T
         X = [X] if names and is_one_row(X) else X
         table = as_table(X)
-        if has_names(X) and table.columns.tolist() == names:
+        if not (names and has_names(X)):
+            self._check_width(X, table, reset=False)
             return table
-        is_records = isinstance(X, list | tuple) and has_names(X)
-        # A record may leave out its gaps.
-        if names and has_names(X) and (is_records or set(names) <= set(table)):
-            table = table.reindex(columns=list(dict.fromkeys([*names, *table])))
+        if table.columns.tolist() == names:
+            return table
+        needed = {names[k]: self.encodings_[k].gap_share for k in set(self.sources_)}
+        if isinstance(X, list | tuple):
+            check_keys(table, needed, names)
+        elif missing := sorted(needed.keys() - set(table)):
+            raise ValueError(f"X lacks the columns {missing}, which it had in fit.")
+        return table.reindex(columns=names)
+
+    def _check_width(self, X: Any, table: pd.DataFrame, *, reset: bool) -> None:
         header = table if has_names(X) else np.empty((0, table.shape[1]))
         validate_data(self, header, reset=reset, skip_check_array=True)
-        return table
 
-    def _check_array(self, X: ArrayLike, *, reset: bool) -> Matrix:
+    def _check_array(self, X: Any, *, reset: bool) -> Matrix:
+        X = X.astype(float).filled(np.nan) if np.ma.is_masked(X) else X
         rows = validate_data(
-            self, X, reset=reset, accept_sparse=_FORMATS, ensure_all_finite=False
+            self, X, reset=reset, accept_sparse=["csr", "csc"], ensure_all_finite=False
         )
         return rows.astype(float) if rows.dtype == object else rows
 
@@ -343,35 +370,3 @@ class TableEncoder(TransformerMixin, Stored, BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         tags.input_tags.string = tags.input_tags.categorical = True
         return tags
-
-
-def _warn(*messages: str) -> None:
-    for message in messages:
-        warnings.warn(message, DataConversionWarning, stacklevel=5)
-
-
-def _warn_from_task(*messages: str) -> None:
-    for message in messages:
-        warn_caller(message, DataConversionWarning)
-
-
-def _check_split(table: pd.DataFrame) -> None:
-    """Warn of a file that was read with the wrong separator."""
-    header = table.columns[0]
-    separator = max(";\t|,", key=header.count)
-    if table.shape[1] == 1 and header.count(separator) > 1:
-        _warn(
-            f"X has one column, named {header[:60]!r}. If that is several, read the "
-            f"file with sep={separator!r}."
-        )
-
-
-def _check_empty_rows(table: pd.DataFrame) -> None:
-    """Warn of a spreadsheet's blank lines. With few columns, they may be real rows."""
-    is_empty = table.isna().all(axis=1)
-    if table.shape[1] > 2 and is_empty.any():
-        _warn(
-            f"{is_empty.sum()} of the rows of X have no value at all, and are ranked "
-            "and counted like any other. If they are blank lines, drop them first with "
-            "table.dropna(how='all')."
-        )

@@ -1,6 +1,7 @@
-"""Any table as a pandas frame whose columns have distinct text names."""
+"""Any table as a pandas frame with distinct text names, and what it must not be."""
 
 from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -9,7 +10,12 @@ import pandas as pd
 from pandas.api.types import is_list_like
 from scipy import sparse
 
-from skpuot._utils import Partitions
+from skpuot._utils import BoolArray, Partitions
+from skpuot._utils._row_notes import rarer_rows
+from skpuot.preprocessing._cells import Column, Rules
+
+# So many records may all lack a key, or more if that is no surprise.
+_FEW_RECORDS, _SURPRISE = 4, 1e-6
 
 
 def is_table(X: Any) -> bool:
@@ -67,14 +73,73 @@ def as_table(X: Any) -> pd.DataFrame:
     return table
 
 
-def sample_partitions(X: Any, y: Any) -> Any:
-    """Return some rows of a Dask collection in order, from each of two labels."""
+def check_layout(table: pd.DataFrame) -> None:
+    """Refuse a file with another separator, or with lines around the table."""
+    for name, cells in table.items():
+        if cells.dtype.kind not in "iuf":
+            continue
+        values = cells.to_numpy(float, na_value=0)
+        total, others = values[-1], values[:-1]
+        if np.inf > total > 5 * others.max(initial=0) and np.isclose(
+            others.sum() / total, 1
+        ):
+            raise ValueError(
+                f"The last row of X holds the total of {name!r}. Read the file with "
+                "skipfooter=1, or drop that row from X and y."
+            )
+    unnamed = table.filter(regex=r"^Unnamed: \d+$").notna().any()
+    if unnamed.sum() > max(table.shape[1] / 2, 1) or table.columns[0].startswith(
+        ("sep=", "```")
+    ):
+        raise ValueError(
+            f"X has columns such as {list(table)[:3]}, so its header was not on the "
+            "file's first line. Read the file with skiprows=, or with header=None."
+        )
+    for name in table:
+        separator = max(";\t|,", key=name.count)
+        n = name.count(separator)
+        is_alone = n and table.shape[1] == 1
+        if (n > 1 and separator != ",") or (
+            is_alone and (n > 1 or all(separator in str(cell) for cell in table[name]))
+        ):
+            raise ValueError(
+                f"X has a column named {name[:60]!r}, which looks like a whole header. "
+                f"Read the file with sep={separator!r}."
+            )
+
+
+def check_keys(table: pd.DataFrame, gap_shares: dict[str, float], known: Any) -> None:
+    """Refuse records that lack a key unless, as a few may, they leave out a gap."""
+    others = {name.casefold(): name for name in table if name not in known}
+    for name in gap_shares.keys() - set(table):
+        near = get_close_matches(name.casefold(), others, cutoff=0.8)
+        are_many = len(table) > _FEW_RECORDS
+        if near or (are_many and gap_shares[name] ** len(table) < _SURPRISE):
+            hint = f" Is it spelled {others[near[0]]!r}?" if near else ""
+            raise ValueError(
+                f"No record has the key {name!r}, which was a column in fit.{hint} Add "
+                "the key, with None for a gap."
+            )
+
+
+def find_blank_rows(table: pd.DataFrame, rules: Rules, sources: Any) -> BoolArray:
+    """Say which rows have no value in any of some columns."""
+    is_blank, dtypes = np.ones(len(table), bool), table.dtypes.tolist()
+    for source in sorted(sources, key=lambda source: dtypes[source].kind == "O"):
+        is_blank[is_blank] = Column(table.iloc[:, source][is_blank], rules).is_gap
+        if not is_blank.any():
+            break
+    return is_blank
+
+
+def sample_partitions(X: Any, y: Any) -> tuple[Any, Any]:
+    """Return some rows of a Dask collection from each of two labels, and theirs."""
     table, rng = Partitions(X), np.random.default_rng(0)
-    sides = np.zeros(table.shape[0], dtype=bool)
-    if y is not None and (labels := np.ravel(np.asarray(y))).shape == sides.shape:
-        sides = pd.Series(labels).isin(labels[:1]).to_numpy()
+    if (sides := rarer_rows(y, table.shape[0])) is None:
+        sides = np.zeros(table.shape[0], dtype=bool)
     drawn = [table.draw(np.flatnonzero(side), rng) for side in (sides, ~sides)]
-    return table[np.sort(np.concatenate(drawn))]
+    rows = np.sort(np.concatenate(drawn))
+    return table[rows], sides[rows]
 
 
 def _keep_views(arrow_type: Any) -> pd.ArrowDtype | None:

@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.feature_extraction.text import (
     CountVectorizer,
@@ -15,15 +16,11 @@ from sklearn.feature_extraction.text import (
 from sklearn.utils import Bunch
 
 from skpuot._utils import Matrix
-from skpuot.preprocessing._column import Column
+from skpuot.preprocessing._cells import Column
 
-# Thai, Lao, Burmese, Khmer, Japanese and Chinese put no spaces between words.
-UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-_UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 # So many words of a text weigh as much in a distance as a number does.
 _WORDS_PER_COLUMN = 8
 _MAX_TERMS, _MAX_TEXTS = 20_000, 20_000
-_WORDS_AND_PAIRS = 1, 2
 _MAX_REPEATS = 3
 
 
@@ -32,11 +29,12 @@ def fit_words(fitted: Bunch, column: Column) -> Matrix:
     # The terms come from the commonest texts, whatever the order of the rows.
     n_rows = np.bincount(column.codes, minlength=len(column.texts))
     order = np.lexsort([pd.util.hash_array(column.texts.to_numpy()), -n_rows])
-    texts, n_rows = column.texts[order], n_rows[order[:_MAX_TEXTS]]
-    settings = {"token_pattern": _token_pattern(), "ngram_range": _WORDS_AND_PAIRS}
+    texts, n_rows = _space_out(column)[order], n_rows[order[:_MAX_TEXTS]]
+    pattern = _token_pattern(column.rules.unspaced)
+    settings = {"token_pattern": pattern, "ngram_range": (1, 2)}
     counter = CountVectorizer(**settings)
     try:
-        counts = counter.fit_transform(map(_space_out, texts.iloc[:_MAX_TEXTS]))
+        counts = counter.fit_transform(texts[:_MAX_TEXTS])
     except ValueError:  # There is no word.
         return sparse.csr_array((len(column.codes), 0))
     n_cells = n_rows @ counts.sign()
@@ -55,8 +53,8 @@ def fit_words(fitted: Bunch, column: Column) -> Matrix:
     mean = np.average(n_words, weights=n_rows * (n_words > 0) + 1e-12)
     fitted.length = max(mean / _WORDS_PER_COLUMN, 1) ** 0.5
     fitted.features = [("word", term) for term in terms]
-    if len(rest := texts.iloc[_MAX_TEXTS:]):
-        rows = sparse.vstack([rows, fitted.words.transform(map(_space_out, rest))])
+    if len(rest := texts[_MAX_TEXTS:]):
+        rows = sparse.vstack([rows, fitted.words.transform(rest)])
     return (rows * fitted.length)[order.argsort()[column.codes]]
 
 
@@ -78,19 +76,21 @@ def join_texts(column: Column, others: list[Column]) -> Column:
         return column
     parts = [part.texts.to_numpy()[part.codes] for part in (*others, column)]
     texts = list(map(" ".join, zip(*parts, strict=True)))
-    return Column(pd.Series(texts, name=column.name, dtype=object))
+    return Column(pd.Series(texts, name=column.name, dtype=object), column.rules)
 
 
 def encode_words(fitted: Bunch, column: Column) -> Matrix:
     """Return a sparse row for each cell."""
-    rows = fitted.words.transform(map(_space_out, column.texts))
-    return (rows * fitted.length)[column.codes]
+    rows = fitted.words.transform(_space_out(column))[column.codes]
+    column.is_unread = (np.diff(rows.indptr) == 0) & ~column.is_gap
+    return rows * fitted.length
 
 
-def _space_out(text: str) -> str:
+def _space_out(column: Column) -> NDArray[np.object_]:
     """Part words at underscores, and cut unspaced scripts into overlapping pairs."""
-    text = text.replace("_", " ")
-    return text if text.isascii() else _UNSPACED_RUN.sub(_pairs, text)
+    run = re.compile(f"[{column.rules.unspaced}]+")
+    texts = (text.replace("_", " ") for text in column.spellings)
+    return np.array([t if t.isascii() else run.sub(_pairs, t) for t in texts], object)
 
 
 def _pairs(run: re.Match[str]) -> str:
@@ -98,12 +98,12 @@ def _pairs(run: re.Match[str]) -> str:
 
 
 @cache
-def _token_pattern() -> str:
+def _token_pattern(unspaced: str) -> str:
     """Match words that start with no digit. Python's \\w lacks the combining marks."""
     marks = "".join(
         mark
         for mark in map(chr, range(0x300, 0x10000))
         if unicodedata.category(mark).startswith("M")
     )
-    letter = rf"[\w{marks}{UNSPACED}]"
+    letter = rf"[\w{marks}{unspaced}]"
     return rf"(?<!{letter})(?!\d){letter}{{2,}}"

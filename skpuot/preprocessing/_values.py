@@ -1,65 +1,65 @@
-"""Numbers and dates as standardised columns."""
+"""Numbers and dates as standardised columns, in which a gap is still NaN."""
 
 import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch
 
 from skpuot._utils import FloatArray
-from skpuot.preprocessing._column import Column
-from skpuot.preprocessing._dates import parse_dates, to_seconds
-from skpuot.preprocessing._numbers import parse_numbers
+from skpuot.preprocessing._cells import Column, to_seconds
 
-# In standard deviations. Values further out than this count by their logarithm.
-_TAIL = 3.0
 _IQR = 2
-_LARGEST = np.finfo(float).max
-_DATE_PARTS = np.array(["", "month", "weekday", "hour"])
+_DATE_PARTS = "", "month", "weekday", "hour"
+# A number so many times the largest one in `fit` is likely to have another unit.
+_OTHER_UNIT = 100
 
 
-def read_values(fitted: Bunch, column: Column) -> tuple[FloatArray, list[str]]:
-    """Return each row's value, with times in seconds, and the texts that do not fit."""
+def read_values(fitted: Bunch, column: Column) -> FloatArray:
+    """Return each row's value, with times in seconds, and mark the unread cells."""
     cells, is_date = column.cells, fitted.kind == "date"
     if is_date and cells.dtype.kind == "M":
-        return to_seconds(cells), []
+        return to_seconds(cells)
     if not is_date and cells.dtype.kind == "m":
-        return cells.dt.total_seconds().to_numpy(float, na_value=np.nan), []
+        return cells.dt.total_seconds().to_numpy(float, na_value=np.nan)
     if not is_date and cells.dtype.kind in "biuf":
-        return column.numbers, []
-    parse = parse_dates if is_date else parse_numbers
+        return column.numbers
     is_text = column.holds_value if is_date else column.is_written
+    is_text = is_text & (column.texts != fitted.gap_word).to_numpy()
     values = np.full(len(is_text), np.nan)
-    texts = np.array(column.spellings, object)
-    values[is_text] = parse(pd.Series(texts[is_text], dtype=object), **fitted.format)
-    unread = texts[is_text & np.isnan(values)].tolist()
+    values[is_text] = fitted.format.parse(column.texts[is_text], column.rules)
+    column.is_unread = (is_text & np.isnan(values))[column.codes]
     is_stored = ~np.isnan(column.numbers) & (not is_date)
-    return np.where(is_stored, column.numbers, values[column.codes]), unread
+    return np.where(is_stored, column.numbers, values[column.codes])
 
 
 def fit_values(fitted: Bunch, column: Column) -> FloatArray:
     """Learn the scale of each part that varies, and encode the column."""
     values = _read_parts(fitted, column)
     scalings = np.array([_scaling(part) for part in values.T])
-    fitted.parts = np.flatnonzero(scalings[:, 1])
+    varying = np.flatnonzero(scalings[:, 1]).tolist()
+    fitted.parts = [k for k in varying if k == 0 or column.may_tell(values[:, k])]
     fitted.scalings = scalings[fitted.parts].T
-    for term in _DATE_PARTS[fitted.parts].tolist():
-        fitted.features.append(("derived" if term else fitted.kind, term))
-    fitted.marks_gaps = bool(0 < np.isnan(values[:, 0]).mean() < 1)
-    if fitted.marks_gaps:
-        fitted.features.append(("missing", ""))
-    return _scale(fitted, values)
+    for part in fitted.parts:
+        fitted.features.append(("derived" if part else fitted.kind, _DATE_PARTS[part]))
+    fitted.marks_gaps = column.needs_flag(np.isnan(values[:, 0]))
+    fitted.features += [("missing", "")] * fitted.marks_gaps
+    largest = float(abs(scalings[0, 2:]).max())
+    fitted.limit = _OTHER_UNIT * largest if 0 in fitted.parts else np.inf
+    return _scale(fitted, values, column.rules.tail)
 
 
 def encode_values(fitted: Bunch, column: Column) -> FloatArray:
     """Return the standardised parts, and the flag for gaps."""
-    return _scale(fitted, _read_parts(fitted, column))
+    values = _read_parts(fitted, column)
+    column.is_unread |= np.isfinite(values[:, 0]) & (abs(values[:, 0]) > fitted.limit)
+    return _scale(fitted, values, column.rules.tail)
 
 
-def encode_numbers(run: list[Bunch], values: FloatArray) -> FloatArray:
+def encode_numbers(run: list[Bunch], values: FloatArray, tail: float) -> FloatArray:
     """Encode several columns that are stored as numbers, in one pass."""
     varies = np.array([len(fitted["parts"]) > 0 for fitted in run])
     marks_gaps = np.array([fitted["marks_gaps"] for fitted in run])
     scalings = np.hstack([fitted["scalings"] for fitted in run])
-    parts = _standardise(values[:, varies], scalings)
+    parts = _standardise(values[:, varies], scalings, tail)
     if not marks_gaps.any():
         return parts
     places = varies.cumsum()[marks_gaps]
@@ -68,8 +68,7 @@ def encode_numbers(run: list[Bunch], values: FloatArray) -> FloatArray:
 
 def _read_parts(fitted: Bunch, column: Column) -> FloatArray:
     """Return the values in the first column, and after them the parts of a date."""
-    values, unread = read_values(fitted, column)
-    column.note_gaps(unread, f"{fitted.kind}s")
+    values = read_values(fitted, column)
     if fitted.kind == "number":
         return values[:, None]
     dates = pd.DatetimeIndex(values.astype("datetime64[s]"))
@@ -95,18 +94,18 @@ def _scaling(values: FloatArray) -> tuple[float, float, float, float]:
     return center, unit, low - unit, high + unit
 
 
-def _scale(fitted: Bunch, values: FloatArray) -> FloatArray:
-    parts = _standardise(values[:, fitted.parts], fitted.scalings)
+def _scale(fitted: Bunch, values: FloatArray, tail: float) -> FloatArray:
+    parts = _standardise(values[:, fitted.parts], fitted.scalings, tail)
     return np.c_[parts, np.isnan(values[:, 0])] if fitted.marks_gaps else parts
 
 
-def _standardise(parts: FloatArray, scalings: FloatArray) -> FloatArray:
+def _standardise(parts: FloatArray, scalings: FloatArray, tail: float) -> FloatArray:
     center, unit, below, above = scalings
-    if not np.isfinite(parts).all():
-        parts = np.nan_to_num(parts, copy=False, nan=center, neginf=below, posinf=above)
+    if np.isinf(parts).any():
+        parts = np.nan_to_num(parts, copy=False, nan=np.nan, neginf=below, posinf=above)
     with np.errstate(over="ignore"):
-        parts = np.minimum(np.maximum((parts - center) / unit, -_LARGEST), _LARGEST)
-    places = np.flatnonzero(abs(parts) > _TAIL)
-    far = parts.flat[places]
-    parts.flat[places] = np.sign(far) * (_TAIL + np.log1p(abs(far) - _TAIL))
+        parts = (parts - center) / unit
+    places = np.flatnonzero(abs(parts) > tail)
+    far = np.nan_to_num(parts.flat[places])  # What overflowed is the largest float.
+    parts.flat[places] = np.sign(far) * (tail + np.log1p(abs(far) - tail))
     return parts

@@ -9,7 +9,7 @@ from pandas.api.types import infer_dtype
 from sklearn.utils import Bunch
 
 from skpuot._utils import FloatArray
-from skpuot.preprocessing._column import LISTS, Column
+from skpuot.preprocessing._cells import LISTS, Column
 
 _NUMBERS = "floating", "integer", "mixed-integer-float"
 # Shorter lists of whole numbers are more often the codes of tags.
@@ -17,8 +17,8 @@ _MIN_WHOLE_LENGTH = 8
 _N_SAMPLED = 200
 
 
-def vector_length(column: Column, share: float) -> int:
-    """Return the length of the vectors that `share` of the cells hold, or else 0."""
+def vector_length(column: Column, stray: float) -> int:
+    """Return the length of the vectors in all but `stray` of the cells, or else 0."""
     cells = column.cells.dropna()
     cells = cells.iloc[:: 1 + len(cells) // _N_SAMPLED].tolist()
     lengths = np.array([len(_as_vector(cell)) for cell in cells], np.intp)
@@ -27,7 +27,8 @@ def vector_length(column: Column, share: float) -> int:
     lengths = lengths[[str(cell) not in ("", "[]") for cell in cells]]
     length = int(np.bincount(lengths).argmax())
     is_real = length >= _MIN_WHOLE_LENGTH or any("." in str(cell) for cell in cells)
-    return length if is_real and np.mean(lengths == length) >= share else 0
+    n_odd = (lengths != length).sum()
+    return length if is_real and n_odd <= max(1, stray * len(lengths)) else 0
 
 
 def fit_vectors(fitted: Bunch, column: Column) -> FloatArray:
@@ -52,13 +53,12 @@ def _scale(fitted: Bunch, rows: FloatArray) -> FloatArray:
 
 
 def _stack(column: Column, length: int) -> FloatArray:
-    rows, unread = np.full((len(column.cells), length), np.nan), []
+    rows = np.full((len(column.cells), length), np.nan)
     for row, cell in column.cells.reset_index(drop=True).dropna().items():
         if len(vector := _as_vector(cell)) == length:
             rows[row] = vector
-        elif text := str(cell).strip():
-            unread.append(text)
-    column.note_gaps(list(dict.fromkeys(unread)), f"vectors of {length} numbers")
+        else:
+            column.is_unread[row] = str(cell).strip() not in ("", "[]")
     return np.where(np.isinf(rows), np.nan, rows)
 
 

@@ -13,8 +13,9 @@ def make_pu_pipeline(prior: float | str = "auto", **params: Any) -> Pipeline:
     """Make a model that takes a raw table: gaps, categories, dates and text.
 
     A pandas or polars frame goes in as it comes from a file or a database. Columns
-    that identify rows are dropped with an :class:`IdentifierWarning`. Arrays and sparse
-    matrices pass through. A Dask frame or array stays in its partitions.
+    that identify rows are dropped, and an identifier that repeats serves as `groups`.
+    Rows with no value at all are never selected or counted. Arrays and sparse matrices
+    pass through. A Dask frame or array stays in its partitions.
 
     Parameters
     ----------

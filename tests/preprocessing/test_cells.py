@@ -12,7 +12,6 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
 from sklearn import config_context
-from sklearn.exceptions import DataConversionWarning
 
 from skpuot import TableEncoder
 
@@ -35,8 +34,12 @@ def dates(*texts):
     return [pd.Timestamp(text) for text in texts]
 
 
-def doubts(match):
-    return pytest.warns(DataConversionWarning, match=f"olumn 'x'.*{match}")
+def refuses(match):
+    return pytest.raises(ValueError, match=f"Column 'x'.*{match}")
+
+
+def is_gap(encoder, cell):
+    return encoder.transform(frame([cell])).equals(encoder.transform(frame([None])))
 
 
 @pytest.mark.parametrize(
@@ -54,7 +57,7 @@ def doubts(match):
         ["none", "unknown"],
         ["stage 1 of the disease", "stage 2 of the disease", "no sign of it"],
         ["0 <= balance < 200", "0 <= balance < 900", "no account at all"],
-        ["2024-03-04 10:00 EST", "2024-03-04 10:00 CET"],
+        [f"sales region {k} of the north" for k in range(50)],
     ],
 )
 def test_cells_that_another_reading_would_merge_are_levels(cells):
@@ -83,6 +86,14 @@ def test_whole_numbers_too_long_for_a_float_are_levels():
         (["$1,200", "$5", "$12,34,567"], [1200, 5, 1234567]),
         (["1.200,5", "1.300", "7"], [1200.5, 1300, 7]),
         (["\N{MINUS SIGN}3", "+4", ".5", "inf"], [-3, 4, 0.5, np.inf]),
+        (["1,250", "900", "7"], [1250, 900, 7]),
+        (["1.250", "900", "12.000"], [1250, 900, 12_000]),
+        (["1.250", "900", "0.125"], [1.25, 900, 0.125]),
+        (["1.250", "2.375", "0"], [1.25, 2.375, 0]),
+        ([900, 7.5, "1,250"], [900, 7.5, 1250]),
+        (["<-1", "0.5", ">= 2", "≤0.1", "90+"], [-1, 0.5, 2, 0.1, 90]),
+        (["5 kg", "0", "7.5 kg"], [5, 0, 7.5]),
+        ([1, 2, 3, 4, "12a"], [1, 2, 3, 4, None]),
         (["1:30", "1 day, 2:00:00", "3 days"], [5400, 93_600, 259_200]),
     ],
 )
@@ -94,25 +105,32 @@ def test_numbers(cells, values):
 
 
 @pytest.mark.parametrize(
-    ("cells", "values", "message"),
+    ("cells", "message"),
     [
-        (["1,250", "900", "7"], [1250, 900, 7], "'1,250' is read as 1250.*thousands"),
-        ([900, 7.5, "1,250"], [900, 7.5, 1250], "'1,250' is read as 1250"),
-        ([1, 2, 3, 4, "12a"], [1, 2, 3, 4, None], "gaps: .'12a'"),
-        (["1.5m", "12m", "900"], [1.5, 12, 900], "without a unit are read as 'm'"),
+        (["1.5m", "12m", "900"], r"'900' with no unit.*X\['x'\].*removesuffix"),
+        (["12%", "15%", "0.3"], "no unit"),
+        ([*np.arange(30) / 4, "12a", "13b"], r"'12a', '13b'.*pd.to_numeric\(X\['x'\]"),
+        ([*np.arange(30) / 4, *["low", "high"] * 2], "to_numeric"),
+        ([f"{'$€'[k % 2]}{k}" for k in range(40)], "written in another way"),
+        ([f"{k} {['kg', 'g'][k % 2]}" for k in range(40)], "cannot be read"),
+        ([f"{100 + k}/{60 + k}" for k in range(40)], "str.split"),
+        ([f"{k}h {k}m" for k in range(40)], "cannot be read"),
+        ([f"POINT ({k}.25 -7{k}.5)" for k in range(40)], "cannot be read"),
+        ([[0.5] * (1 + k % 3) + [k / 8] for k in range(40)], "cannot be read"),
+        ([{"calls": k, "plan": "gold"} for k in range(40)], "json_normalize"),
+        ([f"{k % 28 + 1} mars {2000 + k}" for k in range(40)], "to_datetime"),
     ],
 )
-def test_a_guess_about_numbers_is_named(cells, values, message):
-    with doubts(message):
-        assert_frame_equal(encode(cells), encode(values))
+def test_values_that_cannot_be_read_are_refused(cells, message):
+    with refuses(message):
+        fit(cells)
+    as_codes = frame(map(str, cells * 5)).astype("category")
+    assert TableEncoder().fit(as_codes).dropped_columns_ == []
 
 
-@pytest.mark.parametrize("cell", ["<5", "€7", "7 kg", "3,5", "yes", "1:30", "(7", "7+"])
-def test_a_number_in_another_format_is_a_gap(cell):
-    encoder = fit(["$1.50", "$20", "$300", None])
-    with doubts("count as gaps") as caught:
-        assert_array_equal(encoder.transform(frame([cell])), [[0, 1]])
-    assert repr(cell) in str(caught[0].message)
+@pytest.mark.parametrize("cell", ["€7", "7 kg", "3,5", "yes", "1:30", "(7"])
+def test_a_stray_number_in_another_format_is_a_gap(cell):
+    assert is_gap(fit(["$1.50", "$20", "$300", None]), cell)
 
 
 def test_a_date_does_not_depend_on_its_batch():
@@ -120,10 +138,7 @@ def test_a_date_does_not_depend_on_its_batch():
     expected = encoder.transform(frame([None, *dates("2024-03-04")]))
     assert_array_equal(encoder.transform(frame(["03/04/2024"])), expected[1:])
     for other in "13/02/2024", "03.04.2024", "today":
-        with doubts(f"gaps: .'{other}'"):
-            assert_frame_equal(
-                encoder.transform(frame([other, "03/04/2024"])), expected
-            )
+        assert_frame_equal(encoder.transform(frame([other, "03/04/2024"])), expected)
 
 
 def test_one_cell_among_thousands_tells_that_the_day_comes_first():
@@ -155,49 +170,27 @@ def test_a_clear_date_is_read_in_any_column(cell, instant):
 
 
 @pytest.mark.parametrize(
-    ("cells", "instants", "message"),
+    ("cells", "message"),
     [
-        (
-            ["23-04-02", "21-12-30", "22-06-15"],
-            dates("2023-04-02", "2021-12-30", "2022-06-15"),
-            "'23-04-02' is read as 02 April 2023",
-        ),
-        (
-            ["13/04/23", "30/12/21", "02/06/22"],
-            dates("2023-04-13", "2021-12-30", "2022-06-02"),
-            "'13/04/23' is read as 13 April 2023",
-        ),
-        (
-            ["04/18/66", "06/21/90"],
-            dates("2066-04-18", "1990-06-21"),
-            "'04/18/66' is read as 18 April 2066",
-        ),
-        (
-            ["Dec-19", "Jan-20", "Feb-21"],
-            dates("2019-12", "2020-01", "2021-02"),
-            "'Feb-21' is read as 01 February 2021",
-        ),
-        (
-            ["3.9.18", "3.10.13", "3.11.10"],
-            dates("2018-09-03", "2013-10-03", "2010-11-03"),
-            "'3.9.18' is read as .*astype..category",
-        ),
-        (
-            ["2024-03-04 10:00 EST", "2024-05-06 11:30 CET"],
-            dates("2024-03-04 10:00", "2024-05-06 11:30"),
-            r"zones \['CET', 'EST'\]",
-        ),
+        (["23-04-02", "21-12-30", "22-06-15"], "'%d-%m-%y' or '%y-%m-%d'"),
+        (["04/18/66", "06/21/90"], "century of '04/18/66'"),
+        (["Dec-19", "Jan-20", "Feb-21"], "several ways"),
+        (["3.9.18", "3.10.13", "3.11.10"], "astype..category"),
+        (["2024-03-04 10:00 EST", "2024-05-06 11:30 CET"], r"\['CET', 'EST'\]"),
+        ([f"{k}/1/2024" for k in range(1, 30)] + ["1/20/2024"] * 9, "to_datetime"),
     ],
 )
-def test_a_guess_about_dates_is_named(cells, instants, message):
-    with doubts(message):
-        encoder = fit(cells)
-    assert_frame_equal(encoder.transform(frame(cells)), encode(instants))
+def test_dates_that_nothing_settles_are_refused(cells, message):
+    with refuses(message):
+        fit(cells)
 
 
-def test_two_digit_years_that_may_be_of_the_last_century_are_named():
-    with doubts("'04/18/46' is read as 18 April 2046"):
-        fit(["04/18/46", "06/21/90"])
+@pytest.mark.parametrize(
+    "format", ["%d/%m/%y", "%y/%m/%d", "%m/%d/%y", "%y-%m-%d", "%Y-%m-%d 00:00 EST"]
+)
+def test_many_dates_settle_their_format(format):
+    days = pd.date_range("2021", "2024", freq="5D")
+    assert_frame_equal(encode(days.strftime(format)), encode(days))
 
 
 def test_a_dtype_of_categories_settles_a_guess():
@@ -205,11 +198,10 @@ def test_a_dtype_of_categories_settles_a_guess():
     assert TableEncoder().fit(X).column_kinds_ == {"x": "category"}
 
 
-def test_a_zone_that_fit_did_not_meet_is_not_dropped_in_silence():
-    with doubts("gaps: .'2024-03-04 10:00 EST'"):
-        fit(dates("2024-01-01", "2024-06-01")).transform(
-            frame(["2024-03-04 10:00 EST"])
-        )
+def test_a_zone_that_fit_did_not_meet_is_not_ignored():
+    encoder = fit(["2024-01-01 10:00 CET", "2024-06-01 11:00 CET", None])
+    assert is_gap(encoder, "2024-03-04 10:00 EST")
+    assert not is_gap(encoder, "2024-03-04 10:00 CET")
 
 
 @pytest.mark.parametrize("form", [np.array, tuple, lambda tags: list(np.array(tags))])
@@ -281,8 +273,7 @@ def test_lone_surrogates(wrap):
 def test_a_huge_cell_is_read_in_linear_time(part, others):
     """In quadratic time, this would run into the tests' limit."""
     X = frame([*others, part * 100_000 + "x"]).assign(n=np.arange(5) / 2)
-    with warnings.catch_warnings(action="ignore"):
-        assert TableEncoder().fit_transform(X)["n"].is_monotonic_increasing
+    assert TableEncoder().fit_transform(X)["n"].is_monotonic_increasing
 
 
 def test_threads_leave_the_warning_filters_alone():

@@ -11,10 +11,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
 from scipy import sparse
-from sklearn.exceptions import DataConversionWarning
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from skpuot import IdentifierWarning, TableEncoder
+from skpuot import TableEncoder
 from skpuot.datasets import make_pu_table
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -131,48 +130,20 @@ def test_a_date_gives_the_parts_that_vary():
     assert "x (hour)" in encode(TIMES)
 
 
-def test_what_cannot_be_read_is_named():
-    with pytest.warns(DataConversionWarning, match="'x' holds numbers.*'ask Jo'"):
-        encoded = encode([*AMOUNTS, *["ask Jo"] * 200])
-    assert encoded.iloc[-1].tolist() == [0, 1]
-    with pytest.warns(DataConversionWarning, match="'x'.*dayfirst"):
-        encode(["01/02/2024", "01/03/2024", "01/04/2024"])
+def test_one_word_among_numbers_stands_for_a_gap():
+    X = pd.DataFrame({"x": [*AMOUNTS, *["ask Jo"] * 200]})
+    encoder = TableEncoder().fit(X)
+    assert_array_equal(encoder.transform(X[N:]), encode([*AMOUNTS, *[None] * 200])[N:])
 
 
 def test_levels_ignore_case_blanks_and_type():
-    cells = ["gold", "gold", " GOLD ", "Café", "Cafe\u0301", 7, "07", 7.0, None, ""]
+    cells = ["gold", "gold", " GOLD. ", "Café", "Cafe\u0301", 7, "07", 7.0, None, ""]
     encoder = TableEncoder().fit(pd.DataFrame({"x": cells}))
     counts = encoder.transform(pd.DataFrame({"x": cells})).sum().to_dict()
     assert counts == {"x is missing": 2, "x = 7": 3, "x = Café": 2, "x = gold": 3}
     assert not encoder.transform(pd.DataFrame({"x": ["unseen"]})).any(axis=None)
     assert encoder.transform(pd.DataFrame({"x": [7.0]}))["x = 7"].item() == 1
     assert encoder.transform(pd.DataFrame({"x": [np.nan]}))["x is missing"].item() == 1
-
-
-def test_levels_in_another_coding_are_named():
-    encoder = TableEncoder().fit(pd.DataFrame({"x": ["Y", "N", None] * 20}))
-    encoder.transform(pd.DataFrame({"x": ["maybe"] * 5 + [None] * 30}))
-    with pytest.warns(DataConversionWarning, match=r"'x' holds none.*'1.0', '0.0'"):
-        encoder.transform(pd.DataFrame({"x": [1, 0, None] * 20}))
-
-
-def test_a_point_that_may_mark_thousands_is_named():
-    encode(["1.250", "900", "0.125"])
-    with pytest.warns(DataConversionWarning, match="column 'x'.*thousands"):
-        encode(["1.250", "900", "12.000"])
-
-
-def test_blank_lines_are_named():
-    X = make_pu_table(10, 50, random_state=0)[0].drop(columns="customer_id")
-    text = X.to_csv(index=False) + 2 * ("," * (X.shape[1] - 1) + "\n")
-    with pytest.warns(DataConversionWarning, match="^2 of the rows of X have no value"):
-        TableEncoder().fit(pd.read_csv(io.StringIO(text)))
-
-
-def test_a_wrong_separator_is_named():
-    text = make_pu_table(10, 50, random_state=0)[0].to_csv(sep=";", index=False)
-    with pytest.warns(DataConversionWarning, match="sep=';'"):
-        TableEncoder().fit(pd.read_csv(io.StringIO(text)))
 
 
 @pytest.mark.parametrize(
@@ -197,8 +168,9 @@ def test_embeddings_keep_their_geometry(make):
     expected = (rows - rows.mean(axis=0)) / rows.var(axis=0).sum() ** 0.5
     assert_allclose(encoded, [*expected, np.zeros(600)], atol=1e-6)
     assert (encoder.column_kinds_, encoded.columns[1]) == ({"x": "vector"}, "x (1)")
-    with pytest.warns(DataConversionWarning, match="'x' holds vectors of 600"):
-        assert not encoder.transform(make(rows[:, :5])).any(axis=None)
+    assert not encoder.transform(make(rows[:2, :5])).any(axis=None)
+    with pytest.raises(ValueError, match="'x' was read as vectors"):
+        encoder.transform(make(rows[:, :5]))
 
 
 @pytest.mark.parametrize(
@@ -216,7 +188,7 @@ def test_columns_are_read_by_name(convert):
     encoder = TableEncoder().fit(convert(X))
     assert_frame_equal(encoder.transform(X), TableEncoder().fit_transform(X))
     assert_frame_equal(encoder.transform(convert(X[["b", "a"]])), encoder.transform(X))
-    with pytest.raises(ValueError, match="now missing:\n- b"):
+    with pytest.raises(ValueError, match=r"lacks the columns \['b'\]"):
         encoder.transform(convert(X[["a"]]))
 
 
@@ -226,9 +198,10 @@ def test_records_are_read_by_their_keys():
     expected = TableEncoder().fit_transform(X)
     assert_frame_equal(encoder.transform(X), expected)
     assert_frame_equal(encoder.transform(X[["b", "a"]].to_dict("records")), expected)
-    assert encoder.transform([{"b": 0.5}])["a"].item() == 0
+    gap = encoder.transform([{"a": None, "b": 0.5}])
+    assert_frame_equal(encoder.transform([{"b": 0.5, "request": 7}]), gap)
     assert_frame_equal(encoder.transform(X.iloc[0, ::-1].to_dict()), expected[:1])
-    with pytest.raises(ValueError, match="unseen at fit time"):
+    with pytest.raises(ValueError, match=r"key 'b'.*spelled 'B'"):
         encoder.transform([{"a": 0.5, "B": 0.5}])
 
 
@@ -249,10 +222,13 @@ def kind_of(values, name="x"):
     ("name", "values"),
     [
         ("x", np.arange(N)),
-        ("x", rng.permutation(N) * 10.0 + 1e9),
+        ("x", rng.permutation(N) + 1e9),
         ("x", np.arange(N) + 2**62),
         ("x", rng.choice(4 * N, N, replace=False)),
-        ("x", np.sort(rng.choice(10**8, N))),
+        ("Unnamed: 0", np.sort(rng.choice(10**8, N))),
+        ("doi", [f"10.1016/j.x.{k}.5" for k in range(N)]),
+        ("Phone", [f"(555) {k % 7} {k}" for k in range(N)]),
+        ("InvoiceNo", [f"{'C' * (k % 9 == 0)}{500_000 + k}" for k in range(N)]),
         ("x", np.arange(N).astype(str)),
         ("x", pd.Series(range(N), dtype="Int64").mask(AMOUNTS.isna())),
         ("x", pd.Categorical(range(N))),
@@ -261,15 +237,16 @@ def kind_of(values, name="x"):
         ("x", [uuid.UUID(bytes=rng.bytes(16)) for _ in range(N)]),
         ("x", [f"user{k}@example.org" for k in range(N)]),
         ("accountNumber", rng.choice(10**8, N)),
-        ("x", np.arange(N) // 3),
         ("x", [f"C{k // 3}" for k in range(N)]),
         ("Customer ID", rng.permutation(N) // 3),
     ],
 )
 def test_identifiers_are_dropped(name, values):
     X = pd.DataFrame({name: values, "other": rng.random(N)})
-    with pytest.warns(IdentifierWarning, match=f"'{name}'"):
-        assert list(TableEncoder().fit_transform(X)) == ["other"]
+    encoder = TableEncoder()
+    assert list(encoder.fit_transform(X)) == ["other"]
+    assert encoder.dropped_columns_ == [name]
+    assert_frame_equal(encoder.transform(X[["other"]]), encoder.transform(X))
     assert TableEncoder([name]).fit(X).column_kinds_[name] != "identifier"
 
 
@@ -291,7 +268,16 @@ def test_identifiers_are_dropped(name, values):
         ("x", pd.Categorical(np.arange(N) % 3), "category"),
         ("x", ["02134", "10001"] * 20, "category"),
         ("x", ["1", "2", "many"] * 20, "category"),
-        ("x", ["1", "2", "3+"] * 20, "category"),
+        ("x", ["1", "2", "3+"] * 20, "number"),
+        ("x", np.arange(N) // 3, "number"),
+        ("x", np.sort(rng.choice(10**8, N)), "number"),
+        ("x", np.arange(N) * 60 + 10**9, "number"),
+        ("year", np.arange(N) + 1600, "number"),
+        ("sales_rank", rng.permutation(N), "number"),
+        ("price_index", rng.choice(10**6, N), "number"),
+        ("shop_id", rng.permutation(N) // 8, "category"),
+        ("x", [rng.choice(list("abcdefgh"), 3) for _ in range(N)], "tags"),
+        ("x", [set(rng.integers(40, size=3).tolist()) for _ in range(N)], "tags"),
         ("x", ["yes"] * 50 + ["no"] * 50 + ["maybe"], "category"),
         ("x", ["New York", "San Diego"] * 20, "category"),
         ("x", ["|".join(t) for t in rng.choice(["ab", "cd", "ef"], (N, 5))], "text"),
@@ -400,8 +386,8 @@ def test_arrays_pass_through_with_their_gaps_filled():
     X = np.array([[1.0, 10], [2, 20], [9, 30]])
     for rows in X, sparse.csr_array(X):
         assert TableEncoder().fit_transform(rows) is rows
-    gaps = np.array([[np.nan, np.inf]])
-    assert_array_equal(TableEncoder().fit(X).transform(gaps), [[2, 30]])
+    gaps = np.array([[np.nan, np.inf]])  # Three rows show no correlation.
+    assert_allclose(TableEncoder().fit(X).transform(gaps), [[4, 30]])
     assert np.isnan(gaps[0, 0])
     filled = TableEncoder().fit_transform([[1, None], [2, 5.0]])
     assert_array_equal(filled, [[1, 5], [2, 5]])

@@ -1,20 +1,21 @@
-"""A `TableEncoder` of release 0.2, whose columns stored no whole format.
+"""`TableEncoder`: its model learned from cells as the release that fitted it read them.
 
-Its scalings, levels and words are still understood. But the model behind it learned
-from cells as 0.2 read them, so each column gets a `convert` that reads them so again.
+So an old encoder gets that release's rules, fills gaps with the median, and refuses no
+column of new rows.
 """
 
 import re
-import unicodedata
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from skpuot._storage._migrations import dates, migrates
 from skpuot._storage._records import Fields, record, stored
+from skpuot._utils import FloatArray
 
-_GAP = r"[-–—?.]*|#?n/?a|n\.a\.|nan|nat|null|<na>|\\n"  # noqa: RUF001
+_GAP_OF_2 = r"(?i)[-–—?.]*|#?n/?a|n\.a\.|nan|nat|null|<na>|\\n"  # noqa: RUF001
 _TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _CURRENCY = r"[a-z]{0,2}\$|[£¥\u20a0-\u20bf]|usd|eur|gbp|chf|jpy|cny|inr|aud|cad|brl"
 _ORNAMENT = rf"{_CURRENCY}|[%'’\s)<>=≤≥~]"  # noqa: RUF001
@@ -26,9 +27,55 @@ _DATE = (
     r"|(19|20)\d\d([-/]\d\d|-?q[1-4])|\d\d?[-/](19|20)\d\d"
     rf"|([a-z]+,? )?(\d\d?[a-z.]{{0,2}}[- ]?)?{_MONTH}[- ]?\d.{{1,30}})"
 )
-_FORMATS = {
-    "number": {"decimal": ".", "unit": ""},
-    "date": {"day": "%Y-%m-%d", "has_zones": False},
+_WHOLE_NUMBER = r"^(-?)0*(0|[1-9]\d*+)(?:\.0++)?$"
+_RULES_OF_3 = {
+    "gap": r"(?i)[-–—?.]|#?n/?a|n\.a\.|nan|nat|null|<na>|\\n",  # noqa: RUF001
+    "no_value": r"(?i)[-–—?.]*|none|nil|missing|unknown|#[a-z/0]+[!?]|0000-00-00.*",  # noqa: RUF001
+    "longest_value": 64,
+    "tail": 3.0,
+    "number": rf"""(?ix)
+        (?P<sign>[-+(]?) \ ? (?P<currency>{_CURRENCY})? \ ? (?P<inner>[-+(]?)
+        (?P<digits>[\d.,'\ ]*\d\.? (e[-+]?\d+)? | inf(inity)?$)
+        (?P<scale>(?-i:k|K|M|bn)\b)? \ ?
+        (?P<unit>{_CURRENCY} | ([^\W\d_]|[%‰°])[\w/]*)? \ ? (?P<last>[-)]?)
+    """,
+    "digits": (
+        r"([1-9]\d?\d?([{0}' ]\d\d\d?)*[{0}' ]\d\d\d|\d*)(\{1}\d*)?(e.*)?|inf.*"
+    ),
+    "scales": (
+        ("k", 1e3),
+        ("K", 1e3),
+        ("M", 1e6),
+        ("bn", 1e9),
+    ),
+    "free_unit": "",
+    "yes": "(?i)yes|true|wahr|vrai|verdadero",
+    "no": "(?i)no|false|falsch|faux|falso",
+    "duration": (
+        r"(-?\d{1,5} days?,? \+?)?\d{1,3}:\d\d(:\d\d(\.\d+)?)?|-?\d{1,5} days?"
+    ),
+    "iso": r"(\d{4}([-/]\d\d$|-\d\d-\d\d|\d{4})).{0,30}",
+    "milliseconds": "(?!)",
+    "clear_days": (
+        "%Y-%m-%d|%Y/%m/%d|%Y.%m.%d|%m/%Y|%m-%Y|%d %b %Y|%b %d %Y|%Y %b %d|%b %Y|%Y %b"
+    ),
+    "months": (
+        "january february march april may june "
+        "july august september october november december"
+    ),
+    "time": r"""(?x)
+        (?: (?<=\d)t | (?<!\d) ) (?P<hour>\d\d?) (?=:|\ ?[ap]\.?m)
+        (?P<minutes>:[\d:]+ (?:[.,]\d+)?)? \ ? (?: (?P<half>[ap]) \.?m\.? )? \ ?
+        (?: (?:utc|gmt|z)\b | (?P<zone>[a-z]+/[a-z_]+|[a-z]{2,5})\b )? \ ?
+        (?: (?P<offset>[-+][\d:]+) (?:\ \(?[a-z]{2,5}\)?$)? )?
+    """,
+    "filler": (
+        r"\b(at|of|(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?)\b"
+        r"|(?<=\d)(st|nd|rd|th)\b"
+    ),
+    "level": _WHOLE_NUMBER,
+    "tag": "",
+    "unspaced": "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff",
 }
 
 
@@ -41,38 +88,62 @@ def _format(state: Fields) -> int:
 def _add_formats(state: Fields) -> Fields:
     for fitted in state["encodings_"]:
         old = {key: fitted.pop(key) for key in ("notation", "day_first")}
-        fitted.format, fitted.joined = _FORMATS.get(fitted.kind), []
-        fitted.convert = record("cell reader of format 2", kind=fitted.kind, **old)
-    return state
+        fitted.format = record("cell reader of format 2", kind=fitted.kind, **old)
+        fitted.joined = []
+    return state | {"_rules": record("Rules", **_RULES_OF_3 | {"gap": _GAP_OF_2})}
+
+
+@migrates("TableEncoder", from_format=3)
+def _add_rules(state: Fields) -> Fields:
+    for fitted in state.get("encodings_", ()):
+        old = fitted.get("format", {})
+        if "decimal" in old:
+            fitted.format = record("NumberFormat", **old)
+        elif "day" in old:
+            zone = ".*" if old["has_zones"] else ""
+            fitted.format = record("DateFormat", day=old["day"], zone=zone)
+        if fitted.kind == "category":
+            fitted.levels = _level_keys(fitted.features, of_format_2="_rules" in state)
+        fitted.pop("is_closed", None)
+        fitted.update(gap_word="", limit=np.inf, gap_share=1.0, unread_share=1.0)
+    if "encodings_" not in state:
+        return state
+    columns = zip(state["column_kinds_"], state["encodings_"], strict=True)
+    dropped = [name for name, fitted in columns if not fitted.features]
+    rules = record("Rules", **_RULES_OF_3)
+    return {"_rules": rules, "_fillers": [], "dropped_columns_": dropped} | state
+
+
+def _level_keys(features: list[tuple[str, str]], of_format_2: bool) -> dict[str, int]:
+    keys = {
+        re.sub(_WHOLE_NUMBER, r"\1\2", term.casefold()): place
+        for place, (_, term) in enumerate(features)
+    }
+    if not of_format_2:
+        return keys
+    # Tuples and arrays were not yet written like lists.
+    lists = {
+        re.sub(r"(?<=['\d]) (?=['\d])", ", ", f"[{key[1:-1].strip(' ,')}]"): place
+        for key, place in keys.items()
+        if key.startswith(("(", "["))
+    }
+    return lists | keys
 
 
 @stored("cell reader of format 2")
 @dataclass(frozen=True)
 class _CellReader:
+    """Stands in for the format of a column of numbers or dates."""
+
     kind: str
     notation: tuple[str, str]
     day_first: bool
 
-    def __call__(self, column: pd.Series) -> pd.Series:
-        return _convert(self.kind, self.notation, self.day_first, column)
-
-
-def _convert(
-    kind: str, notation: tuple[str, str], day_first: bool, column: pd.Series
-) -> pd.Series:
-    """Return the numbers or dates that 0.2 read, and the other cells as its text."""
-    if kind == "vector" or column.dtype.kind in "biufMm":
-        return column
-    codes, cells = pd.factorize(column.astype(object).map(str, na_action="ignore"))
-    texts = [" ".join(unicodedata.normalize("NFKC", c).split()) for c in cells]
-    texts = ["" if re.fullmatch(_GAP, text.lower()) else text for text in texts]
-    read = spelled = pd.Series([*texts, ""], dtype=object)
-    if kind == "number":
-        read = _parse_numbers(spelled, *notation)
-    elif kind == "date":
-        read = _parse_dates(spelled, day_first)
-    read = read.astype(object).where(read.notna(), spelled)
-    return read.iloc[codes].rename(column.name)
+    def parse(self, texts: pd.Series, rules: object) -> FloatArray:
+        if self.kind == "number":
+            return _parse_numbers(texts, *self.notation).to_numpy(float)
+        read = pd.to_datetime(_parse_dates(texts, self.day_first), utc=True)
+        return (read - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy(float)
 
 
 def _parse_numbers(texts: pd.Series, decimal: str, suffix: str) -> pd.Series:

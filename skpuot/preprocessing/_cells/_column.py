@@ -9,18 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
+from scipy.stats import chi2_contingency
 
 from skpuot._utils import BoolArray, FloatArray, IndexArray
+from skpuot.preprocessing._cells._rules import Rules
 
 _FEW_ROWS = 100
+_MIN_LABELED, _SIGNIFICANCE, _COMMON_GAPS = 10, 0.01, 0.05
 LISTS = list, tuple, np.ndarray
 _NUMBERS = float, int, Decimal, np.floating, np.integer, np.bool_
-_GAP = re.compile(r"[-–—?.]|#?n/?a|n\.a\.|nan|nat|null|<na>|\\n", re.I)  # noqa: RUF001
-# Among numbers and dates these are gaps too. Among categories they are levels.
-_NO_VALUE = re.compile(
-    r"[-–—?.]*|none|nil|missing|unknown|#[a-z/0]+[!?]|0000-00-00.*",  # noqa: RUF001
-    re.I,
-)
 
 
 class Guess(NamedTuple):
@@ -29,21 +26,26 @@ class Guess(NamedTuple):
     `share` of them look like its kind. If they leave its meaning open, `doubt` says so.
     """
 
-    format: dict[str, Any]
+    format: Any
     share: float
     doubt: str = ""
 
 
 class Column:
-    """A column being read. `notes` collects what its user should be warned of.
+    """A column being read. Encoding it sets `is_unread` for the cells that do not fit.
 
     Text is handled once for each distinct cell, so that a million rows of ten levels
     cost ten steps: ``texts[codes]`` are the rows.
     """
 
-    def __init__(self, cells: pd.Series) -> None:
-        self.cells, self.name = cells, cells.name
-        self.notes: list[str] = []
+    def __init__(
+        self,
+        cells: pd.Series,
+        rules: Rules | None = None,
+        is_labeled: BoolArray | None = None,
+    ) -> None:
+        self.cells, self.name, self.rules = cells, cells.name, rules or Rules()
+        self.is_labeled, self.is_unread = is_labeled, np.zeros(len(cells), bool)
 
     @cached_property
     def numbers(self) -> FloatArray:
@@ -73,9 +75,18 @@ class Column:
         return pd.Series(self.spellings, dtype=object)
 
     @cached_property
+    def is_gap(self) -> BoolArray:
+        """Which rows are empty."""
+        # Spelling out long vectors would take far longer than reading them.
+        if self.cells.dtype.kind in "biufMm" or isinstance(self.cells.iloc[0], LISTS):
+            return self.cells.isna().to_numpy()
+        return np.array([not text for text in self.spellings])[self.codes]
+
+    @cached_property
     def holds_value(self) -> BoolArray:
         """Which `texts` are neither a gap nor a word for one."""
-        return np.array([not _NO_VALUE.fullmatch(text) for text in self.spellings])
+        no_value = re.compile(self.rules.no_value)
+        return np.array([not no_value.fullmatch(text) for text in self.spellings])
 
     @cached_property
     def is_written(self) -> BoolArray:
@@ -85,7 +96,7 @@ class Column:
 
     @cached_property
     def _spelled(self) -> tuple[IndexArray, list[str]]:
-        cells = self.cells
+        cells, gap = self.cells, re.compile(self.rules.gap)
         # pandas cannot hash lists, takes True for 1, and is slow to start.
         if cells.dtype == object or (len(cells) < _FEW_ROWS and cells.dtype == "str"):
             places: dict[str, int] = {}
@@ -94,17 +105,28 @@ class Column:
             distinct = list(places)
         else:
             codes, distinct = pd.factorize(cells)
-        texts = [*(_tidy(str(cell)) for cell in distinct), ""]
+        texts = [_tidy(str(cell)) for cell in distinct]
+        texts = [*("" if gap.fullmatch(text) else text for text in texts), ""]
         return codes % len(texts), texts
 
-    def note_gaps(self, cells: list[Any], expected: str) -> None:
-        """Tell of the distinct `cells` that do not fit the column's format."""
-        if cells:
-            self.notes.append(
-                f"Column {self.name!r} holds {expected}. These cells are written in "
-                f"another way, and count as gaps: {[str(c)[:60] for c in cells[:5]]} "
-                f"({len(cells)} distinct in all)."
-            )
+    def may_tell(self, part: Any) -> bool:
+        """Say whether a part with few values is worth a column: an idle one costs."""
+        if self.is_labeled is None or self.is_labeled.sum() < _MIN_LABELED:
+            return True
+        codes, distinct = pd.factorize(part, use_na_sentinel=False)
+        counts = np.bincount(2 * codes + self.is_labeled, minlength=2 * len(distinct))
+        test = chi2_contingency(counts.reshape(-1, 2), False, "log-likelihood")
+        return bool(test.pvalue < _SIGNIFICANCE)
+
+    def needs_flag(self, is_gap: BoolArray) -> bool:
+        """Say whether gaps are common, or else go with the labels."""
+        share = float(is_gap.mean())
+        return 0 < share < 1 and (share >= _COMMON_GAPS or self.may_tell(is_gap))
+
+    def show(self, rows: BoolArray) -> list[str]:
+        """Return a few distinct cells of some rows, for a message."""
+        cells = dict.fromkeys(str(cell)[:40] for cell in self.cells[rows].iloc[:1000])
+        return list(cells)[:5]
 
 
 def _spell(cell: Any) -> str:
@@ -118,5 +140,4 @@ def _tidy(text: str) -> str:
     if not text.isascii():  # pandas refuses lone surrogates.
         text = text.encode(errors="backslashreplace").decode()
         text = unicodedata.normalize("NFKC", text)
-    text = " ".join(text.split())
-    return "" if _GAP.fullmatch(text) else text
+    return " ".join(text.split())
