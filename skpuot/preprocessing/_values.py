@@ -44,6 +44,9 @@ def fit_values(fitted: Bunch, column: Column) -> FloatArray:
     fitted.features += [("missing", "")] * fitted.marks_gaps
     largest = float(abs(scalings[0, 2:]).max())
     fitted.limit = _OTHER_UNIT * largest if 0 in fitted.parts else np.inf
+    # Time moves on, and a row is no outlier for being newer than all those in `fit`.
+    span = np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
+    fitted.span = span if fitted.kind == "date" else (-np.inf, np.inf)
     return _scale(fitted, values, column.rules.tail)
 
 
@@ -51,7 +54,7 @@ def encode_values(fitted: Bunch, column: Column) -> FloatArray:
     """Return the standardised parts, and the flag for gaps."""
     values = _read_parts(fitted, column)
     column.is_unread |= np.isfinite(values[:, 0]) & (abs(values[:, 0]) > fitted.limit)
-    return _scale(fitted, values, column.rules.tail)
+    return _scale(fitted, values.clip(*fitted.span), column.rules.tail)
 
 
 def encode_numbers(run: list[Bunch], values: FloatArray, tail: float) -> FloatArray:

@@ -164,7 +164,7 @@ def test_one_cell_among_thousands_tells_that_the_day_comes_first():
     ],
 )
 def test_a_clear_date_is_read_in_any_column(cell, instant):
-    encoder = fit(["20/01/2023 08:00", "25/06/2024 17:30", "02/03/2024"])
+    encoder = fit(["22/01/2023 00:00", "30/12/2024 23:30", "02/03/2024"])
     expected = encoder.transform(frame(dates(instant)))
     assert_frame_equal(encoder.transform(frame([cell])), expected)
 

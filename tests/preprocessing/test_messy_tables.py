@@ -201,6 +201,13 @@ def test_a_line_above_the_header_is_refused(title):
         encode(pd.read_csv(io.StringIO(title + X.to_csv(index=False))))
 
 
+def test_a_later_date_is_the_last_one_seen(table):
+    days = pd.date_range("2024-01-01", "2024-01-31", periods=N)
+    encoder = TableEncoder().fit(table(days), Y)
+    rows = compute(encoder.transform(table(days + pd.Timedelta(days=150))))
+    assert_array_equal(rows["x"], encode(table(days))["x"].max())
+
+
 def test_a_row_of_totals_is_refused(table):
     with pytest.raises(ValueError, match="holds the total of 'x'"):
         encode(table([*VALUES[1:], VALUES[1:].sum().round(2)]))
