@@ -11,6 +11,7 @@ UNLABELED, MAX_UNLABELED, N_EXAMPLES = -1, 1500, (5, 20)
 # A class can be a kind if so many of its rows stay hidden in the pool.
 MIN_HIDDEN = 5
 SET_ASIDE_STEP = 3
+TABLES, MIN_TABLE_KIND, MAX_TABLE_ROWS = ("shuttle", "pageblocks"), 25, 20_000
 # The features, the pool's collection, and that of the examples if it is another.
 _TASKS = (
     ("resnet50", "amazon", None),
@@ -125,3 +126,19 @@ def _read(
 
 def _unit_rows(X: np.ndarray) -> np.ndarray:
     return normalize(X.astype(float))
+
+
+def draw_table(data: Path, name: str, n_examples: int, seed: int) -> Draw:
+    """Draw from a table whose largest class is none of the kinds, at natural shares."""
+    with np.load(data / f"{name}.npz") as file:
+        X, labels = file["X"].astype(float), file["y"].astype(int)
+    classes, sizes = np.unique(labels, return_counts=True)
+    kinds = classes[(sizes >= MIN_TABLE_KIND) & (sizes < sizes.max())]
+    rng = np.random.default_rng(seed)
+    members = [rng.permutation(np.flatnonzero(labels == kind)) for kind in kinds]
+    examples = np.concatenate([x[: min(n_examples, len(x) // 2)] for x in members])
+    rest = rng.permutation(np.setdiff1d(np.arange(len(X)), examples))
+    rows = rng.permutation(np.append(examples, rest[:MAX_TABLE_ROWS]))
+    truth = np.where(np.isin(labels, kinds), labels, UNLABELED)[rows]
+    y = np.where(np.isin(rows, examples), truth, UNLABELED)
+    return Draw(X[rows], y, truth, X[:0], y[:0])
