@@ -1,4 +1,4 @@
-"""The neighbour graph of the unlabeled rows, which says what a natural group is.
+"""Links between near rows, which say what a natural group is.
 
 A selection is a vector of zeros and ones, with one entry for each row.
 """
@@ -6,10 +6,12 @@ A selection is a vector of zeros and ones, with one entry for each row.
 import numpy as np
 from scipy import sparse
 
-from skpuot._utils import FloatArray, IndexArray, Matrix
+from skpuot._graph._graph import Graph, diffuse
+from skpuot._utils import FloatArray, IndexArray
 
 _N_NEIGHBORS = 8
 _WALK_STEPS = 10
+_SHARING_POWER = 0.7
 
 
 def top_k(scores: FloatArray, size: int) -> FloatArray:
@@ -22,21 +24,33 @@ def top_k(scores: FloatArray, size: int) -> FloatArray:
 def k_nearest(distances: FloatArray, k: int) -> tuple[IndexArray, FloatArray]:
     """Return each row's `k` nearest columns and their distances; of ties, the first."""
     k = min(k, distances.shape[1])
-    radii = np.partition(distances, k - 1, axis=1)[:, k - 1 : k] if k else -np.inf
-    is_inside, is_tied = distances < radii, distances == radii
-    is_inside |= is_tied & (k - is_inside.sum(axis=1) >= is_tied.cumsum(axis=1).T).T
-    columns = is_inside.nonzero()[1].reshape(len(distances), k)
+    if not k:
+        return np.empty((len(distances), 0), np.intp), distances[:, :0]
+    radii = np.partition(distances, k - 1, axis=1)[:, k - 1 : k]
+    is_inside = distances <= radii
+    crowded = np.flatnonzero(np.count_nonzero(is_inside, axis=1) > k)
+    is_tied = distances[crowded] == radii[crowded]
+    room = k - (is_inside[crowded] & ~is_tied).sum(axis=1, keepdims=True)
+    is_inside[crowded] &= ~is_tied | (is_tied.cumsum(axis=1) <= room)
+    columns = np.flatnonzero(is_inside).reshape(len(distances), k) % distances.shape[1]
     return columns, np.take_along_axis(distances, columns, axis=1)
 
 
-def diffuse(walk: Matrix, values: FloatArray, n_steps: int) -> FloatArray:
-    """Return the mean value at the end of a random walk from each row."""
-    for _ in range(n_steps):
-        values = walk @ values
-    return values
+def link(neighbors: IndexArray, n_nodes: int) -> sparse.csr_array:
+    """Return a matrix with a one for each row's `neighbors`."""
+    starts = np.arange(len(neighbors) + 1) * neighbors.shape[1]
+    parts = np.ones(neighbors.size), neighbors.ravel(), starts
+    return sparse.csr_array(parts, shape=(len(neighbors), n_nodes))
 
 
-class NeighborGraph:
+def shared_neighbor_graph(directed: sparse.csr_array) -> Graph:
+    """Weigh each link by the neighbours that its ends share, which few bridges have."""
+    around = directed + sparse.eye_array(directed.shape[0], format="csr")
+    shared = (around @ around.T).multiply(directed + directed.T > 0)
+    return Graph(sparse.csr_array(shared).power(_SHARING_POWER))
+
+
+class NeighborGraph(Graph):
     """Links each row to its nearest few, for selections of `size` rows."""
 
     def __init__(self, distances: FloatArray, size: int) -> None:
@@ -50,15 +64,8 @@ class NeighborGraph:
         # Rows in dense places would otherwise be everyone's neighbours. The floor is
         # for duplicates, whose spacing is zero.
         others /= np.sqrt(np.maximum(spacing, spacing.mean() / 10 or 1.0))
-        links = k_nearest(others, n_links)[0]
-        directed = sparse.csr_array(
-            (np.ones(links.size), links.ravel(), np.arange(n_rows + 1) * n_links),
-            shape=distances.shape,
-        )
-        self._links = directed + directed.T
-        self.degrees = np.maximum(self._links.sum(axis=1), 1)
-        walk = self._links / self.degrees[:, None]
-        self.walk = sparse.csr_array(walk + sparse.eye_array(n_rows)) / 2
+        directed = link(k_nearest(others, n_links)[0], n_rows)
+        super().__init__(directed + directed.T)
         self._distances = distances
 
     def smooth(self, selection: FloatArray, n_rounds: int = 2) -> FloatArray:
@@ -73,13 +80,6 @@ class NeighborGraph:
             if np.array_equal(selection, previous):
                 break
         return selection
-
-    def conductance(self, selection: FloatArray) -> float:
-        """Return the share of a selection's links that leave it; 1 is as by chance."""
-        if selection.all():
-            return 1.0
-        leaving = selection @ (self._links @ (1 - selection))
-        return float(leaving / (selection @ self.degrees) / (1 - selection.mean()))
 
     def grow_clusters(self, n_clusters: int) -> list[FloatArray]:
         """Grow clusters from seeds, each among the rows least covered so far."""

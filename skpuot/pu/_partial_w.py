@@ -256,7 +256,8 @@ class PartialWPU(BasePU):
         training = guide.ranking.training if guide else None
         if prior is None:
             stack = self._learn_stack(data, guide)
-            estimate, training = learn_prior(data, stack), training or stack.training
+            estimate = learn_prior(data, stack, guide.geometry if guide else None)
+            training = training or stack.training
             self.prior_ = estimate.prior
             self.prior_interval_ = estimate.low, estimate.high
         else:

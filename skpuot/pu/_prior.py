@@ -7,13 +7,8 @@ from numpy.typing import ArrayLike
 
 from skpuot._storage import Stored
 from skpuot._utils import FloatArray, PUData, Seed, as_counts, read_data
-from skpuot.pu._inference import (
-    Evidence,
-    gather_evidence,
-    independent_weights,
-    prior_posterior,
-    warn_if_biased,
-)
+from skpuot.pu._geometry import Geometry, learn_geometry
+from skpuot.pu._inference import stack_evidence, warn_if_biased
 from skpuot.pu._w import Extension, Problem
 from skpuot.ranking import Effort, Stack, StackedRanker, learn_stack
 
@@ -99,20 +94,15 @@ def estimate_prior(
     return learn_prior(data, learn_stack(data, Effort.of(ranker)))
 
 
-def learn_prior(data: PUData, stack: Stack) -> PriorEstimate:
-    """Estimate the prior from the stack's scores, and warn if it is in doubt."""
-    evidence = _gather_evidence(stack)
-    estimate = summarise(*prior_posterior(evidence))
+def learn_prior(
+    data: PUData, stack: Stack, geometry: Geometry | None = None
+) -> PriorEstimate:
+    """Estimate the prior from the stack's scores and the pool's graph."""
+    evidence = stack_evidence(stack)
+    estimate = summarise(*(geometry or learn_geometry([stack])).counts[0][:2])
     positives = stack.training.independent_positives()
     warn_if_biased(data, positives, evidence, estimate.prior, is_given=False)
     return estimate
-
-
-def _gather_evidence(stack: Stack) -> Evidence:
-    sample, scores = stack.training.sample, stack.scores_for_counting()
-    in_p = independent_weights(scores, sample.in_p, stack.training.folds.groups)
-    in_u = [sample.observed_pool, *sample.counts[2:]]
-    return gather_evidence(scores, in_p, in_u, sample.pool.sum())
 
 
 def summarise(priors: FloatArray, chances: FloatArray) -> PriorEstimate:

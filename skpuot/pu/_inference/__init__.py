@@ -6,5 +6,6 @@ from skpuot.pu._inference._evidence import (
     Evidence,
     gather_evidence,
     independent_weights,
+    stack_evidence,
 )
 from skpuot.pu._inference._posterior import prior_posterior

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 
 from skpuot._utils import FloatArray, IndexArray
+from skpuot.ranking import Stack
 
 # Even bins, then ever finer ones at the top, where rare positives lie.
 _POOL_CUTS = np.r_[0, 0.01, np.arange(1, 16) / 16, 1 - 0.65 ** np.arange(7, 27), 1]
@@ -62,6 +63,14 @@ def gather_evidence(
     middles = (sizes.cumsum() - sizes / 2) / sizes.sum()
     rows = _positions((labeled + unlabeled)[order].cumsum(), middles)
     return Evidence(of_p, of_u, confirmed, refuted, ranked[rows], n_unlabeled)
+
+
+def stack_evidence(stack: Stack) -> Evidence:
+    """Gather the evidence of the scores that treat P and U alike."""
+    sample, scores = stack.training.sample, stack.scores_for_counting()
+    in_p = independent_weights(scores, sample.in_p, stack.training.folds.groups)
+    in_u = [sample.observed_pool, *sample.counts[2:]]
+    return gather_evidence(scores, in_p, in_u, sample.pool.sum())
 
 
 def independent_weights(

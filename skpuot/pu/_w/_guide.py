@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from sklearn.base import BaseEstimator, clone
 
 from skpuot._utils import FloatArray, Matrix, PUData
+from skpuot.pu._geometry import Geometry, add_lesson, learn_geometry
 from skpuot.ranking import (
     Blend,
     Effort,
@@ -40,14 +41,16 @@ class Guide:
     ranking: Ranking
     scores: FloatArray
     effort: Effort
+    geometry: Geometry | None = None
 
     def rewards(
         self, X: Matrix, prior: float, noise_rate: float, deviation: float
     ) -> Rewards:
         """Run the second round, and scale the scores to a multiple of `deviation`."""
         first = self.ranking
-        if isinstance(first, Stack):
+        if isinstance(first, Stack) and self.geometry is not None:
             second = refine_stack(first, prior, noise_rate)
+            first, second = add_lesson(self.geometry, first, second, prior)
             deviation *= _STACK_WEIGHT
         else:
             second = refine_classifier(
@@ -83,6 +86,7 @@ def learn_guide(data: PUData, guide: str | BaseEstimator, effort: Effort) -> Gui
             if guide.random_state is None
             else guide.random_state,
         )
-        return Guide(*fit_ranker(guide, data), effort)
+        ranker, stack, scores = fit_ranker(guide, data)
+        return Guide(ranker, stack, scores, effort, learn_geometry([stack]))
     ranking = fit_classifier(draw_training_set(data, effort.seed), guide, effort)
     return Guide(guide, ranking, ranking.score_training_rows(data.X, effort), effort)

@@ -1,0 +1,4 @@
+"""What the pool's own neighbour graph adds to the ranking and to the count."""
+
+from skpuot.pu._geometry._geometry import Geometry, learn_geometry
+from skpuot.pu._geometry._lesson import add_lesson, teach_kernel

@@ -1,0 +1,102 @@
+"""Whether the positives are a cluster of the graph, and what that says of their count.
+
+The hottest nodes are cut off at every size. A cut is believed as far as it is cleaner
+than those around it, holds the ties of P, and has its centre near P's.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from sklearn.utils.extmath import row_norms
+
+from skpuot._utils import FloatArray
+from skpuot.pu._geometry._diffusion import Diffusion
+from skpuot.pu._geometry._pool import PoolGraph
+
+# Sizes are tried in these steps of their logarithm. A cut is compared with so many
+# steps on each side, which is a factor of two.
+_STEP, _WINDOW = 0.04, 17
+_MIN_SIZE, _MAX_SHARE = 4, 0.9
+# Conductances below this are all as good.
+_CLEAN = 0.02
+# The odds of a cut: with no dip in conductance, their power in it, and at most.
+_ODDS, _DIP_POWER, _MAX_ODDS = 10.0, 5.0, 3000.0
+_TIES_POWER = 3.5
+# How fast the odds fall with P's squared offset, if P is among the rows and if beside.
+_AMONG, _BESIDE = 2.4, 5.4
+# If P lies beside its kind, about so many rows of U still rank with it.
+_LOOK_ALIKES = 5.0
+# No cut is so clean that the held-out scores count for less than this.
+_DOUBT = 0.07
+
+
+class Count(NamedTuple):
+    """A posterior of the prior; the chance that a cut explains it, and one beside P."""
+
+    priors: FloatArray
+    chances: FloatArray
+    is_cluster: float = 0.0
+    is_beside: float = 0.0
+
+    @property
+    def median(self) -> float:
+        """The middle of the posterior."""
+        return float(self.priors[self.chances.cumsum().searchsorted(0.5)])
+
+
+def weigh_cuts(
+    count: Count, pool: PoolGraph, diffusion: Diffusion, n_unlabeled: float
+) -> Count:
+    """Revise the count that the held-out scores gave.
+
+    If P is a sample of a cluster, the scores must allow its size. If P lies beside the
+    cluster, it outranks nearly all of U, and the scores only say that the count is not
+    lower than theirs.
+    """
+    priors, chances = count.priors, count.chances
+    shares, *odds = _odds_of_cuts(pool, diffusion)
+    among, beside = (np.interp(priors, shares, x, left=0, right=0) for x in odds)
+    unfound = (priors - priors[0]) * n_unlabeled
+    collapsed = (chances / (1 + (unfound / _LOOK_ALIKES) ** 2)).cumsum()
+    beside *= collapsed * np.gradient(np.log(priors.clip(min=1e-300)))
+    revised = chances * (1 + among) + beside
+    total = revised.sum()
+    mixed = (1 - _DOUBT) * revised / total + _DOUBT * chances
+    return Count(priors, mixed, 1 - 1 / total, beside.sum() / total)
+
+
+def _odds_of_cuts(
+    pool: PoolGraph, diffusion: Diffusion
+) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """Return some shares of U, and their odds with P among those rows and beside."""
+    order = np.lexsort((-diffusion.by_stack, -diffusion.by_graph))
+    sizes = np.exp(np.arange(np.log(len(order)), 0, -_STEP))[::-1]
+    starts = sizes.round().astype(np.intp) - 1
+    conductances = np.log(pool.graph.sweep(order) + _CLEAN)
+    least = np.minimum.reduceat(conductances, starts)
+    walls = sliding_window_view(np.pad(least, _WINDOW, "edge"), _WINDOW + 1).max(axis=1)
+    dips = np.minimum(walls[:-_WINDOW], walls[_WINDOW:]) - least
+    clean = 1 / (np.exp(-_DIP_POWER * dips) / _ODDS + 1 / _MAX_ODDS)
+
+    last = (sizes * np.exp(_STEP / 2)).round().astype(np.intp).clip(max=len(order)) - 1
+    held = diffusion.seeds[order].cumsum()[last] / diffusion.seeds.sum()
+    odds = clean * held**_TIES_POWER
+    odds *= (sizes > _MIN_SIZE) & (sizes < _MAX_SHARE * len(order))
+    centre = np.average(pool.known_points, axis=0, weights=diffusion.examples)
+    offsets = _squared_offsets(pool.points[order], centre)[last]
+    shares = pool.shares[order].cumsum()[last]
+    return shares, odds * np.exp(-_AMONG * offsets), odds * np.exp(-_BESIDE * offsets)
+
+
+def _squared_offsets(points: FloatArray, centre: FloatArray) -> FloatArray:
+    """Say how far `centre` is from that of the first point, the first two, and so on.
+
+    The unit is their distance from the pool's centre, or their diameter if less.
+    """
+    sizes = np.arange(1, len(points) + 1)
+    centres = points.cumsum(axis=0) / sizes[:, None]
+    apart = row_norms(centres, squared=True)
+    radii = row_norms(points, squared=True).cumsum() / sizes - apart
+    unit = np.minimum(apart, 4 * radii).clip(min=1e-12)
+    return row_norms(centres - centre, squared=True) / unit

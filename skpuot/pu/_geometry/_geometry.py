@@ -1,0 +1,79 @@
+"""Learn how far the graph is to be trusted, and count with it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from skpuot.pu._geometry._clusters import Count, weigh_cuts
+from skpuot.pu._geometry._diffusion import Diffusion, diffuse_kinds
+from skpuot.pu._geometry._pool import MAX_NODES, PoolGraph, link_pool
+from skpuot.pu._inference import prior_posterior, stack_evidence
+from skpuot.ranking import Stack
+
+# With fewer nodes of a kind than this, a second graph looks at the top of the ranking.
+_FEW_NODES = 30
+_WEIGHTS = np.linspace(0, 1, 5)
+# All ranks within this top share of U are about as good for a held-out positive.
+_TOP = 0.02
+# The log-odds of the graph alone against the stack alone, before P is held out: where
+# no cut explains the count, and where one does.
+_LOG_ODDS = -1.5, 2.5
+# Between these expected weights, the graph's share rises from nothing to the most.
+_TRUSTED, _MAX_WEIGHT = (0.4, 0.8), 0.9
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """Each kind's count and diffusion, and the graph's `weight` in the ranking."""
+
+    counts: list[Count]
+    pool: PoolGraph | None = None
+    diffusions: list[Diffusion] = field(default_factory=list)
+    weight: float = 0.0
+
+
+def learn_geometry(stacks: list[Stack]) -> Geometry:
+    """Link the pool once for all kinds, whose `stacks` share one sample."""
+    training = stacks[0].training
+    in_pool = training.sample.pool
+    plain = Geometry([Count(*prior_posterior(stack_evidence(x))) for x in stacks])
+    rows = np.flatnonzero(in_pool)
+    geometry = _on_graph(plain, stacks, link_pool(training, rows[:MAX_NODES], 1.0))
+    largest = max(count.median for count in geometry.counts)
+    if len(rows) < 2 * MAX_NODES or largest * MAX_NODES > _FEW_NODES:
+        return geometry
+    best = np.max([stack.held_out[rows].round(6) for stack in stacks], axis=0)
+    top = np.sort(rows[np.argsort(-best, kind="stable")[:MAX_NODES]])
+    share = in_pool[top].sum() / in_pool.sum()
+    return _on_graph(plain, stacks, link_pool(training, top, share))
+
+
+def _on_graph(plain: Geometry, stacks: list[Stack], pool: PoolGraph | None) -> Geometry:
+    if pool is None:
+        return plain
+    diffusions = diffuse_kinds(pool, stacks)
+    n_unlabeled = stacks[0].training.sample.observed_pool.sum()
+    counts = [
+        weigh_cuts(count, pool, diffusion, n_unlabeled)
+        for count, diffusion in zip(plain.counts, diffusions, strict=True)
+    ]
+    return Geometry(counts, pool, diffusions, _weigh_graph(pool, diffusions, counts))
+
+
+def _weigh_graph(
+    pool: PoolGraph, diffusions: list[Diffusion], counts: list[Count]
+) -> float:
+    """Weigh the graph by the ranks of held-out positives, and by its cuts.
+
+    Positives that lie beside the pool rank high for that very reason, and are no judge.
+    """
+    is_cluster, is_beside = np.mean([count[2:] for count in counts], axis=0)
+    log_odds = np.interp(is_cluster, (0, 1), _LOG_ODDS) * _WEIGHTS
+    for diffusion, count in zip(diffusions, counts, strict=True):
+        for place, weight in enumerate(_WEIGHTS):
+            above = expit(-pool.log_odds(*diffusion.mix(weight)))
+            fit = -np.log(above + _TOP) @ diffusion.examples
+            log_odds[place] += (1 - count.is_beside) * fit
+    expected = is_beside + (1 - is_beside) * softmax(log_odds) @ _WEIGHTS
+    return float(np.interp(expected, _TRUSTED, (0, _MAX_WEIGHT)))
