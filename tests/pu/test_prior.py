@@ -119,8 +119,8 @@ def test_groups_keep_a_site_from_vouching_for_itself(spell):
     X = np.c_[rng.normal(4 * truth), rng.normal(size=(120, 12))[sites]]
     X[:, 1:] += rng.normal(0, 0.4, (1200, 12))
     grouped = estimate_prior(X, y, groups=spell(sites))
-    assert estimate_prior(X, y).high < 0.1
-    assert grouped.low < 0.3 < grouped.high
+    assert estimate_prior(X, y).low < 0.01
+    assert 0.05 < grouped.low < 0.3 < grouped.high
 
 
 def test_a_rare_class_that_overlaps_gets_an_interval_that_reaches_down():

@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.ndimage import gaussian_filter1d
 from sklearn.utils.extmath import row_norms
 
 from skpuot._utils import FloatArray
 from skpuot.pu._geometry._diffusion import Diffusion
 from skpuot.pu._geometry._pool import PoolGraph
+from skpuot.ranking import TrainingSet
 
 # Sizes are tried in these steps of their logarithm. A cut is compared with so many
 # steps on each side, which is a factor of two.
@@ -20,13 +22,19 @@ _STEP, _WINDOW = 0.04, 17
 _MIN_SIZE, _MAX_SHARE = 4, 0.9
 # Conductances below this are all as good.
 _CLEAN = 0.02
-# The odds of a cut: with no dip in conductance, their power in it, and at most.
-_ODDS, _DIP_POWER, _MAX_ODDS = 10.0, 5.0, 3000.0
-_TIES_POWER = 3.5
+# The odds of a cut rise with this power of its dip in conductance, up to a limit.
+_DIP_POWER, _MAX_ODDS = 7.0, 3000.0
+# They fall with these powers of the share of P's ties that it holds, and of the share
+# of positives among the reviewed rows.
+_TIES_POWER, _REVIEWS_POWER = 3.5, 2.0
+# A class strays from the size of its cut by so many steps.
+_BLUR = 2.5
 # How fast the odds fall with P's squared offset, if P is among the rows and if beside.
 _AMONG, _BESIDE = 2.4, 5.4
 # If P lies beside its kind, about so many rows of U still rank with it.
 _LOOK_ALIKES = 5.0
+# P may also lie beside rows that are no cluster, with these odds.
+_NO_CLUSTER = 5.0
 # No cut is so clean that the held-out scores count for less than this.
 _DOUBT = 0.07
 
@@ -46,7 +54,7 @@ class Count(NamedTuple):
 
 
 def weigh_cuts(
-    count: Count, pool: PoolGraph, diffusion: Diffusion, n_unlabeled: float
+    count: Count, pool: PoolGraph, diffusion: Diffusion, training: TrainingSet
 ) -> Count:
     """Revise the count that the held-out scores gave.
 
@@ -55,9 +63,11 @@ def weigh_cuts(
     lower than theirs.
     """
     priors, chances = count.priors, count.chances
-    shares, *odds = _odds_of_cuts(pool, diffusion)
+    shares, odds = _odds_of_cuts(pool, diffusion)
+    confirmed, refuted = training.sample.totals[2:]
+    odds *= ((1 + confirmed) / (1 + confirmed + refuted)) ** _REVIEWS_POWER
     among, beside = (np.interp(priors, shares, x, left=0, right=0) for x in odds)
-    unfound = (priors - priors[0]) * n_unlabeled
+    unfound = (priors - priors[0]) * training.sample.observed_pool.sum()
     collapsed = (chances / (1 + (unfound / _LOOK_ALIKES) ** 2)).cumsum()
     beside *= collapsed * np.gradient(np.log(priors.clip(min=1e-300)))
     revised = chances * (1 + among) + beside
@@ -68,7 +78,7 @@ def weigh_cuts(
 
 def _odds_of_cuts(
     pool: PoolGraph, diffusion: Diffusion
-) -> tuple[FloatArray, FloatArray, FloatArray]:
+) -> tuple[FloatArray, FloatArray]:
     """Return some shares of U, and their odds with P among those rows and beside."""
     order = np.lexsort((-diffusion.by_stack, -diffusion.by_graph))
     sizes = np.exp(np.arange(np.log(len(order)), 0, -_STEP))[::-1]
@@ -77,16 +87,16 @@ def _odds_of_cuts(
     least = np.minimum.reduceat(conductances, starts)
     walls = sliding_window_view(np.pad(least, _WINDOW, "edge"), _WINDOW + 1).max(axis=1)
     dips = np.minimum(walls[:-_WINDOW], walls[_WINDOW:]) - least
-    clean = 1 / (np.exp(-_DIP_POWER * dips) / _ODDS + 1 / _MAX_ODDS)
+    clean = 1 / (np.exp(-_DIP_POWER * dips) + 1 / _MAX_ODDS)
 
     last = (sizes * np.exp(_STEP / 2)).round().astype(np.intp).clip(max=len(order)) - 1
     held = diffusion.seeds[order].cumsum()[last] / diffusion.seeds.sum()
-    odds = clean * held**_TIES_POWER
-    odds *= (sizes > _MIN_SIZE) & (sizes < _MAX_SHARE * len(order))
+    fit = held**_TIES_POWER * (sizes > _MIN_SIZE) & (sizes < _MAX_SHARE * len(order))
     centre = np.average(pool.known_points, axis=0, weights=diffusion.examples)
     offsets = _squared_offsets(pool.points[order], centre)[last]
-    shares = pool.shares[order].cumsum()[last]
-    return shares, odds * np.exp(-_AMONG * offsets), odds * np.exp(-_BESIDE * offsets)
+    among = (clean - 1).clip(min=0) * fit * np.exp(-_AMONG * offsets)
+    beside = (clean + _NO_CLUSTER) * fit * np.exp(-_BESIDE * offsets)
+    return pool.shares[order].cumsum()[last], gaussian_filter1d([among, beside], _BLUR)
 
 
 def _squared_offsets(points: FloatArray, centre: FloatArray) -> FloatArray:

@@ -46,16 +46,16 @@ def learn_geometry(stacks: list[Stack]) -> Geometry:
     best = np.max([stack.held_out[rows].round(6) for stack in stacks], axis=0)
     top = np.sort(rows[np.argsort(-best, kind="stable")[:MAX_NODES]])
     share = in_pool[top].sum() / in_pool.sum()
-    return _on_graph(plain, stacks, link_pool(training, top, share))
+    closer = _on_graph(plain, stacks, link_pool(training, top, share))
+    return max(geometry, closer, key=lambda x: sum(y.is_cluster for y in x.counts))
 
 
 def _on_graph(plain: Geometry, stacks: list[Stack], pool: PoolGraph | None) -> Geometry:
     if pool is None:
         return plain
     diffusions = diffuse_kinds(pool, stacks)
-    n_unlabeled = stacks[0].training.sample.observed_pool.sum()
     counts = [
-        weigh_cuts(count, pool, diffusion, n_unlabeled)
+        weigh_cuts(count, pool, diffusion, stacks[0].training)
         for count, diffusion in zip(plain.counts, diffusions, strict=True)
     ]
     return Geometry(counts, pool, diffusions, _weigh_graph(pool, diffusions, counts))
