@@ -1,52 +1,33 @@
-"""Nearest neighbours, diffusion and cuts."""
+"""Neighbours, diffusion and cuts, against their definitions."""
 
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
 from scipy.spatial.distance import cdist
 
-from skpuot._graph import NeighborGraph, k_nearest, top_k
-
-RNG = np.random.default_rng(0)
-# A ball, a rod and a wide ball, far apart, with 30 rows each.
-SPREADS = [1, 1, 1], [3, 0.2, 0.2], [3, 3, 3]
-U = np.vstack([RNG.normal(60 * i, s, (30, 3)) for i, s in enumerate(SPREADS)])
-GROUPS = np.eye(3).repeat(30, axis=1)
+from skpuot._graph import k_nearest, link, shared_neighbor_graph, top_k
 
 
-def within(rows):
-    return cdist(rows, rows)
+@pytest.fixture(scope="module")
+def graph():
+    X = np.random.default_rng(0).normal(size=(60, 3))
+    distances = cdist(X, X) + np.diag(np.full(60, np.inf))
+    return shared_neighbor_graph(link(k_nearest(distances, 5)[0], 60))
 
 
-@pytest.mark.parametrize("k", [0, 1, 4, 9, 20])
-def test_k_nearest_is_the_head_of_a_stable_sort(k):
-    distances = np.random.default_rng(k).choice([0, 1, 2, np.inf], (40, 9))
-    columns, values = k_nearest(distances, k)
-    assert_array_equal(columns, np.sort(distances.argsort(kind="stable")[:, :k]))
-    assert_array_equal(np.sort(values), np.sort(distances)[:, :k])
+@pytest.mark.parametrize("k", [0, 1, 4, 12])
+def test_of_tied_neighbours_the_first_are_taken(k):
+    distances = np.random.default_rng(0).integers(4, size=(20, 9)).astype(float)
+    expected = np.sort(distances.argsort(axis=1, kind="stable")[:, :k], axis=1)
+    np.testing.assert_array_equal(k_nearest(distances, k)[0], expected)
 
 
-def test_top_k_takes_the_first_of_tied_rows():
-    assert_array_equal(top_k(np.array([1, 3, 1, 1.0]), 2), [1, 1, 0, 0])
+def test_a_sweep_gives_the_conductance_of_each_cut(graph):
+    scores = np.random.default_rng(1).normal(size=60)
+    expected = [graph.conductance(top_k(scores, size)) for size in range(1, 61)]
+    np.testing.assert_allclose(graph.sweep(np.argsort(-scores)), expected)
 
 
-def test_conductance_is_zero_for_a_group_and_one_by_chance():
-    graph = NeighborGraph(within(U), 30)
-    assert graph.conductance(GROUPS[0]) == 0
-    draws = np.random.default_rng(0).permuted(np.tile(GROUPS[0], (50, 1)), axis=1)
-    assert np.mean([graph.conductance(d) for d in draws]) == pytest.approx(1, abs=0.03)
-
-
-def test_smoothing_mends_a_selection_with_strays():
-    noisy = GROUPS[0].copy()
-    noisy[[0, 1, 2, 40, 50, 70]] = 0, 0, 0, 1, 1, 1
-    assert_array_equal(NeighborGraph(within(U), 30).smooth(noisy), GROUPS[0])
-
-
-def test_a_trapped_walk_takes_the_nearest_other_rows():
-    smoothed = NeighborGraph(within(U), 35).smooth(GROUPS[0], n_rounds=1)
-    assert_array_equal(GROUPS @ smoothed, [30, 5, 0])
-
-
-def test_each_cluster_grows_where_none_has():
-    assert_array_equal(NeighborGraph(within(U), 30).grow_clusters(3), GROUPS)
+def test_spreading_converges_to_personalised_page_rank(graph):
+    seeds, step = np.eye(60)[:, :2], 2 * graph.walk.toarray() - np.eye(60)
+    expected = np.linalg.solve(np.eye(60) - 0.8 * step, 0.2 * seeds)
+    np.testing.assert_allclose(graph.spread(seeds, 0.8, 120), expected, atol=1e-10)

@@ -7,7 +7,10 @@ from pathlib import Path
 import numpy as np
 from sklearn.preprocessing import normalize
 
+from skpuot import datasets
+
 UNLABELED, MAX_UNLABELED, N_EXAMPLES = -1, 1500, (5, 20)
+MAX_IMAGES = 10_000
 # A class can be a kind if so many of its rows stay hidden in the pool.
 MIN_HIDDEN = 5
 SET_ASIDE_STEP = 3
@@ -73,13 +76,11 @@ class Task:
         origin = f" from {self.source}" if self.source else ""
         return f"{self.features} {self.pool}{origin}"
 
-    def draw(
-        self, data: Path, field: Path, n_examples: int, seed: int, *, several: bool
-    ) -> Draw:
+    def draw(self, field: Path, n_examples: int, seed: int, *, several: bool) -> Draw:
         """Draw examples of one kind, or of half the classes; seeds rotate the kinds."""
-        X, labels = _read(data, field, self.features, self.pool)
+        X, labels = _read(field, self.features, self.pool)
         rng = np.random.default_rng(seed)
-        source, of_source = _read(data, field, self.features, self.source or self.pool)
+        source, of_source = _read(field, self.features, self.source or self.pool)
         classes, sizes = np.unique(of_source, return_counts=True)
         needed = n_examples + (0 if self.source else 2 * MIN_HIDDEN)
         able = classes[sizes >= needed]
@@ -87,7 +88,10 @@ class Task:
         if several:
             kinds = rng.permutation(able)[: len(classes) // 2]
         examples = np.concatenate(
-            [rng.permutation(np.flatnonzero(of_source == k))[:n_examples] for k in kinds]
+            [
+                rng.permutation(np.flatnonzero(of_source == k))[:n_examples]
+                for k in kinds
+            ]
         )
         rest = rng.permutation(len(X))
         rest = rest if self.source else rest[~np.isin(rest, examples)]
@@ -112,26 +116,28 @@ TASKS = tuple(
 
 
 @lru_cache(maxsize=2)
-def _read(
-    data: Path, field: Path, features: str, name: str
-) -> tuple[np.ndarray, np.ndarray]:
-    path, key = data / f"office_caltech_{features}_{name}.npz", "X"
+def _read(field: Path, features: str, name: str) -> tuple[np.ndarray, np.ndarray]:
+    if features == "rna":
+        with np.load(field / "cells" / f"{name}.npz") as file:
+            return file[features], file["y"].astype(int)
     if features == "pixels":
-        path = data / f"{name}.npz"
-    elif features == "rna":
-        path, key = field / "cells" / f"{name}.npz", features
-    with np.load(path) as file:
-        return file[key], file["y"].astype(int)
+        X, labels = _fetch(name)
+        return X[:MAX_IMAGES].copy(), labels[:MAX_IMAGES]
+    return _fetch("office_caltech", domain=name, features=features)
+
+
+def _fetch(name: str, **which: str) -> tuple[np.ndarray, np.ndarray]:
+    fetch = getattr(datasets, f"fetch_{name}")
+    return fetch(**which, download_if_missing=False, return_X_y=True)
 
 
 def _unit_rows(X: np.ndarray) -> np.ndarray:
     return normalize(X.astype(float))
 
 
-def draw_table(data: Path, name: str, n_examples: int, seed: int) -> Draw:
+def draw_table(name: str, n_examples: int, seed: int) -> Draw:
     """Draw from a table whose largest class is none of the kinds, at natural shares."""
-    with np.load(data / f"{name}.npz") as file:
-        X, labels = file["X"].astype(float), file["y"].astype(int)
+    X, labels = _fetch(name)
     classes, sizes = np.unique(labels, return_counts=True)
     kinds = classes[(sizes >= MIN_TABLE_KIND) & (sizes < sizes.max())]
     rng = np.random.default_rng(seed)

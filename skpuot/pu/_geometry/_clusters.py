@@ -91,7 +91,8 @@ def _odds_of_cuts(
 
     last = (sizes * np.exp(_STEP / 2)).round().astype(np.intp).clip(max=len(order)) - 1
     held = diffusion.seeds[order].cumsum()[last] / diffusion.seeds.sum()
-    fit = held**_TIES_POWER * (sizes > _MIN_SIZE) & (sizes < _MAX_SHARE * len(order))
+    is_tried = (sizes > _MIN_SIZE) & (sizes < _MAX_SHARE * len(order))
+    fit = is_tried * held**_TIES_POWER
     centre = np.average(pool.known_points, axis=0, weights=diffusion.examples)
     offsets = _squared_offsets(pool.points[order], centre)[last]
     among = (clean - 1).clip(min=0) * fit * np.exp(-_AMONG * offsets)
