@@ -3,7 +3,10 @@
 A selection is a vector of zeros and ones, with one entry for each row.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from skpuot._graph._graph import Graph, diffuse
@@ -21,7 +24,7 @@ def top_k(scores: FloatArray, size: int) -> FloatArray:
     return selection
 
 
-def k_nearest(distances: FloatArray, k: int) -> tuple[IndexArray, FloatArray]:
+def k_nearest(distances: NDArray[Any], k: int) -> tuple[IndexArray, FloatArray]:
     """Return each row's `k` nearest columns and their distances; of ties, the first."""
     k = min(k, distances.shape[1])
     if not k:
