@@ -37,7 +37,7 @@ print(f"{hidden.sum()} of the {len(hidden)} unread pages are on the topic.")
 # Twenty examples say little about the topic's share, so it gets a guess of one in ten.
 model = make_pipeline(
     TfidfVectorizer(stop_words="english", sublinear_tf=True),
-    PartialWPU(prior=0.1, guide="auto"),
+    PartialWPU(prior=0.1),
 )
 review = Review(model, texts, y, random_state=0)
 review.shortlist(6, reasons=2).round(2)

@@ -7,6 +7,8 @@ needs only PU labels, so `sklearn.model_selection.GridSearchCV` can pick their s
 """
 
 # %%
+from tempfile import TemporaryDirectory
+
 import matplotlib.pyplot as plt
 import numpy as np
 from sklearn.datasets import load_digits
@@ -25,9 +27,11 @@ X, y, y_true = make_pu(
     random_state=0,
 )
 priors = np.arange(1, 8) / 10
-search = GridSearchCV(
-    PartialWPU(), {"prior": priors}, cv=StratifiedKFold(shuffle=True, random_state=0)
-).fit(X, y)
+folds = StratifiedKFold(3, shuffle=True, random_state=0)
+with TemporaryDirectory() as cache:  # With a memory, each fold learns only once.
+    search = GridSearchCV(PartialWPU(memory=cache), {"prior": priors}, cv=folds).fit(
+        X, y
+    )
 
 found = search.best_estimator_.transduction_
 print(f"Chosen prior: {search.best_params_['prior']}")
@@ -40,7 +44,7 @@ print(f"Accuracy on the unlabeled digits: {(found == y_true)[y == 0].mean():.1%}
 fig, (left, right) = plt.subplots(1, 2, figsize=(9, 3.6), layout="constrained")
 left.plot(priors, search.cv_results_["mean_test_score"], ".-")
 left.set(xlabel="Prior", ylabel="Held-out score on PU labels")
-path = prior_path(PartialWPU(), X, y, np.arange(1, 15) / 20)
+path = prior_path(PartialWPU(guide=None), X, y, np.arange(1, 15) / 20)
 PriorPathDisplay.from_path(path, ax=right)
 for ax in left, right:
     ax.axvline(0.3, color="gray", linestyle="--", label="True prior")

@@ -32,7 +32,7 @@ steps = {
     "Linear embedding": LinearOTEmbedding(n_points=16, random_state=0),
 }
 for name, step in steps.items():
-    found = make_pipeline(step, PartialWPU(prior=0.3)).fit_predict(X, y)
+    found = make_pipeline(step, PartialWPU(prior=0.3, guide=None)).fit_predict(X, y)
     print(f"{name}: {(found == y_true)[y == 0].mean():.0%} of U right")
 
 # %%

@@ -22,7 +22,7 @@ X, y, y_true = make_pu_moons(40, 200, prior=0.4, random_state=0)
 # across the gap. The shaded region is where ``predict`` calls a new row positive.
 fig, axes = plt.subplots(3, figsize=(6, 9.5), sharex=True, layout="constrained")
 for ax, prior in zip(axes, [0.2, 0.4, 0.6], strict=True):
-    model = PartialWPU(prior).fit(X, y)
+    model = PartialWPU(prior, guide=None).fit(X, y)
     DecisionBoundaryDisplay.from_estimator(
         model, X, response_method="predict", eps=0.3, cmap="Oranges", alpha=0.15, ax=ax
     )

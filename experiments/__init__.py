@@ -24,6 +24,7 @@ EXPERIMENTS = {
     "field": "field.experiment",
     "searches": "field.searches.experiment",
     "workflow": "field.workflow.experiment",
+    "batches": "batches.experiment",
     "screening": "screening.experiment",
     "ablation": "ablation",
     "domains": "domains.experiment",

@@ -8,6 +8,7 @@ from skpuot.inspection import explain
 from skpuot.preprocessing import TableEncoder
 from skpuot.pu import (
     AmbiguousMatchWarning,
+    BatchEstimate,
     BiasedPositivesWarning,
     IdentifierWarning,
     PartialGWPU,
@@ -18,6 +19,7 @@ from skpuot.pu import (
     estimate_prior,
     make_pu_pipeline,
     prior_path,
+    quantify,
 )
 from skpuot.ranking import StackedRanker
 from skpuot.review import CountEstimate, Review
@@ -26,6 +28,7 @@ __version__ = "0.4.0.dev0"
 
 __all__ = [
     "AmbiguousMatchWarning",
+    "BatchEstimate",
     "BiasedPositivesWarning",
     "CountEstimate",
     "IdentifierWarning",
@@ -41,6 +44,7 @@ __all__ = [
     "explain",
     "make_pu_pipeline",
     "prior_path",
+    "quantify",
 ]
 
 # In the order of the API reference.

@@ -1,6 +1,7 @@
 """Displays that hold a result's numbers and draw them with matplotlib."""
 
 from skpuot.plot._barycenter import BarycenterDisplay
+from skpuot.plot._batch import BatchDisplay
 from skpuot.plot._components import ComponentsDisplay
 from skpuot.plot._plan import TransportPlanDisplay
 from skpuot.plot._prior_evidence import PriorEvidenceDisplay
@@ -10,6 +11,7 @@ from skpuot.plot._review import ReviewDisplay
 
 __all__ = [
     "BarycenterDisplay",
+    "BatchDisplay",
     "ComponentsDisplay",
     "PriorEvidenceDisplay",
     "PriorPathDisplay",

@@ -7,6 +7,8 @@ from skpuot.pu._partial_w import PartialWPU
 from skpuot.pu._path import PriorPath, prior_path
 from skpuot.pu._pipeline import make_pu_pipeline
 from skpuot.pu._prior import PriorEstimate, estimate_prior
+from skpuot.pu._quantify import BatchEstimate, quantify
+from skpuot.pu._scored_batch import ScoredBatch
 from skpuot.pu._warnings import (
     AmbiguousMatchWarning,
     BiasedPositivesWarning,

@@ -31,6 +31,7 @@ from skpuot._utils import (
 )
 from skpuot._utils._row_notes import blank_rows
 from skpuot.pu._base import BasePU, TrainingScores
+from skpuot.pu._batch import Reference
 from skpuot.pu._ground_cost import refuse_empty
 from skpuot.pu._prior import allowed_by_reviews, check_given_prior, learn_prior
 from skpuot.pu._w import (
@@ -273,6 +274,8 @@ class PartialWPU(BasePU):
         self._store_transport(problem, solution)
         self._store_rule(problem, solution, extension)
         self._store_held_out(data, guide, extension)
+        cut, curve = self._rule.cut, self.calibration_
+        self._reference = Reference.of(data.X, extension, cut, curve)
         return self
 
     @property

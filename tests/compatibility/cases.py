@@ -151,6 +151,7 @@ def objects():
     for item in [
         path,
         estimate,
+        skpuot.quantify(skpuot.PartialWPU(0.3).fit(X, y), X),
         solvers.partial_wasserstein(a, b, cost, mass=0.5),
         solvers.partial_gromov_wasserstein(a, b, cost, cost, mass=0.5),
         solvers.sinkhorn(a, b, cost, reg=0.5),
@@ -160,6 +161,7 @@ def objects():
         solvers.jko_step(a, support=grid, step=0.5),
         # Without their figures, which only the same matplotlib could open.
         plot.BarycenterDisplay(mean=a, barycenter=b, support=grid),
+        plot.BatchDisplay(tops=[0.5], observed=a[:2], positives=b[:2], negatives=a[:2]),
         plot.ComponentsDisplay(rows[None], support=grid),
         plot.PriorPathDisplay(priors=path.priors, costs=path.costs, estimate=estimate),
         plot.PriorEvidenceDisplay(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from sklearn.utils import Bunch
@@ -70,6 +70,7 @@ def _count_partners(rule: Fields) -> Fields:
 def _gather_held_out(state: Fields) -> Fields:
     if "calibration_" not in state:
         return state
+    state["_reference"] = record("no reference")
     fields = {
         "margins": state["_held_out"],
         "independent_positives": state.pop("_independent_positives"),
@@ -79,6 +80,19 @@ def _gather_held_out(state: Fields) -> Fields:
         return state | {"_held_out": record("held-out margins of format 2", **fields)}
     mixed = np.array([sketch.ravel() @ np.cos(np.arange(sketch.size)), sketch.std()])
     return state | {"_held_out": record("HeldOut", **fields, fingerprint=mixed)}
+
+
+@stored("no reference")
+@dataclass(frozen=True)
+class _NoReference:
+    """Formats 1 to 3 lack the summaries against which a batch is read."""
+
+    @property
+    def scores(self) -> NoReturn:
+        raise ValueError(
+            "An earlier release of skpuot fitted this model, and kept nothing to "
+            "compare a batch with. Fit it again."
+        )
 
 
 @stored("held-out margins of format 2")

@@ -1,7 +1,11 @@
 """Numbers from scores: the prior, probabilities, and doubts about P."""
 
 from skpuot.pu._inference._bias import warn_if_biased
-from skpuot.pu._inference._calibration import calibrate, positive_probability
+from skpuot.pu._inference._calibration import (
+    calibrate,
+    log_odds_of,
+    positive_probability,
+)
 from skpuot.pu._inference._evidence import (
     Evidence,
     gather_evidence,

@@ -62,6 +62,11 @@ def positive_probability(margins: FloatArray, curve: FloatArray) -> FloatArray:
     return np.where(margins < 0, chance.clip(max=at_zero * (1 - 2e-15)), chance)
 
 
+def log_odds_of(margins: FloatArray, curve: FloatArray) -> FloatArray:
+    """Return the log-odds of those chances, which are always finite."""
+    return logit(positive_probability(margins, curve).clip(1e-300, 1 - 1e-15))
+
+
 def _around_zero(knots: FloatArray, log_odds: FloatArray) -> FloatArray:
     """Add a knot at each end, so that there are some on both sides of margin zero."""
     reach = np.abs(knots).max() or 1.0

@@ -1,6 +1,7 @@
 """What new rows need from a solution: a rule for ties, a cut, and probabilities."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,19 @@ from skpuot.pu._w._probes import TIE_SAMPLE, Probes
 
 # More bins around the k-th row, in shares of k: clean classes change there at once.
 _NEAR_CUT = np.array([-0.1, -0.03, 0, 0.03, 0.1])
+
+
+class Observations(NamedTuple):
+    """Rows of X, with their held-out margins and their weights as independent rows."""
+
+    rows: IndexArray
+    margins: FloatArray
+    weights: FloatArray
+
+    def draw(self, limit: int) -> IndexArray:
+        """Return up to so many of the rows, at even steps through their weights."""
+        edges, size = self.weights.cumsum(), min(limit, np.count_nonzero(self.weights))
+        return self.rows[edges.searchsorted((np.arange(size) + 0.5) / size * edges[-1])]
 
 
 class Extension:
@@ -32,6 +46,7 @@ class Extension:
 
         self._of_positives = self._held_out_positives(probes.columns)
         in_p = independent_weights(self._of_positives, probes.in_p, probes.groups)
+        self._in_p = in_p
         in_u = probes.pool, probes.confirmed, probes.refuted
         self.evidence = gather_evidence(
             np.append(self._of_unlabeled, self._of_positives),
@@ -63,6 +78,14 @@ class Extension:
         if of_all and len(rest := np.flatnonzero(np.isnan(margins))):
             margins[rest] = self._margins(rest, self._rewards[rest], self.tie_threshold)
         return margins
+
+    def observations(self) -> tuple[Observations, Observations]:
+        """Return the probes of U and of P."""
+        probes, of_p = self.probes, self.probes.row_of_column[self.probes.columns]
+        return (
+            Observations(probes.unlabeled, self._of_unlabeled, probes.pool),
+            Observations(of_p, self._of_positives, self._in_p),
+        )
 
     def independent_positives(self) -> IndexArray:
         """Return one probed row of X from each group of P."""
