@@ -109,7 +109,7 @@ class BatchDisplay(Stored):
         self.figure_ = self.ax_.figure
         observed = np.asarray(self.observed)
         edges = np.arange(len(observed) + 1)
-        bars = {"x": edges[:-1] + 0.5, "width": 0.95, "alpha": 0.7}
+        bars: dict[str, Any] = {"x": edges[:-1] + 0.5, "width": 0.95, "alpha": 0.7}
         self.ax_.bar(height=self.negatives, label="Expected negatives", **bars)
         self.ax_.bar(
             height=self.positives,

@@ -31,7 +31,7 @@ from skpuot._utils import (
 )
 from skpuot._utils._row_notes import blank_rows
 from skpuot.pu._base import BasePU, TrainingScores
-from skpuot.pu._batch import Reference
+from skpuot.pu._batch import Reference, prepare_reference
 from skpuot.pu._ground_cost import refuse_empty
 from skpuot.pu._prior import allowed_by_reviews, check_given_prior, learn_prior
 from skpuot.pu._w import (
@@ -275,7 +275,9 @@ class PartialWPU(BasePU):
         self._store_rule(problem, solution, extension)
         self._store_held_out(data, guide, extension)
         cut, curve = self._rule.cut, self.calibration_
-        self._reference = Reference.of(data.X, extension, cut, curve)
+        summarise = prepare_reference(data.X, extension, cut, curve)
+        # Without a guide, the summaries would add a tenth to the time of a small fit.
+        self._reference: Any = summarise if guide is None else summarise()
         return self
 
     @property
@@ -387,12 +389,17 @@ class PartialWPU(BasePU):
         )
 
     def _score_open_rows(self) -> None:
-        if (extension := getattr(self, "_extension", None)) is not None:
+        if (extension := self._extension) is not None:
             margins = extension.held_out_margins(of_all=True) - self._rule.cut
             known = self._held_out.margins
             margins = np.where(np.isnan(known), margins, known)
             self._held_out = replace(self._held_out, margins=margins)
             self._extension = None
+
+    def _batch_reference(self) -> Reference:
+        if callable(self._reference):
+            self._reference = self._reference()
+        return self._reference
 
     def _held_out_margins(self, X: Matrix) -> FloatArray:
         """Return the margins of the training rows X."""
@@ -436,7 +443,9 @@ class PartialWPU(BasePU):
         return partners
 
     def _state(self) -> dict[str, Any]:
-        self._score_open_rows()  # A pickle must not carry the pool.
+        if hasattr(self, "_reference"):  # Work that was put off holds rows of the pool.
+            self._score_open_rows()
+            self._batch_reference()
         return super()._state()
 
     def __sklearn_tags__(self) -> Tags:

@@ -100,15 +100,15 @@ def quantify(model: BaseEstimator, X: Any, *, confidence: float = 0.9) -> BatchE
             "If the change is real, fit again with the batch as U and recent positives."
         )
     share, n_filled = batch.estimate.share, len(batch.filled)
-    count, low, high = np.multiply(batch.estimate, n_filled)
+    count, low, high = np.multiply(batch.estimate, n_filled).tolist()
     low, high = min(count, round(low)), max(count, round(high))
     chances, is_positive = np.zeros(batch.n_rows), np.zeros(batch.n_rows, dtype=bool)
     if n_filled:
         chances[batch.filled] = shift_to_mean(batch.log_odds, share)
     best = np.argsort(-batch.log_odds, kind="stable")[: round(count)]
     is_positive[batch.filled[best]] = True
-    numbers = map(float, (count, low, high, share))
-    return BatchEstimate(*numbers, chances, batch.estimator._to_labels(is_positive))
+    labels = batch.estimator._to_labels(is_positive)
+    return BatchEstimate(count, float(low), float(high), float(share), chances, labels)
 
 
 def _names(model: BaseEstimator, columns: IndexArray) -> str:

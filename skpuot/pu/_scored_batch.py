@@ -41,7 +41,7 @@ class ScoredBatch:
                 f"got {self.estimator!r}."
             )
         check_is_fitted(self.estimator)
-        reference = self.estimator._reference
+        reference = self.estimator._batch_reference()
         self._scores, self._columns = reference.scores, reference.columns
         self.n_rows, self.log_odds = 0, np.empty(0)
         self.filled = self.moved = np.empty(0, np.intp)

@@ -8,10 +8,9 @@ from scipy import sparse
 from scipy.special import ndtri
 
 from skpuot._storage import stored
-from skpuot._utils import FloatArray, IndexArray, Matrix, load_rows
-from skpuot.pu._w import Observations
+from skpuot._utils import FloatArray, IndexArray, Matrix
 
-_MAX_COLUMNS, _MAX_UNLABELED, _MAX_POSITIVES = 128, 4_000, 500
+_MAX_COLUMNS = 128
 _LEVELS_OF_U = np.r_[0.005, 0.02, np.arange(1, 16) / 16, 0.98, 0.995]
 _LEVELS_OF_P = np.array([0.1, 0.3, 0.5, 0.7, 0.9])
 
@@ -35,20 +34,15 @@ class ColumnSummary:
     max_reliance: float = 0.1
 
     @classmethod
-    def of(cls, X: Matrix, of_u: Observations, of_p: Observations) -> Self:
+    def of(cls, pool: Matrix, positives: Matrix, sizes: tuple[float, float]) -> Self:
         """Summarise the columns in which P and U differ most."""
-        drawn = of_u.draw(_MAX_UNLABELED), of_p.draw(_MAX_POSITIVES)
-        tables = load_rows(X, np.concatenate(drawn))
-        pool, positives = tables[: len(drawn[0])], tables[len(drawn[0]) :]
         gaps = np.abs(np.ravel(pool.mean(axis=0) - positives.mean(axis=0)))
         columns = np.sort(np.argsort(-gaps, kind="stable")[:_MAX_COLUMNS])
         pool, positives = _sorted(pool, columns), _sorted(positives, columns)
         knots = np.hstack([_at(pool, _LEVELS_OF_U), _at(positives, _LEVELS_OF_P)])
         knots.sort(axis=1)
-        n_u = min(of_u.weights.sum(), len(drawn[0]))
-        n_p = min(of_p.weights.sum(), len(drawn[1]))
-        shares = (_shares_at(values, knots) for values in (pool, positives))
-        return cls(columns, knots, *shares, (n_u, n_p))
+        of_u, of_p = _shares_at(pool, knots), _shares_at(positives, knots)
+        return cls(columns, knots, of_u, of_p, sizes)
 
     def shares_in(self, rows: Matrix) -> FloatArray:
         """Return for some rows what `of_u` is for U."""

@@ -1,14 +1,18 @@
 """The summaries against which a batch is read."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+
+import numpy as np
 
 from skpuot._storage import stored
-from skpuot._utils import FloatArray, Matrix
+from skpuot._utils import FloatArray, Matrix, load_rows
 from skpuot.pu._batch._columns import ColumnSummary
 from skpuot.pu._batch._scores import ScoreSummary
 from skpuot.pu._inference import log_odds_of
 from skpuot.pu._w import Extension
+
+_MAX_UNLABELED, _MAX_POSITIVES = 4_000, 500
 
 
 @stored("Reference")
@@ -19,16 +23,26 @@ class Reference:
     scores: ScoreSummary
     columns: ColumnSummary
 
-    @classmethod
-    def of(
-        cls, X: Matrix, extension: Extension, cut: float, calibration: FloatArray
-    ) -> Self:
-        """Summarise the rows that a fit has probed."""
-        of_u, of_p = extension.observations()
+
+def prepare_reference(
+    X: Matrix, extension: Extension, cut: float, calibration: FloatArray
+) -> Callable[[], Reference]:
+    """Copy some rows that a fit has probed, and return what will summarise them."""
+    of_u, of_p = extension.observations()
+    drawn = of_u.draw(_MAX_UNLABELED), of_p.draw(_MAX_POSITIVES)
+    rows, n_unlabeled = load_rows(X, np.concatenate(drawn)), len(drawn[0])
+
+    def summarise() -> Reference:
         scores = ScoreSummary(
             log_odds_of(of_u.margins - cut, calibration),
             of_u.weights,
             log_odds_of(of_p.margins - cut, calibration),
             of_p.weights,
         )
-        return cls(scores, ColumnSummary.of(X, of_u, of_p))
+        n_u, n_p = np.minimum(
+            [*map(len, drawn)], [of_u.weights.sum(), of_p.weights.sum()]
+        )
+        columns = ColumnSummary.of(rows[:n_unlabeled], rows[n_unlabeled:], (n_u, n_p))
+        return Reference(scores, columns)
+
+    return summarise

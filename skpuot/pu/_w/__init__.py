@@ -1,7 +1,7 @@
 """What only `PartialWPU` needs."""
 
 from skpuot.pu._w._cache import as_memory, call_cached
-from skpuot.pu._w._extension import Extension, Observations
+from skpuot.pu._w._extension import Extension
 from skpuot.pu._w._guide import Guide, check_guide, learn_guide
 from skpuot.pu._w._held_out import HeldOut, fingerprint, keep_for_later
 from skpuot.pu._w._margins import count_partners

@@ -23,7 +23,7 @@ class Observations(NamedTuple):
 
     def draw(self, limit: int) -> IndexArray:
         """Return up to so many of the rows, at even steps through their weights."""
-        edges, size = self.weights.cumsum(), min(limit, np.count_nonzero(self.weights))
+        edges, size = self.weights.cumsum(), min(limit, int(np.sum(self.weights > 0)))
         return self.rows[edges.searchsorted((np.arange(size) + 0.5) / size * edges[-1])]
 
 
