@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from experiments.common import Case, Options, Record, over, with_warnings
+from experiments.common import Case, Options, Record, over
 from experiments.field.measures import NOISE, REPEATS
 from skpuot import make_pu_pipeline
 from skpuot.datasets import make_pu_blobs
@@ -20,11 +20,11 @@ def highest_on_noise(n_positive: int, seed: int) -> float:
     return model.predict_proba(X)[y == 0, 1].max()
 
 
-def warns_when_separated(n_positive: int, seed: int) -> float:
-    """One if the prior is called uncertain although the classes hardly overlap."""
+def spread_when_separated(n_positive: int, seed: int) -> float:
+    """The ratio of the ends of the prior's interval, where the classes lie apart."""
     X, y, _ = blobs(n_positive, 5000, prior=0.02, random_state=seed)
-    _, raised = with_warnings(make_pu_pipeline(random_state=seed).fit, X, y)
-    return float("UncertainPriorWarning" in raised)
+    low, high = make_pu_pipeline(random_state=seed).fit(X, y)["pu"].prior_interval_
+    return high / low
 
 
 def move_by_repeats(n_positive: int, seed: int) -> float:
@@ -41,7 +41,7 @@ def move_by_repeats(n_positive: int, seed: int) -> float:
 
 CASES = {
     "Highest probability on noise": (highest_on_noise, (30, 300)),
-    "Warning on separated classes (1 or 0)": (warns_when_separated, (30, 300)),
+    "Upper over lower end, classes apart": (spread_when_separated, (30, 300)),
     "Move of the prior by near copies": (move_by_repeats, (15, 100)),
 }
 

@@ -35,7 +35,7 @@ def measure_skpuot(suite: str, draw: Draw, seed: int) -> Record:
         "prior": model["pu"].prior_,
         "low": model["pu"].prior_interval_[0],
         "high": model["pu"].prior_interval_[1],
-        "warnings": " ".join(raised),
+        "warnings": " ".join(raised) or None,
     }
     if suite != "species":
         figures["true_prior"] = draw.prior

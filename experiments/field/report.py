@@ -20,7 +20,6 @@ NAMES = {
     "nnpu": "nnPU",
     "maxent": "Maxent",
 }
-BAD_MISS, WELL_SEPARATED = 3, 0.9
 Cells = dict[str, str]
 
 
@@ -215,16 +214,7 @@ def _count(flags: pd.Series) -> str:
 
 
 def warned(fits: pd.DataFrame) -> Cells:
-    raised = fits["warnings"].astype(object).fillna("").str
-    is_uncertain = raised.contains("UncertainPriorWarning")
-    errors = np.log(fits["prior"] / fits.get("true_prior", np.nan)).abs()
-    is_easy = errors.notna() & (fits["score"] >= WELL_SEPARATED)
-    return {
-        "Uncertain prior": _count(is_uncertain),
-        "Among bad misses": _count(is_uncertain[errors > np.log(BAD_MISS)]),
-        "Among well separated": _count(is_uncertain[is_easy]),
-        "Biased positives": _count(raised.contains("BiasedPositivesWarning")),
-    }
+    return {"Fits with any warning": _count(fits["warnings"].notna())}
 
 
 def probabilities(fits: pd.DataFrame) -> Cells:

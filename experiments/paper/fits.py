@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.metrics import f1_score
 
 import skpuot
-from experiments.common import Record, timed, with_warnings
+from experiments.common import Record, timed
 from experiments.paper.baselines import UnbiasedRiskPU
 from experiments.tasks import OFFICE_CALTECH, UCI_AND_MNIST, Labels, Task
 
@@ -48,9 +48,9 @@ def run(task: Task, method: str, factor: float, seed: int) -> Record:
         X, y = draw.X, draw.y
     else:
         model, X, y = model.set_params(positives=draw.positives), draw.unlabeled, None
-    (labels, seconds), raised = with_warnings(timed, lambda: model.fit_predict(X, y))
+    labels, seconds = timed(lambda: model.fit_predict(X, y))
     found = labels[-len(draw.unlabeled) :]
-    record = _scores(found, draw.y_true) | {"seconds": seconds, "warnings": raised}
+    record = _scores(found, draw.y_true) | {"seconds": seconds}
     if method in PARTIAL_GW:
         # As in the authors' code. A user cannot do this, so it is never the result.
         candidates = [found, *model.starts_["selection"]]
@@ -85,12 +85,8 @@ def summarize(
     fits = pd.DataFrame(records)
     cell = {"task": task.name, "method": method, "prior_factor": factor}
     yield from trivial_rows(task)
-    effort = {
-        # The median leaves out the first fit's imports and compilation.
-        "seconds": fits["seconds"].median(),
-        "ambiguous": sum("AmbiguousMatchWarning" in seen for seen in fits["warnings"]),
-    }
-    yield cell | _means(fits) | effort
+    # The median leaves out the first fit's imports and compilation.
+    yield cell | _means(fits) | {"seconds": fits["seconds"].median()}
     if (method, factor) == ("GW 0", 1.0):
         yield cell | {"method": HINDSIGHT} | _means(fits, "hindsight_")
 

@@ -13,7 +13,7 @@ from experiments.paper.fits import CELL, HINDSIGHT, METHODS, PAPER_TASKS
 # A column's heading, and the method and prior factor under it.
 Columns = dict[str, tuple[str, float]]
 
-FIGURES = ["draws", "accuracy", "deviation", "f1", "seconds", "ambiguous"]
+FIGURES = ["draws", "accuracy", "deviation", "f1", "seconds"]
 NOT_RUN, NOT_APPLICABLE = "not run", "-"
 TRIVIAL = {name: (name, 1.0) for name in (fits.MAJORITY, fits.RANDOM)}
 ACCURACY = TRIVIAL | {name: (name, 1.0) for name in (*METHODS, HINDSIGHT)}
@@ -51,19 +51,16 @@ def tables(results: Results) -> dict[str, Table]:
 
 
 def _accuracy(cells: pd.DataFrame, names: list[str], with_mean: bool = False) -> Table:
-    rows = [["Task", "", *ACCURACY, "Warned"]]
+    rows = [["Task", "", *ACCURACY]]
     blocks = [_select(cells, name, ACCURACY) for name in names]
     for name, block in zip(names, blocks, strict=True):
-        ours, *others = _lines(name, block)
-        gw = block.loc["GW 0"]
-        warned = f"{gw.ambiguous:.0f} of {gw.draws:.0f}" if gw.draws > 0 else ""
-        rows += [[*ours, warned], *([*line, ""] for line in others)]
+        rows += _lines(name, block)
     if with_mean and len(blocks) > 1:
         # Unlike `mean`, a sum of frames leaves a gap if any of its tasks has one.
         mean = (sum(blocks) / len(blocks)).assign(
             deviation=float("nan"), published_deviation=float("nan")
         )
-        rows += [[*line, ""] for line in _lines("Mean", mean)]
+        rows += _lines("Mean", mean)
     return rows
 
 

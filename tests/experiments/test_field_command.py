@@ -105,17 +105,12 @@ def test_the_figures_on_the_prior():
             "prior": [0.4, 0.025],
             "low": [0.2, 0.01],
             "high": [0.8, 0.2],
-            "warnings": ["UncertainPriorWarning", "BiasedPositivesWarning"],
+            "warnings": ["ConvergenceWarning", None],
             "score": [0.2, 0.95],
         }
     )
     assert list(report.priors(fits).values()) == ["4.00", "50%", "4.00"]
-    assert list(report.warned(fits).values()) == [
-        "1 of 2",
-        "1 of 2",
-        "0 of 1",
-        "1 of 2",
-    ]
+    assert list(report.warned(fits).values()) == ["1 of 2"]
 
 
 def test_the_readme_leaves_out_the_tuned_tasks(monkeypatch):

@@ -20,12 +20,11 @@ def test_estimates_lie_near_the_truth(method, draw):
     assert record["estimate"] == pytest.approx(record["true"], abs=0.15)
 
 
-def test_a_sweep_has_the_same_scores_without_memory(draw, monkeypatch):
-    monkeypatch.setattr(measures, "PRIORS", [0.1, 0.3])
-    cached, plain = (measures.sweep(draw, 0, memory=flag) for flag in (True, False))
-    assert list(cached.cv_results_["mean_test_score"]) == list(
-        plain.cv_results_["mean_test_score"]
-    )
+def test_a_sweep_is_no_better_than_the_best_prior(draw, monkeypatch):
+    monkeypatch.setattr(measures, "PRIORS", [0.02, 0.2])
+    [record] = measures.sweeps(draw, 0)
+    assert record["prior_sweep"] == 0.2
+    assert record["f1_sweep"] == pytest.approx(record["f1_best"], abs=0.02)
 
 
 def test_the_cause_of_new_rows_is_named():

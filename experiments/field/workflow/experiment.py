@@ -1,4 +1,4 @@
-"""Measure the metrics, sweeps and reasons on the tables with 300 positives."""
+"""Measure the metrics, sweeps and reasons on the field tables."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -12,11 +12,11 @@ def measure(function: Callable, task: Task, seed: int, *method: str) -> list[Rec
     return function(task.draw(seed), seed, *method)
 
 
-def cases(options: Options) -> Iterator[Case]:
-    for task in find_tasks(options, ["tables"], lambda t: t.name.endswith(" 300")):
+def cases(options: Options, sizes: tuple[str, ...] = (" 300",)) -> Iterator[Case]:
+    for task in find_tasks(options, ["tables"], lambda t: t.name.endswith(sizes)):
+        key = {"table": task.name.removesuffix(" 300"), "set_aside": task.set_aside}
         for seed in range(options.draws):
-            key = {"table": task.source, "set_aside": task.set_aside, "seed": seed}
-            yield Case(key, (task, seed))
+            yield Case(key | {"seed": seed}, (task, seed))
 
 
 def by_method(options: Options) -> list[Case]:
@@ -32,7 +32,9 @@ PAGE = "docs/results/workflow.md"
 PARTS = {
     "rankings": Part(partial(measure, measures.ranking), by_method, draws=3),
     "reviews": Part(partial(measure, measures.reviews), cases, draws=3),
-    "sweeps": Part(partial(measure, measures.sweeps), cases),
+    "sweeps": Part(
+        partial(measure, measures.sweeps), partial(cases, sizes=(" 30", " 300"))
+    ),
     "reasons": Part(measures.reasons, over(), draws=5),
 }
 tables = report.tables

@@ -5,18 +5,21 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 from sklearn import config_context
+from sklearn.base import clone
 from sklearn.metrics import f1_score, precision_score, roc_auc_score
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_validate
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
-from experiments.common import timed
-from experiments.field.peers import peer_scores
+from experiments.common import with_warnings
+from experiments.field.peers import make_encoder, peer_scores
 from experiments.field.suites import Draw
-from skpuot import explain, make_pu_pipeline
+from skpuot import PartialWPU, explain, make_pu_pipeline, prior_path
 from skpuot.metrics import make_pu_scorer, pu_average_precision_score, pu_lift_score
 
 # Bagging is left out, since it has no held-out score for a row of P.
 PEERS = "forest", "logistic", "lightgbm", "nnpu"
-PRIORS = [0.005, 0.008, 0.013, 0.02, 0.03, 0.05, 0.08, 0.13, 0.2, 0.3]
+PRIORS = [0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7]
 N_REVIEWED, TOP = 400, 0.05
 
 
@@ -63,30 +66,35 @@ def reviews(draw: Draw, seed: int) -> list[dict]:
     return [record | {"roc_auc_true": roc_auc_score(draw.y_test, scores)}]
 
 
-def sweep(draw: Draw, seed: int, *, memory: bool = True) -> GridSearchCV:
-    """Ten priors in three folds, judged by the estimator's `score`."""
-    with TemporaryDirectory() as folder:
-        model = make_pu_pipeline(memory=folder if memory else None, random_state=seed)
-        folds = StratifiedKFold(3, shuffle=True, random_state=seed)
-        return GridSearchCV(model, {"pu__prior": PRIORS}, cv=folds).fit(draw.X, draw.y)
+def sweep(X: np.ndarray, y: np.ndarray, memory: str | None) -> GridSearchCV:
+    """The README's Pipeline and search. `memory` only saves time."""
+    model = make_pipeline(StandardScaler(), PartialWPU(memory=memory))
+    return GridSearchCV(model, {"partialwpu__prior": PRIORS}).fit(X, y)
 
 
 def sweeps(draw: Draw, seed: int) -> list[dict]:
-    """The prior, the F1 on U and the cost of a sweep, beside those of one fit."""
-    auto = make_pu_pipeline(random_state=seed).fit(draw.X, draw.y)
-    told = make_pu_pipeline(draw.prior, random_state=seed)
-    _, one_fit = timed(lambda: told.fit(draw.X, draw.y))
-    search, seconds = timed(lambda: sweep(draw, seed))
-    record, in_pool = {"fits": seconds / one_fit}, draw.y == 0
-    for name, model in (
-        ("true", told),
-        ("auto", auto),
-        ("sweep", search.best_estimator_),
-    ):
-        found = model["pu"].transduction_[in_pool]
-        record[f"prior_{name}"] = model["pu"].prior_
-        record[f"f1_{name}"] = f1_score(draw.y_true[in_pool], found)
-    return [record]
+    """The prior and the F1 on U of a sweep, beside those of ``prior="auto"``."""
+    X, y = make_encoder(draw.X).fit_transform(draw.X), draw.y
+
+    def f1(found: np.ndarray) -> float:
+        return f1_score(draw.y_true[y == 0], found[y == 0])
+
+    with TemporaryDirectory() as folder:
+        search, raised = with_warnings(sweep, X, y, folder)
+        chosen, best = search.best_estimator_[-1], clone(search.best_estimator_)
+        on_grid = prior_path(best, X, y, PRIORS).labels
+        auto = best.set_params(partialwpu__prior="auto").fit(X, y)[-1]
+    return [
+        {
+            "prior_true": draw.prior,
+            "prior_auto": auto.prior_,
+            "prior_sweep": chosen.prior_,
+            "f1_best": max(map(f1, on_grid)),
+            "f1_auto": f1(auto.transduction_),
+            "f1_sweep": f1(chosen.transduction_),
+            "warned": float(bool(raised)),
+        }
+    ]
 
 
 def reasons(seed: int, n_rows: int = 4000) -> dict:

@@ -1,5 +1,6 @@
 """The stored results as the tables of docs/results/workflow.md."""
 
+import numpy as np
 import pandas as pd
 
 from experiments.common import Results, Table, table_of
@@ -64,13 +65,15 @@ def reviews(results: pd.DataFrame) -> pd.DataFrame:
 
 
 def sweeps(results: pd.DataFrame) -> pd.DataFrame:
-    titles = {
-        f"{figure.lower()}_{way}": f"{figure}, {way}"
-        for figure in ("Prior", "F1")
-        for way in ("true", "auto", "sweep")
-    } | {"fits": "Cost in fits"}
-    results = results.set_index(["set_aside", "table"])
-    return by_table(results[list(titles)].rename(columns=titles))
+    parts = results["set_aside"].map({False: "tuned", True: "set aside"})
+    known = results["table"].str.endswith(" 30").map({True: "30", False: "300"})
+    ratios = results[["prior_sweep", "prior_auto"]].div(results["prior_true"], axis=0)
+    factors = np.exp(np.log(ratios).abs().groupby([known, parts]).mean())
+    rest = results.reindex(columns=["f1_sweep", "f1_auto", "f1_best", "warned"])
+    figures = factors.join(rest.groupby([known, parts]).mean())
+    figures.index = pd.Index(map(", ".join, figures.index), name="Known, tables")
+    titles = "Factor, sweep", "Factor, auto", "F1, sweep", "F1, auto", "F1, best"
+    return figures.set_axis([*titles, "Warned"], axis="columns")
 
 
 def reasons(results: pd.DataFrame) -> pd.DataFrame:

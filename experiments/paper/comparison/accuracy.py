@@ -38,7 +38,6 @@ PRIOR = {
     "bend": "Error of the cost's bend",
     "coverage": "Coverage of the interval",
     "width": "Its width",
-    "warned": "Fits that warn",
 }
 CALIBRATION = {
     "guided calibration": '`guide="auto"`',

@@ -3,7 +3,6 @@
 import numpy as np
 from scipy.stats import zscore
 
-from experiments.common import with_warnings
 from experiments.paper.comparison import peers, problems
 from experiments.tasks import Draw, Floats
 from skpuot import PartialWPU, prior_path
@@ -34,8 +33,7 @@ def skpuot(name: str, size: str, seed: int) -> dict[str, float]:
     X, y = draw.X, draw.y
     plain = PartialWPU(draw.prior, guide=None, random_state=seed).fit(X, y)
     guided = PartialWPU(draw.prior, guide="auto", random_state=seed).fit(X, y)
-    unaided = PartialWPU(guide="auto", random_state=seed)
-    _, raised = with_warnings(unaided.fit, X, y)
+    unaided = PartialWPU(random_state=seed).fit(X, y)
     default = PartialWPU(unaided.prior_, guide=None, random_state=seed).fit(X, y)
     low, high = unaided.prior_interval_
     return {
@@ -47,7 +45,6 @@ def skpuot(name: str, size: str, seed: int) -> dict[str, float]:
         "prior error": abs(unaided.prior_ - draw.prior),
         "coverage": low <= draw.prior <= high,
         "width": high - low,
-        "warned": "UncertainPriorWarning" in raised,
         "guided calibration": _calibration_error(guided, draw),
         "plain calibration": _calibration_error(plain, draw),
         "unaided calibration": _calibration_error(unaided, draw),

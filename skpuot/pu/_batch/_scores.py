@@ -55,8 +55,7 @@ class ScoreSummary:
         """
         prior = min(prior, 1 - 1e-6)
         tilt = self._tilt(log_odds, prior)
-        chances = (expit(x + tilt) for x in (log_odds, self.of_u, self.of_p))
-        mean = _MixedMean(*chances, self, prior)
+        mean = _MixedMean(self, log_odds, tilt, prior)
         shares = mean.likely_shares()
         misfit, error = mean.misfit(shares), mean.error(shares)
 
@@ -96,16 +95,13 @@ class ScoreSummary:
 
 
 class _MixedMean:
-    """The mean of some value over a batch, beside the means that each share implies."""
+    """A batch's mean chance after a `tilt`, beside those that each share implies."""
 
     def __init__(
-        self,
-        of_batch: FloatArray,
-        of_u: FloatArray,
-        of_p: FloatArray,
-        summary: ScoreSummary,
-        prior: float,
+        self, summary: ScoreSummary, log_odds: FloatArray, tilt: float, prior: float
     ) -> None:
+        sides = log_odds, summary.of_u, summary.of_p
+        of_batch, of_u, of_p = (expit(side + tilt) for side in sides)
         self._prior, self.of_batch = prior, of_batch.mean()
         self._sizes = len(of_batch), summary.in_u.sum(), summary.in_p.sum()
         self.of_u, of_pool = _moments(of_u, summary.in_u)
