@@ -19,6 +19,7 @@ from skpuot._utils._labels import (
     read_labels,
     read_reviewed_labels,
     scored_positives,
+    spelling,
 )
 from skpuot._utils._metric_params import fit_metric_params
 from skpuot._utils._parallel import Workers

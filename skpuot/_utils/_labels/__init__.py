@@ -8,5 +8,5 @@ from skpuot._utils._labels._reading import (
     read_reviewed_labels,
     scored_positives,
 )
-from skpuot._utils._labels._roles import CLEAR_MAJORITY
+from skpuot._utils._labels._roles import CLEAR_MAJORITY, spelling
 from skpuot._utils._labels._row_order import check_row_order

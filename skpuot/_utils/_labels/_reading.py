@@ -97,6 +97,7 @@ def read_labels(
     if len(seen) > 2:
         raise ValueError(
             f"Only binary classification is supported. y holds {shown}. {_WHAT_TO_PASS}"
+            " For several kinds of positives, use MultiPartialWPU."
         )
     if len({spelling(label) for label in seen}) < len(seen):
         raise ValueError(f"y spells one label in two ways: {shown}. {_WHAT_TO_PASS}")
