@@ -4,16 +4,24 @@ import math
 from typing import Any
 
 import numpy as np
-from array_api_compat import array_namespace, device, is_array_api_obj, is_numpy_array
+from array_api_compat import (
+    array_namespace,
+    device,
+    is_array_api_obj,
+    is_numpy_array,
+    to_device,
+)
 from scipy import sparse
 
+from skpuot.solvers._entropic._autodiff import detached
 from skpuot.solvers._entropic._gibbs import Array
 
 
 class Backend:
     """The library, device and precision that a solver's inputs ask for.
 
-    NumPy works in float64. Other libraries stay in float32 if all their arrays are.
+    NumPy works in float64. Other libraries stay in float32 if all their arrays are,
+    or if they have no float64.
     """
 
     def __init__(self, *inputs: Any) -> None:
@@ -21,17 +29,23 @@ class Backend:
         foreign = [x for x in leaves if is_array_api_obj(x) and not is_numpy_array(x)]
         arrays = foreign or [np.empty(0)]
         self.xp = array_namespace(*arrays)
-        self.device = device(arrays[0])
-        self.is_single = all(x.dtype == self.xp.float32 for x in arrays)
+        self.device = device(detached(arrays[0]))
+        offered = self.xp.__array_namespace_info__().dtypes(device=self.device)
+        is_asked = all(x.dtype == self.xp.float32 for x in arrays)
+        self.is_single = is_asked or "float64" not in offered
 
     def floats(self, x: Any) -> Array:
         """Convert `x`, without a copy if it is already right."""
         if sparse.issparse(x):
             x = x.toarray()
-        if not is_array_api_obj(x) or is_numpy_array(x):
-            x = np.asarray(x, dtype=np.float64)
         dtype = self.xp.float32 if self.is_single else self.xp.float64
-        return self.xp.astype(self.xp.asarray(x, device=self.device), dtype, copy=False)
+        if not is_array_api_obj(x) or is_numpy_array(x):
+            x = np.asarray(x, dtype=np.float32 if self.is_single else np.float64)
+            return self.xp.asarray(x, device=self.device)
+        # Not by `asarray`, which in some releases of PyTorch stops a tensor's gradient.
+        if device(detached(x)) != self.device:
+            x = to_device(x, self.device)
+        return self.xp.astype(x, dtype, copy=False)
 
     def finite(self, x: Any, name: str) -> Array:
         """Convert `x`, which must not be empty nor hold NaN or infinity."""
@@ -50,7 +64,7 @@ class Backend:
                 f"{name} must be a matrix, or a tuple of one matrix for each axis of "
                 f"a grid; got shapes {[tuple(factor.shape) for factor in factors]}."
             )
-        lows = [float(self.xp.min(factor)) for factor in factors]
+        lows = [float(self.xp.min(detached(factor))) for factor in factors]
         return [x - low for x, low in zip(factors, lows, strict=True)], sum(lows)
 
     def rows(self, x: Array, name: str, factors: list[Array], axis: int) -> Array:

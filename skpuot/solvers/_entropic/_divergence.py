@@ -51,6 +51,8 @@ def sinkhorn_divergence(
 ) -> DivergenceResult:
     """Compute the debiased entropic cost, which is zero between equal histograms.
 
+    With PyTorch and JAX, it is differentiable in the weights and in all the costs.
+
     Parameters
     ----------
     a, b, cost, reg, tol, max_iter
@@ -72,7 +74,7 @@ def sinkhorn_divergence(
     >>> sinkhorn_divergence(rows, [0.5, 0.5], cost, reg=1.0).divergence.round(3)
     array([0.  , 0.31])
     """
-    backend = Backend(a, b, cost)
+    backend = Backend(a, b, cost, *(() if self_costs is None else self_costs))
     xp, a, b = backend.xp, backend.floats(a), backend.floats(b)
     if self_costs is None:
         for factor in backend.factors(cost)[0]:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from array_api_compat import array_namespace
+from array_api_compat import array_namespace, is_numpy_array
 
 from skpuot._utils import row_blocks
 
@@ -51,6 +51,10 @@ class GibbsKernel:
         """Return ``log(K @ exp(h))`` for each row of `h`, accurately at any `reg`."""
         return self._log_apply(self._matrices, self._logs, h)
 
+    def log_apply_termwise(self, h: Array) -> Array:
+        """Do as `log_apply`, with more arithmetic but without reading any value."""
+        return self._by_axis(_log_multiply, self._logs, h)
+
     def apply_cost(self, v: Array) -> list[Array]:
         """Return ``(K * cost) @ v`` for each row, as one term for each factor."""
         return [
@@ -81,7 +85,8 @@ class GibbsKernel:
         limits = xp.finfo(h.dtype)
         is_lost = xp.min(sums, axis=1) < limits.smallest_normal / limits.eps**2
         if xp.any(is_lost):
-            result[is_lost] = self._by_axis(_log_multiply, logs, h[is_lost])
+            redone = self._by_axis(_log_multiply, logs, h[is_lost])
+            return replace_rows(result, is_lost, redone)
         return result
 
     def _by_axis(
@@ -102,6 +107,14 @@ def mean_cost(factors: Sequence[Array], a: Array, b: Array) -> Array:
     """Return ``a @ cost @ b`` for each row: at infinite reg the kernel is all ones."""
     terms = GibbsKernel(factors, math.inf).apply_cost(b)
     return sum(array_namespace(a).sum(a * term, axis=1) for term in terms)
+
+
+def replace_rows(x: Array, where: Array, rows: Array) -> Array:
+    """Return `x` with ``x[where] = rows``; some libraries cannot write in place."""
+    xp = array_namespace(x)
+    places = xp.cumulative_sum(xp.astype(where, xp.int32))
+    spread = xp.take(rows, xp.where(where, places - 1, 0), axis=0)
+    return xp.where(xp.reshape(where, (-1,) + (1,) * (x.ndim - 1)), spread, x)
 
 
 def _multiply(matrix: Array, stack: Array) -> Array:
@@ -130,8 +143,12 @@ def log_sum_exp(x: Array, *, axis: int) -> Array:
 
 def safe_log(x: Array) -> Array:
     """Return the logarithm, with minus infinity at zero and no warning."""
-    with np.errstate(divide="ignore"):
-        return array_namespace(x).log(x)
+    if is_numpy_array(x):
+        with np.errstate(divide="ignore"):
+            return np.log(x)
+    # Autodiff would find the slope at zero, and make NaN of it.
+    xp, is_zero = array_namespace(x), x == 0
+    return xp.where(is_zero, -math.inf, xp.log(xp.where(is_zero, 1.0, x)))
 
 
 def _finite_peak(x: Array, *, axis: int) -> Array:

@@ -5,6 +5,9 @@ transport sets `w` by the mass and keeps `u` and `v` at most one. Each item is t
 with plain numbers, which is quick, and is redone with logarithms if they overflow.
 Each has its own step size and its own stop, so that its neighbours do not affect it.
 
+Reading a value makes a GPU wait. So with any library but NumPy, an item that is done
+is held still on the device, and the loop asks ever more rarely whether all are.
+
 Barycenters, JKO steps and dictionaries have an unknown marginal, so each has its own
 update. They share the kernel and the relaxation with this loop.
 """
@@ -16,17 +19,20 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from array_api_compat import array_namespace, device
+from array_api_compat import array_namespace, device, is_numpy_array
 
 from skpuot.solvers._entropic._gibbs import (
     Array,
     GibbsKernel,
     log_sum_exp,
     mean_cost,
+    replace_rows,
     safe_log,
 )
 
 SWEEPS_PER_CHECK = 4
+# Between two reads of a device, the sweeps so far grow by this factor.
+_READ_GROWTH = 1.125
 FIRST_OVERSHOOT = 0.5
 # Young's formula holds for two blocks of variables, and partial transport has three.
 _PARTIAL_OVERSHOOT = 0.8
@@ -118,7 +124,12 @@ class _Logarithms(_Numbers):
 
     def __init__(self, kernel: GibbsKernel) -> None:
         self.xp = kernel.xp
-        self.forward, self.backward = kernel.log_apply, kernel.T.log_apply
+        self.forward, self.backward = (
+            side.log_apply
+            if is_numpy_array(side.factors[0])
+            else side.log_apply_termwise
+            for side in (kernel, kernel.T)
+        )
         self.apply_cost = kernel.log_apply_cost
         self.encode, self.decode = safe_log, self.xp.exp
         self.from_log = self.to_log = _unchanged
@@ -180,25 +191,48 @@ class _Iteration:
         overshoot = xp.full_like(state.w, FIRST_OVERSHOOT)
         ceiling = _FLOAT32_OVERSHOOT if a.dtype == xp.float32 else 1.0
         ceiling = _PARTIAL_OVERSHOOT if self.is_partial else ceiling
-        n_iter, previous, parts, order = 1, None, [], []
+        growth = 1.0 if is_numpy_array(a) else _READ_GROWTH
+        n_iter, last_read, sweeps = 1, 0, xp.ones_like(items)
+        previous, unread, parts, order = None, None, [], []
         while True:
+            before = state
             for _ in range(min(SWEEPS_PER_CHECK, max_iter - n_iter)):
                 state = self._sweep(state, overshoot)
                 n_iter += 1
+            if unread is None:
+                sweeps = xp.full_like(items, n_iter)
+            else:
+                sweeps, fields = (
+                    xp.where(unread, n_iter, sweeps),
+                    zip(state, before, strict=True),
+                )
+                state = _State(*(xp.where(unread[:, None], *both) for both in fields))
             error = self._error(state)
             if previous is not None:
                 rate = (error / previous)[:, None] ** (1 / SWEEPS_PER_CHECK)
                 overshoot = next_overshoot(overshoot, rate, n_iter, ceiling)
-            goes_on = (error > tol) & xp.isfinite(error) & (n_iter < max_iter)
-            if not xp.all(goes_on):
-                done = _State(*(field[~goes_on] for field in state))
-                parts.append(self._finish(done, error[~goes_on], n_iter))
-                order.append(items[~goes_on])
-                if not xp.any(goes_on):
-                    return _in_order(parts, order)
-                state = _State(*(field[goes_on] for field in state))
-                items, overshoot = items[goes_on], overshoot[goes_on]
-            previous = error[goes_on]
+            previous, goes_on = error, (error > tol) & xp.isfinite(error)
+            if n_iter < min(growth * last_read, max_iter):
+                unread = goes_on
+                continue
+
+            last_read, unread = n_iter, None
+            n_left = int(xp.count_nonzero(goes_on)) if n_iter < max_iter else 0
+            if n_left == 0:
+                last = self._finish(state, error, sweeps)
+                return _in_order([*parts, last], [*order, items])
+            if n_left < items.shape[0]:
+                # Unlike a mask, an index of known length needs no further read.
+                ranks = xp.argsort(xp.astype(~goes_on, xp.int8))
+                left, done = (
+                    partial(_take_rows, index)
+                    for index in (ranks[:n_left], ranks[n_left:])
+                )
+                ended = _State(*map(done, state))
+                parts.append(self._finish(ended, done(error), done(sweeps)))
+                order.append(done(items))
+                state = _State(*map(left, state))
+                items, overshoot, previous = map(left, (items, overshoot, error))
 
     def _start(self, a: Array, b: Array, log_v: Array | None) -> _State:
         on = self.on
@@ -250,7 +284,7 @@ class _Iteration:
             error = error + xp.abs(xp.sum(marginal, axis=1) - 1)
         return xp.where(on.is_sound(state) & xp.isfinite(error), error, math.inf)
 
-    def _finish(self, state: _State, error: Array, n_iter: int) -> Solution:
+    def _finish(self, state: _State, error: Array, sweeps: Array) -> Solution:
         on, xp = self.on, self.xp
         u = on.times(state.u, state.w)
         cost = sum(
@@ -259,8 +293,11 @@ class _Iteration:
         )
         logs = on.to_log(state.u), on.to_log(state.v), on.to_log(state.w[:, 0])
         mass = xp.sum(on.decode(on.times(u, state.kernel_v)), axis=1)
-        sweeps = xp.full_like(error, n_iter, dtype=xp.int64)
         return Solution(*logs, cost, mass, error, sweeps)
+
+
+def _take_rows(index: Array, x: Array) -> Array:
+    return array_namespace(x).take(x, index, axis=0)
 
 
 def _in_order(parts: list[Solution], order: list[Array]) -> Solution:
@@ -324,8 +361,8 @@ def solve_entropic(
             redone = attempt(
                 a[failed], b[failed], None if log_v is None else log_v[failed]
             )
-            for field, values in zip(solution, redone, strict=True):
-                field[failed] = values
+            fields = zip(solution, redone, strict=True)
+            solution = Solution(*(replace_rows(x, failed, rows) for x, rows in fields))
     return solution._replace(cost=solution.cost * reg)
 
 
@@ -340,5 +377,5 @@ def _anneal(a: Array, b: Array, factors: Sequence[Array], is_partial: bool) -> A
         joins = scale >= reg * ANNEALING_RATIO * (1 - 1e-6)
         iteration = _Iteration(_Logarithms(GibbsKernel(factors, reg)), is_partial)
         rough = iteration.run(a[joins], b[joins], log_v[joins], 1e-2, _ANNEALING_SWEEPS)
-        log_v[joins] = rough.log_v * ANNEALING_RATIO
+        log_v = replace_rows(log_v, joins, rough.log_v * ANNEALING_RATIO)
     return log_v

@@ -8,7 +8,9 @@ from array_api_compat import array_namespace
 from skpuot._storage import Stored
 from skpuot._utils import check_integer, check_memory, check_real, warn_unconverged
 from skpuot.solvers._entropic._arrays import Backend
+from skpuot.solvers._entropic._autodiff import detached
 from skpuot.solvers._entropic._gibbs import Array, dense_cost, safe_log
+from skpuot.solvers._entropic._gradients import differentiable
 from skpuot.solvers._entropic._scaling import solve_entropic
 
 # Wide enough for weights that were once float32.
@@ -74,7 +76,7 @@ class SinkhornResult(Stored):
             what=f"A plan of {n_entries:,} entries",
             advice="Solve fewer items at once, or work with the duals.",
         )
-        f = f + xp.asarray(self.mass_dual)[..., None]
+        f = f + self.mass_dual[..., None]
         slack = f[..., :, None] + g[..., None, :] - dense_cost(self._factors)
         return xp.exp(slack / self.reg)
 
@@ -128,6 +130,7 @@ def sinkhorn(
     bins and small `reg` are safe: an item that would underflow is solved with
     logarithms, and one that does not converge raises a ``ConvergenceWarning``. The
     arrays may come from any array API library, and the work stays on their device.
+    With PyTorch and JAX, the result is differentiable in `a`, `b` and `cost`.
 
     Parameters
     ----------
@@ -180,21 +183,21 @@ def sinkhorn(
     a, b = backend.rows(a, "a", factors, 0), backend.rows(b, "b", factors, 1)
     a, b = backend.pair_up(a, b)
     total_a, total_b = xp.sum(a, axis=1), xp.sum(b, axis=1)
-    mass = _check_totals(total_a, total_b, mass)
+    mass = _check_totals(detached(total_a), detached(total_b), mass)
 
     # The iteration wants a mass of one.
     moved = total_a if mass is None else xp.full_like(total_a, mass)
     a, b = a / moved[:, None], b / (total_b if mass is None else moved)[:, None]
     log_v = None
     if init is not None:
-        g = backend.rows(backend.floats(init[1]), "init[1]", factors, 1)
+        g = backend.rows(detached(backend.floats(init[1])), "init[1]", factors, 1)
         log_v = backend.pair_up(b, g)[1] / reg
         if log_v.shape != b.shape or not xp.all(xp.isfinite(xp.max(log_v, axis=1))):
             raise ValueError("init must be the duals of a problem of the same shape.")
     solution = solve_entropic(
-        a,
-        b,
-        factors,
+        detached(a),
+        detached(b),
+        [detached(factor) for factor in factors],
         reg=reg,
         is_partial=mass is not None,
         tol=tol,
@@ -202,10 +205,13 @@ def sinkhorn(
         log_v=log_v,
     )
     converged = warn_if_unconverged(solution.error, tol, max_iter)
+    solution, objective = differentiable(
+        solution, a, b, factors, reg=reg, is_partial=mass is not None
+    )
 
     offset = reg * (solution.log_w + safe_log(moved)) + shift
     f, g = reg * solution.log_u, reg * solution.log_v
-    objective = reg * (solution.objective(a, b) + safe_log(moved)) + shift
+    objective = reg * (objective + safe_log(moved)) + shift
     if mass is None:
         f, offset = f + offset[:, None], xp.zeros_like(offset)
     return SinkhornResult(

@@ -6,7 +6,6 @@ Ours prices a matrix against one tolerance; this one takes any size, sign and sc
 from dataclasses import dataclass
 
 import numpy as np
-import ot
 
 from skpuot._storage import Stored
 from skpuot._utils import FloatArray
@@ -107,6 +106,8 @@ def _solve_at_safe_scale(
 def _call_simplex(
     a: FloatArray, b: FloatArray, cost: FloatArray, scale: float
 ) -> tuple[FloatArray, FloatArray, FloatArray]:
+    import ot  # Late, since it imports PyTorch and JAX wherever they are installed.
+
     plan, log = ot.emd(
         a,
         b,
