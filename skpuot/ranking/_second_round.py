@@ -47,7 +47,7 @@ def refine_stack(stack: Stack, prior: float, noise_rate: float) -> Round | None:
         of_p = _soft_labels(scores, 1 - noise_rate, in_p) if noise_rate else 1
         labels = np.where(in_p > 0, of_p, labels)
         labels[sample.refuted[rows] > 0], labels[sample.confirmed[rows] > 0] = 0, 1
-        second = standardise(kernel.held_out(ridge, 2 * labels - 1))
+        second = standardise(ridge.held_out(2 * labels - 1))
         scores = (1 - share) * first + share * second
     model, scores = kernel.fit(ridge, 2 * labels - 1)
     blend = Blend(stack.blend.scaling, [Term([model], 1.0)])

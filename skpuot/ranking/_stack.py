@@ -116,7 +116,7 @@ def _weigh(
 ) -> tuple[dict[str, float], FloatArray]:
     """Return the learners' weights, and the blend's own-fold scores."""
     pool, folds = training.sample.pool, training.folds
-    ranks = np.column_stack(
+    ranks = np.transpose(
         [RankScale.fit(x.own_fold, pool)(x.own_fold) for x in learners.values()]
     )
     favoured = _USUAL_IF_WIDE if training.views.is_wide else {}
@@ -158,7 +158,7 @@ def _one_class_penalty(
     unless distances say little about P, as among many idle columns.
     """
     sample, views, groups = training.sample, training.views, training.folds.groups
-    rows = np.flatnonzero(sample.positive)[:_MAX_ONE_CLASS]
+    rows = np.flatnonzero(sample.in_p)[:_MAX_ONE_CLASS]
     model = OneClassModel(views.scaled[rows].astype(np.float64))
     scores = model(views, is_left_out=groups[:, None] == groups[rows])
     scale = RankScale.fit(scores, sample.pool)

@@ -8,5 +8,6 @@ from skpuot._storage._formats import (
     partial_gw,
     partial_transport,
     partial_w,
+    ranking,
     review,
 )

@@ -1,17 +1,17 @@
 """Fitted trees as flat arrays, and one kernel that scores rows with them."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from skpuot._storage import stored
 from skpuot._utils import FloatArray, IndexArray, compiled
+from skpuot.ranking._learners._growth import Tree
 from skpuot.ranking._rows import Views
 
 _BLOCK_ROWS = 1024
-_ROUNDING = 1e-10
 
 
 @stored("Trees")
@@ -28,22 +28,14 @@ class Trees(NamedTuple):
     values: FloatArray
 
     @classmethod
-    def of(cls, trees: list[Any], values: list[FloatArray]) -> Self:
-        """Copy the `tree_` of scikit-learn's trees, with these values for the nodes."""
-        nodes = [np.flatnonzero(tree.children_left >= 0) for tree in trees]
-        splits = [
-            np.c_[at, x.feature[at], x.children_left[at], x.children_right[at]]
-            for x, at in zip(trees, nodes, strict=True)
-        ]
-        sizes = [(len(at), x.node_count) for x, at in zip(trees, nodes, strict=True)]
-        exact = np.hstack([x.threshold[at] for x, at in zip(trees, nodes, strict=True)])
-        # Rounded down, a threshold splits float32 features as it did before.
-        rounded = exact.astype(np.float32)
+    def of(cls, trees: list[Tree], values: list[FloatArray]) -> Self:
+        """Lay the trees end to end, with these values for their nodes."""
+        sizes = [(len(tree.splits), len(tree.means)) for tree in trees]
         return cls(
             np.cumsum([(0, 0), *sizes], axis=0, dtype=np.uint32),
-            np.vstack(splits).astype(np.uint32),
-            np.where(rounded > exact, np.nextafter(rounded, -np.inf), rounded),
-            np.hstack(values),
+            np.concatenate([tree.splits for tree in trees]),
+            np.concatenate([tree.thresholds for tree in trees]),
+            np.concatenate(values),
         )
 
     def score(self, features: NDArray[np.float32], *, apart: bool) -> FloatArray:
@@ -62,18 +54,16 @@ class Space:
     columns: IndexArray
     rotated: IndexArray | None = None
     axes: FloatArray | None = None
+    rounding: float = 1e-10
 
-    def features(self, views: Views) -> NDArray[np.float32]:
-        """Return a row for each feature, and a column for each row of the views."""
-        features = views.scaled_by_column
-        if len(self.columns) < len(features):
-            features = features[self.columns]
+    def features(self, scaled: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Return a row for each feature, given one for each scaled column."""
+        features = scaled[self.columns] if len(self.columns) < len(scaled) else scaled
         if self.axes is None:
             return features
         along_axes = self.axes.T @ features[self.rotated]
         # Columns that cancel leave rounding errors, which differ from batch to batch.
-        # The trees of scikit-learn 1.7 would split on them.
-        along_axes[np.abs(along_axes) < _ROUNDING] = 0
+        along_axes[np.abs(along_axes) < self.rounding] = 0
         return np.vstack([features, along_axes], dtype=np.float32)
 
 
@@ -86,7 +76,8 @@ class Ensemble:
     trees: Trees
 
     def __call__(self, views: Views, *, apart: bool = False) -> FloatArray:
-        return self.trees.score(self.space.features(views), apart=apart)
+        features = self.space.features(views.scaled_by_column)
+        return self.trees.score(features, apart=apart)
 
 
 @compiled

@@ -30,7 +30,7 @@ BUILT_IN = (
 )
 _N_DRAWN = 150
 # How many of the most telling columns a learner gets.
-_N_ROTATED, _N_FOCUSED, _N_ADDED, _N_BOOSTED = 10, 30, 50, 30
+_N_ROTATED, _N_FOCUSED, _N_ADDED, _N_BOOSTED = 10, 30, 30, 30
 # With fewer positives, boosting adds nothing to the forests.
 _MIN_BOOSTED = 50
 # Some classifiers take quadratic time.
@@ -67,7 +67,7 @@ def fit_built_in(views: Views, bags: Bags) -> dict[str, Fitted]:
     return fitted
 
 
-def _draw_columns(views: Views, rng: np.random.RandomState) -> IndexArray:
+def _draw_columns(views: Views, rng: np.random.Generator) -> IndexArray:
     """Choose the deep trees' columns, so that rare words cannot crowd out numbers."""
     activity = (views.scaled[:1000] != 0).mean(axis=0) + 1e-3
     keys = rng.exponential(size=len(activity)) / activity
@@ -97,7 +97,7 @@ def fit_own(classifier: BaseEstimator, views: Views, bags: Bags) -> Fitted:
     model = clone(classifier)
     for name, value in model.get_params().items():
         if name.rpartition("__")[2] == "random_state" and value is None:
-            model.set_params(**{name: bags.rng.randint(2**31 - 1)})
+            model.set_params(**{name: int(bags.rng.integers(2**31 - 1))})
     bag = bags.draw(_MAX_NEGATIVES, max_share=1)
     # Not every classifier takes `sample_weight`.
     drawn = draw_by_weight(bag.target == 1, bag.weights)

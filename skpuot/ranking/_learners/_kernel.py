@@ -4,21 +4,24 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import cho_factor, cho_solve, cholesky, solve_triangular
 from sklearn.utils.extmath import row_norms
 
 from skpuot._storage import stored
-from skpuot._utils import BoolArray, FloatArray, IndexArray, Matrix, row_blocks
-from skpuot.ranking._rows import TrainingSet, Views
+from skpuot._utils import (
+    BoolArray,
+    FloatArray,
+    IndexArray,
+    Matrix,
+    row_blocks,
+    stack_rows,
+)
+from skpuot.ranking._learners._landmark_ridge import LandmarkRidge
+from skpuot.ranking._rows import CROWD_SIZE, TrainingSet, Views, crowd_means
 
 _GAMMA = 2.0
-_NUGGET = 1e-5
 _DENSE_SHARE = 0.1
 _MAX_UNLABELED = 4_000
-# Among documents, landmarks are dear and the ridge does most of the work.
-_MAX_TEXT_LANDMARKS = 200
-# Rows times landmarks. In a larger sample the other learners matter more.
-_MAX_ENTRIES = 1_150_000
+_N_LANDMARKS = 160
 
 Points = tuple[Matrix, FloatArray]
 
@@ -68,12 +71,14 @@ class KernelModel:
 
     landmarks: Points
     coefficients: FloatArray
+    gamma: float
 
     def __call__(self, views: Views) -> FloatArray:
         # The second round's model has the landmarks of the first.
         if (key := id(self.landmarks)) not in views.kernels:
             points = views.given, views.ranked
-            views.kernels[key] = [*map(gaussian, points, self.landmarks, [_GAMMA] * 2)]
+            gammas = [self.gamma] * 2
+            views.kernels[key] = [*map(gaussian, points, self.landmarks, gammas)]
         given, ranked = (half @ self.coefficients for half in views.kernels[key])
         return (given + ranked) / 2 + self.coefficients.sum()
 
@@ -97,58 +102,6 @@ class OneClassModel:
         return -np.sqrt(nearest.clip(min=0)).mean(axis=1)
 
 
-class KernelRidge:
-    """Ridge regression on landmarks, with held-out scores in closed form.
-
-    A row is left out with the others of its fold, or alone if its fold is -1.
-    After one factorisation, a new target costs a few products.
-    """
-
-    def __init__(
-        self,
-        to_landmarks: FloatArray,
-        between: FloatArray,
-        weights: FloatArray,
-        folds: IndexArray,
-    ) -> None:
-        scaled = to_landmarks * np.sqrt(weights)[:, None]
-        normal = scaled.T @ scaled + between + _NUGGET * np.eye(len(between))
-        self._factor = cholesky(normal, lower=True)
-        self._basis = solve_triangular(self._factor, to_landmarks.T, lower=True).T
-        self._weights = weights
-        self._leverage = weights * np.einsum("ij,ij->i", self._basis, self._basis)
-
-        self._blocks = []
-        for fold in np.unique(folds[folds >= 0]):
-            rows = np.flatnonzero(folds == fold)
-            scaled = self._basis[rows] * np.sqrt(weights[rows])[:, None]
-            rest = cho_factor(np.eye(len(rows)) - scaled @ scaled.T)
-            self._blocks.append((rows, rest))
-
-    def held_out(self, target: FloatArray, reference: FloatArray) -> FloatArray:
-        """Score each row by the model fitted without it.
-
-        Leaving out some of few positives lowers every score. So each model is shifted
-        back to the full model's mean over the rows weighted by `reference`.
-        """
-        basis, weighted = self._basis, self._weights * target
-        moments, mean = weighted @ basis, reference @ basis / reference.sum()
-        residual = target - basis @ moments
-        unseen = residual / (1 - self._leverage)
-        pull = (basis @ mean) * self._weights
-        scores = target - unseen + pull * unseen
-        for rows, rest in self._blocks:
-            root = np.sqrt(self._weights[rows])
-            unseen = cho_solve(rest, root * residual[rows]) / root
-            scores[rows] = target[rows] - unseen + pull[rows] @ unseen
-        return scores
-
-    def coefficients(self, target: FloatArray) -> FloatArray:
-        """Return the weight of each landmark's kernel in the full model."""
-        moments = (self._weights * target) @ self._basis
-        return solve_triangular(self._factor, moments, lower=True, trans="T")
-
-
 class KernelLearner:
     """The kernel on one sample, ready to learn any target."""
 
@@ -161,34 +114,34 @@ class KernelLearner:
         self._folds = np.where(folds.is_alone, -1, folds.of_row)[self.rows]
         self._reference = sample.negative[self.rows]
 
-        size = _MAX_ENTRIES // len(self.rows)
-        size = min(size, _MAX_TEXT_LANDMARKS) if views.scaling.is_text else size
-        # Up to half the landmarks go to the positives, however rare they are.
-        is_first = sample.positive[self.rows] > 0
-        is_first &= is_first.cumsum() <= size // 2
-        chosen = np.lexsort([self.rows, ~is_first])[:size]
-        self._landmarks = self._points(self.rows[chosen])
+        # Up to half the landmarks are rows of P. Confirmed positives are rows of U, and
+        # form the first crowds.
+        self._own = np.flatnonzero(sample.in_p[self.rows])[: _N_LANDMARKS // 2]
+        pool = np.flatnonzero(sample.pool)
+        pool = pool[np.argsort(sample.confirmed[pool] == 0, kind="stable")]
+        pool = pool[: CROWD_SIZE * (_N_LANDMARKS - len(self._own))]
+        self._landmarks = tuple(
+            stack_rows([view[self.rows[self._own]], crowd_means(view[pool])])
+            for view in (views.given, views.ranked)
+        )
         self._kernel = _kernel(self._points(self.rows), self._landmarks)
-        self._between = self._kernel[chosen]
+        self._between = _kernel(self._landmarks, self._landmarks)
 
-    def ridge(self, weights: FloatArray) -> KernelRidge:
+    def ridge(self, weights: FloatArray) -> LandmarkRidge:
         """Factorise for these weights of `rows`."""
-        return KernelRidge(self._kernel, self._between, weights, self._folds)
-
-    def held_out(self, ridge: KernelRidge, target: FloatArray) -> FloatArray:
-        """Return the held-out scores of `rows`."""
-        return ridge.held_out(target, self._reference)
+        held_out = self._folds, self._own, self._reference
+        return LandmarkRidge(self._kernel, self._between, weights, *held_out)
 
     def fit(
-        self, ridge: KernelRidge, target: FloatArray
+        self, ridge: LandmarkRidge, target: FloatArray
     ) -> tuple[KernelModel, FloatArray]:
         """Return the model, and the sample's held-out scores."""
         slopes, scores = ridge.coefficients(target), np.empty(len(self._views))
-        scores[self.rows] = self.held_out(ridge, target)
+        scores[self.rows] = ridge.held_out(target)
         for block in row_blocks(len(self._rest), 16 * len(slopes), max_mib=4):
             rows = self._rest[block]
             scores[rows] = _kernel(self._points(rows), self._landmarks) @ slopes
-        return KernelModel(self._landmarks, slopes), scores
+        return KernelModel(self._landmarks, slopes, _GAMMA), scores
 
     def _points(self, rows: IndexArray) -> Points:
         return self._views.given[rows], self._views.ranked[rows]

@@ -6,16 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.linalg import solve
+from scipy.special import logit
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
 
 from skpuot._storage import stored
 from skpuot._utils import FloatArray, IndexArray, compiled
 from skpuot.ranking._learners._kernel import gaussian, inner_products
-from skpuot.ranking._rows import Bag, Bags, Views, typical_distance
+from skpuot.ranking._rows import Bag, Bags, Views, crowd_means, typical_distance
 
-_N_LANDMARKS, _GAMMA = 100, 0.7
-_N_BENT, _BENDS = 15, (0, 0.03, 0.2, 0.5, 0.8, 0.97, 1)
+_N_LANDMARKS, _GAMMA = 64, 0.7
+_N_BENT, _BENDS = 10, (0, 0.03, 0.2, 0.5, 0.8, 0.97, 1)
 # The ridge's rows of each class, and the weight of U's mean in confirmed negatives.
 _MAX_RIDGE_ROWS, _POOL_WEIGHT = 500, 100
 # On a table, so high a penalty leaves little but the direction between the means.
@@ -32,10 +33,12 @@ class FocusedModel:
     landmarks: FloatArray
     slopes: FloatArray
     intercept: float
+    gamma: float
 
     def __call__(self, views: Views) -> FloatArray:
         points = views.scaled_by_column[self.columns].T * self.stretch
-        return gaussian(points, self.landmarks, _GAMMA) @ self.slopes + self.intercept
+        kernels = gaussian(points, self.landmarks, self.gamma)
+        return kernels @ self.slopes + self.intercept
 
 
 def fit_focused(
@@ -43,19 +46,20 @@ def fit_focused(
 ) -> tuple[FocusedModel, list[IndexArray]]:
     """Kernel logistic regression, with each column stretched by its importance."""
     bag = bags.draw_wide(2_000)
-    points = views.scaled[bag.rows][:, columns].astype(np.float64)
+    points = views.scaled[np.ix_(bag.rows, columns)].astype(np.float64)
     stretch = (importances[columns] + 1e-9) / points.std(axis=0).clip(min=0.2)
     # The floor is for telling columns that are constant in U.
     floor = 0.05 * np.linalg.norm(points.std(axis=0) * stretch)
     stretch /= max(typical_distance(points[bag.target == 0] * stretch), float(floor))
     points *= stretch
-    of_p = points[bag.target == 1][: _N_LANDMARKS // 2]
-    landmarks = np.vstack([of_p, points[bag.target == 0]])[:_N_LANDMARKS]
+    is_in_p = bags.sample.in_p[bag.rows] > 0
+    of_p, of_u = points[is_in_p][: _N_LANDMARKS // 2], crowd_means(points[~is_in_p])
+    landmarks = np.vstack([of_p, of_u])[:_N_LANDMARKS]
     basis = Nystroem(gamma=_GAMMA, n_components=len(landmarks), random_state=0)
     basis.set_output(transform="default").fit(landmarks)
     slopes, intercept = _logistic(basis.transform(points), bag, 10)
     slopes = basis.normalization_.T @ slopes
-    model = FocusedModel(columns, stretch, basis.components_, slopes, intercept)
+    model = FocusedModel(columns, stretch, basis.components_, slopes, intercept, _GAMMA)
     return model, [bag.rows]
 
 
@@ -101,7 +105,10 @@ def fit_additive(
     """Logistic regression on each column, and on ramps between its quantiles."""
     bag = bags.draw_wide(3_000)
     X = views.scaled[bag.rows]
-    knots = np.quantile(X[:, columns[:_N_BENT]], _BENDS, axis=0, method="lower")
+    levels = crowd_means(np.sort(X[:, columns[:_N_BENT]], axis=0))
+    knots = (
+        np.quantile(levels, _BENDS, axis=0, method="lower") if len(levels) else levels
+    )
     steps, bent = np.nonzero(np.diff(knots, axis=0) > 1e-6)
     unbounded = np.full(len(columns), np.inf, np.float32)
     lower, upper = knots[steps, bent], knots[steps + 1, bent]
@@ -117,7 +124,10 @@ def fit_additive(
 
 def _logistic(X: FloatArray, bag: Bag, C: float) -> tuple[FloatArray, float]:
     # The weights carry C, as scikit-learn 1.10 deprecates that parameter.
-    model = LogisticRegression(solver="newton-cholesky", tol=1e-4)
+    model = LogisticRegression(solver="newton-cholesky", warm_start=True)
+    # Positives are rare, so from an intercept of zero it takes twice as many steps.
+    model.coef_ = np.zeros((1, X.shape[1]))
+    model.intercept_ = np.array([logit(np.average(bag.target, weights=bag.weights))])
     model.fit(X, bag.target, C * bag.weights)
     return model.coef_[0], model.intercept_[0]
 

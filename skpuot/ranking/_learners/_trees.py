@@ -1,16 +1,18 @@
-"""Three kinds of forest, and boosting. scikit-learn grows the trees."""
+"""Three kinds of forest, and boosting."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit, logit
-from sklearn.tree import DecisionTreeRegressor
 
 from skpuot._utils import FloatArray, IndexArray
 from skpuot.ranking._learners._ensemble import Ensemble, Space, Trees
+from skpuot.ranking._learners._growth import grow_tree
 from skpuot.ranking._rows import Bag, Bags, Views
 
-_N_TREES = 10
+_N_TREES, _N_CUTS = 10, 16
 _FAINT, _NOISY = 3e-3, 30
 _N_BOOSTED_TREES, _LEARNING_RATE, _LEAF_PENALTY = 45, 0.3, 5
+_N_BOOST_TRIED = 15
 
 Grown = tuple[Ensemble, list[IndexArray]]
 
@@ -18,9 +20,9 @@ Grown = tuple[Ensemble, list[IndexArray]]
 def fit_forest(
     views: Views, bags: Bags, columns: IndexArray
 ) -> tuple[Grown, FloatArray]:
-    """Trees with the best cuts, for thresholds and interactions; and importances."""
+    """Trees with chosen cuts, for thresholds and interactions; and importances."""
     drawn = [bags.draw_deep() for _ in range(_N_TREES)]
-    return _grow(views, Space(columns), drawn, "best", 0.3, bags.rng)
+    return _grow(views, Space(columns), drawn, _N_CUTS, 0.3, bags.rng)
 
 
 def fit_oblique(
@@ -36,66 +38,62 @@ def fit_oblique(
     of_u, of_p = ((rows[bag.target == side] @ axes).var(axis=0) for side in (0, 1))
     axes[:, (variances < _FAINT * variances.mean()) & (of_p > _NOISY * of_u)] = 0
     drawn = [bags.draw_deep() for _ in range(_N_TREES)]
-    return _grow(views, Space(columns, rotated, axes), drawn, "random", 0.5, bags.rng)
+    return _grow(views, Space(columns, rotated, axes), drawn, 1, 0.5, bags.rng)
 
 
 def fit_coarse(views: Views, bags: Bags) -> Grown:
     """Trees on as few rows of U as of P, which order the unlikely rows too."""
     space = Space(np.arange(views.scaled.shape[1]))
     drawn = [bags.draw_even() for _ in range(2 * _N_TREES)]
-    return _grow(views, space, drawn, "random", 0.0, bags.rng)[0]
+    return _grow(views, space, drawn, 1, 0.0, bags.rng)[0]
 
 
 def _grow(
     views: Views,
     space: Space,
     bags: list[Bag],
-    splitter: str,
+    n_cuts: int,
     column_share: float,
-    rng: np.random.RandomState,
+    rng: np.random.Generator,
 ) -> tuple[Grown, FloatArray]:
-    X = space.features(views).T.copy()
-    n_tried = max(X.shape[1] ** 0.5, np.ceil(column_share * min(X.shape[1], 50)))
-    fitted = [
-        DecisionTreeRegressor(
-            splitter=splitter,
-            max_features=int(n_tried),
-            min_samples_leaf=bag.min_leaf,
-            random_state=rng.randint(2**31 - 1),
-        ).fit(X[bag.rows], bag.target, bag.weights, check_input=False)
-        for bag in bags
-    ]
-    trees = [tree.tree_ for tree in fitted]
-    forest = Ensemble(space, Trees.of(trees, [tree.value.ravel() for tree in trees]))
-    importances = np.sum([tree.feature_importances_ for tree in fitted], axis=0)
-    importances = importances[: len(space.columns)] + 1e-9
-    return (forest, [bag.rows for bag in bags]), importances
+    n_features = len(space.features(views.scaled[:0].T))
+    n_tried = int(max(n_features**0.5, np.ceil(column_share * min(n_features, 50))))
+    trees, importances = [], np.full(n_features, 1e-9)
+    for bag in bags:
+        given = _features(views, space, bag), bag.target, bag.weights, rng
+        tree = grow_tree(*given, n_tried=n_tried, n_cuts=n_cuts, min_leaf=bag.min_leaf)
+        np.add.at(importances, tree.splits[:, 1], tree.gains / tree.gains.sum())
+        trees.append(tree)
+    forest = Ensemble(space, Trees.of(trees, [tree.means for tree in trees]))
+    return (forest, [bag.rows for bag in bags]), importances[: len(space.columns)]
+
+
+def _features(views: Views, space: Space, bag: Bag) -> NDArray[np.float32]:
+    return np.ascontiguousarray(space.features(views.scaled[bag.rows].T))
 
 
 def fit_boosting(views: Views, bags: Bags, columns: IndexArray) -> Grown:
-    """Small trees that take Newton steps on the log loss, for many small effects.
-
-    The trees of scikit-learn's own fast booster are private, and slow to score.
-    """
+    """Small trees that take Newton steps on the log loss, for many small effects."""
     bag, space = bags.draw_wide(4_000), Space(np.sort(columns))
-    X = views.scaled[bag.rows][:, space.columns]
+    features = _features(views, space, bag)
     start = logit(np.average(bag.target, weights=bag.weights))
-    log_odds, trees, steps = np.full(len(X), start), [], []
+    log_odds, trees, steps = np.full(len(bag.rows), start), [], []
     for _ in range(_N_BOOSTED_TREES):
         chances = expit(log_odds).clip(1e-6, 1 - 1e-6)
         variances = chances * (1 - chances)
-        tree = DecisionTreeRegressor(
-            splitter="random",
-            max_leaf_nodes=8,
-            min_samples_leaf=20,
-            random_state=bags.rng,
+        tree = grow_tree(
+            features,
+            (bag.target - chances) / variances,
+            bag.weights * variances,
+            bags.rng,
+            n_tried=_N_BOOST_TRIED,
+            n_cuts=1,
+            min_leaf=20,
+            max_leaves=8,
         )
-        newton = (bag.target - chances) / variances
-        tree.fit(X, newton, bag.weights * variances, check_input=False)
-        curvatures = tree.tree_.weighted_n_node_samples
-        shrinkage = _LEARNING_RATE * curvatures / (curvatures + _LEAF_PENALTY)
-        trees.append(tree.tree_)
-        steps.append(shrinkage * tree.tree_.value.ravel())
-        log_odds += steps[-1][tree.apply(X, check_input=False)]
+        shrinkage = _LEARNING_RATE * tree.weights / (tree.weights + _LEAF_PENALTY)
+        trees.append(tree)
+        steps.append(shrinkage * tree.means)
+        log_odds += steps[-1][tree.leaves]
     values = [start + len(steps) * step for step in steps]
     return Ensemble(space, Trees.of(trees, values)), [bag.rows]

@@ -25,8 +25,7 @@ class Bags:
     """Draws bags from the training rows of one fold."""
 
     def __init__(self, sample: Sample, is_train: BoolArray, seed: int) -> None:
-        self.sample, self.rng = sample, np.random.RandomState(seed)
-        self._generator = np.random.default_rng(seed)
+        self.sample, self.rng = sample, np.random.default_rng(seed)
         self._positive = sample.positive
         self._positives = np.flatnonzero(is_train & (self._positive > 0))
         if not sample.negative[is_train].any():  # The fold holds all of a tiny U.
@@ -67,4 +66,4 @@ class Bags:
         return self.draw(n_positive, n_positive=n_positive)
 
     def _choose(self, rows: IndexArray, size: int) -> IndexArray:
-        return self._generator.choice(rows, min(int(size), len(rows)), replace=False)
+        return self.rng.choice(rows, min(int(size), len(rows)), replace=False)

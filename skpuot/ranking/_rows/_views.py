@@ -15,6 +15,7 @@ from scipy import sparse
 
 from skpuot._storage import stored
 from skpuot._utils import FloatArray, IndexArray, Matrix, column_quantiles
+from skpuot.ranking._rows._crowds import crowd_means
 from skpuot.ranking._rows._interpolation import interpolate
 
 _MAX_COLUMNS = 1_000
@@ -22,8 +23,6 @@ _N_KNOTS = 128
 # A column stands out if it varies this many times as much as the 200th one.
 _STANDS_OUT, _N_COMMON = 20, 200
 _MAX_ROWS = 6_000
-# In typical distances. Further out, rounding would spoil the distances between rows.
-_FAR = 1e3
 
 
 @stored("Scaling")
@@ -43,6 +42,8 @@ class Scaling:
     ranges: FloatArray
     ranks: list[FloatArray]
     rank_unit: float = 1.0
+    # In typical distances. Further out, rounding would spoil all distances.
+    far: float = 1e3
 
 
 class Views:
@@ -64,11 +65,11 @@ class Views:
     @cached_property
     def given(self) -> Matrix:
         """All columns, with a typical distance of one."""
-        center, unit = self.scaling.center, self.scaling.unit
+        center, unit, far = self.scaling.center, self.scaling.unit, self.scaling.far
         if center is not None:
-            return ((_dense(self._filled) - center) / unit).clip(-_FAR, _FAR)
+            return ((_dense(self._filled) - center) / unit).clip(-far, far)
         given = sparse.csr_array(self._filled) / unit
-        given.data = given.data.clip(-_FAR, _FAR)
+        given.data = given.data.clip(-far, far)
         return given
 
     @cached_property
@@ -84,7 +85,8 @@ class Views:
         """The busiest columns, as float32, over their usual range, with soft tails."""
         values = self._busiest() - self.scaling.medians
         values *= 2 / self.scaling.ranges
-        values = values.clip(-_FAR, _FAR, out=values).astype(np.float32, order="C")
+        far = self.scaling.far
+        values = values.clip(-far, far, out=values).astype(np.float32, order="C")
         return np.arcsinh(values, out=values) / 2
 
     @cached_property
@@ -109,7 +111,7 @@ class Views:
 def fit_scaling(X: Matrix) -> Scaling:
     """Learn the views from shuffled float64 rows."""
     X = X[:_MAX_ROWS]
-    center = None if sparse.issparse(X) else column_quantiles(X, 0.5)
+    center = None if sparse.issparse(X) else _middle(X)
     X = _fill_gaps(X, center)
     is_unusual = X != 0 if center is None else center != X
     n_unusual = np.ravel(is_unusual.sum(axis=0))
@@ -121,10 +123,17 @@ def fit_scaling(X: Matrix) -> Scaling:
     knots = values[np.linspace(0, len(values) - 1, _N_KNOTS).round().astype(int)]
     usual, whole = knots[-3] - knots[2], knots[-1] - knots[0]
     ranges = np.select([usual > 0, whole > 0], [usual, whole], np.inf)
-    unit, ranks = typical_distance(X[:1000]), [_mid_ranks(x) for x in values.T]
-    medians = knots[_N_KNOTS // 2].copy()
+    unit, medians = typical_distance(X[:1000]), _middle(values)
+    # Columns that rise together would give rows away, were the knots their own values.
+    levels = np.vstack([crowd_means(values), medians])
+    ranks = [_mid_ranks(column) for column in levels.T]
     scaling = Scaling(center, unit, is_text, columns, medians, ranges, ranks)
     return replace(scaling, rank_unit=typical_distance(Views(scaling, X[:1000]).ranked))
+
+
+def _middle(X: FloatArray) -> FloatArray:
+    """Return about the median of each column, but not the value of any single row."""
+    return (column_quantiles(X, 0.45) + column_quantiles(X, 0.55)) / 2
 
 
 def _is_text(X: Matrix) -> bool:
