@@ -33,7 +33,7 @@ from skpuot._utils._row_notes import blank_rows
 from skpuot.pu._base import BasePU, TrainingScores
 from skpuot.pu._batch import Reference, prepare_reference
 from skpuot.pu._ground_cost import refuse_empty
-from skpuot.pu._prior import allowed_by_reviews, check_given_prior, learn_prior
+from skpuot.pu._prior import allowed_by_reviews, learn_prior
 from skpuot.pu._w import (
     Extension,
     Guide,
@@ -50,7 +50,7 @@ from skpuot.pu._w import (
     learn_guide,
     metric_beats_guide,
 )
-from skpuot.ranking import Effort, Stack, learn_stack
+from skpuot.ranking import Effort, Stack, learn_stack, refuse_leaks
 
 # Two for each fold. With fewer, plain distances are right more often.
 _MIN_GUIDED_ROWS = 10
@@ -245,10 +245,10 @@ class PartialWPU(BasePU):
         -------
         self
 
-        Warns
-        -----
-        BiasedPositivesWarning
-            If P cannot be a random sample of the positives in U.
+        Raises
+        ------
+        ValueError
+            If a column gives the label away.
         """
         prior = self._check_prior()
         problem = self._pose_problem(X, y, sample_weight, groups, reviewed)
@@ -257,7 +257,7 @@ class PartialWPU(BasePU):
         training = guide.ranking.training if guide else None
         if prior is None:
             stack = self._learn_stack(data, guide)
-            estimate = learn_prior(data, stack, guide.geometry if guide else None)
+            estimate = learn_prior(stack, guide.geometry if guide else None)
             training = training or stack.training
             self.prior_ = estimate.prior
             self.prior_interval_ = estimate.low, estimate.high
@@ -266,8 +266,6 @@ class PartialWPU(BasePU):
             self.prior_interval_ = self.prior_, self.prior_
         solution = problem.solve(self.prior_, guide, whole_rows=self.group_constraints)
         extension = problem.extend(solution, training)
-        if prior is not None:
-            check_given_prior(problem, extension, prior)
         if guide is None and self.metric != "precomputed":
             refuse_empty(data.X, problem.positives, solution.selection.found)
         self.transduction_ = data.to_labels(problem.transduce(solution, training))
@@ -315,7 +313,10 @@ class PartialWPU(BasePU):
             )
         given = X, y, sample_weight, self.pos_label, groups, reviewed
         data = read_data(self, *given, in_partitions=True)
-        return Problem(data, self.get_params(deep=False))
+        problem = Problem(data, self.get_params(deep=False))
+        if self.metric != "precomputed":
+            refuse_leaks(data)
+        return problem
 
     def _learn_guide(self, problem: Problem) -> Guide | None:
         """Return the guide, or None where distances alone should decide."""

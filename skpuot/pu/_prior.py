@@ -8,9 +8,7 @@ from numpy.typing import ArrayLike
 from skpuot._storage import Stored
 from skpuot._utils import FloatArray, PUData, Seed, as_counts, read_data
 from skpuot.pu._geometry import Geometry, learn_geometry
-from skpuot.pu._inference import stack_evidence, warn_if_biased
-from skpuot.pu._w import Extension, Problem
-from skpuot.ranking import Effort, Stack, StackedRanker, learn_stack
+from skpuot.ranking import Effort, Stack, StackedRanker, learn_stack, refuse_leaks
 
 _LEVEL = 0.9
 
@@ -74,10 +72,10 @@ def estimate_prior(
     PriorEstimate
         With `prior`, and `low` and `high` of a 90% interval.
 
-    Warns
-    -----
-    BiasedPositivesWarning
-        If a column sets P apart from all of U.
+    Raises
+    ------
+    ValueError
+        If a column gives the label away.
 
     Examples
     --------
@@ -91,18 +89,13 @@ def estimate_prior(
     ranker = StackedRanker(random_state=random_state)
     given = X, y, sample_weight, pos_label, groups, reviewed
     data = read_data(ranker, *given, in_partitions=True)
-    return learn_prior(data, learn_stack(data, Effort.of(ranker)))
+    refuse_leaks(data)
+    return learn_prior(learn_stack(data, Effort.of(ranker)))
 
 
-def learn_prior(
-    data: PUData, stack: Stack, geometry: Geometry | None = None
-) -> PriorEstimate:
+def learn_prior(stack: Stack, geometry: Geometry | None = None) -> PriorEstimate:
     """Estimate the prior from the stack's scores and the pool's graph."""
-    evidence = stack_evidence(stack)
-    estimate = summarise(*(geometry or learn_geometry([stack])).counts[0][:2])
-    positives = stack.training.independent_positives()
-    warn_if_biased(data, positives, evidence, estimate.prior, is_given=False)
-    return estimate
+    return summarise(*(geometry or learn_geometry([stack])).counts[0][:2])
 
 
 def summarise(priors: FloatArray, chances: FloatArray) -> PriorEstimate:
@@ -120,17 +113,3 @@ def allowed_by_reviews(data: PUData, prior: float) -> float:
     if fewest - 0.5 <= prior * n_u <= most + 0.5:
         return prior
     return max(float(np.clip(prior, fewest / n_u, most / n_u)), 1e-9)
-
-
-def check_given_prior(problem: Problem, extension: Extension, prior: float) -> None:
-    """Warn if P contradicts a prior that the user gave."""
-    data = problem.data
-    if problem.params.metric != "precomputed":
-        warn_if_biased(
-            data,
-            extension.independent_positives(),
-            extension.evidence,
-            prior,
-            is_given=True,
-            trust_ranks=problem.params.guide is not None,
-        )

@@ -2,6 +2,7 @@
 
 from skpuot.ranking._blend import Blend, Term
 from skpuot.ranking._cross_fit import Effort
+from skpuot.ranking._leaks import refuse_leaks
 from skpuot.ranking._ranker import StackedRanker, can_rank, fit_ranker
 from skpuot.ranking._rows import TrainingSet, Views, draw_training_set
 from skpuot.ranking._second_round import join_rounds, refine_classifier, refine_stack

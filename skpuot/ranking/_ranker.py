@@ -14,12 +14,14 @@ from skpuot._utils import (
     FloatArray,
     PUData,
     Seed,
+    check_row_order,
     parse_labels,
     read_data,
     read_rows,
     scored_positives,
 )
 from skpuot.ranking._cross_fit import Effort
+from skpuot.ranking._leaks import refuse_leaks
 from skpuot.ranking._learners import BUILT_IN
 from skpuot.ranking._stack import Stack, learn_stack
 
@@ -113,7 +115,9 @@ class StackedRanker(ClassifierMixin, Stored, BaseEstimator):
         self
         """
         given = X, y, sample_weight, None, groups, reviewed
-        self._learn(read_data(self, *given, in_partitions=True))
+        data = read_data(self, *given, in_partitions=True)
+        refuse_leaks(data)
+        self._learn(data)
         return self
 
     def _learn(self, data: PUData) -> tuple[Stack, FloatArray]:
@@ -189,6 +193,7 @@ class StackedRanker(ClassifierMixin, Stored, BaseEstimator):
         float
             0.5 for a random order; higher is better.
         """
+        check_row_order(X, y=y, sample_weight=sample_weight, reviewed=reviewed)
         scores = self.decision_function(X)
         is_positive = parse_labels(y, self.pos_label_, n_samples=len(scores))[2]
         is_positive = scored_positives(is_positive, reviewed, [self])

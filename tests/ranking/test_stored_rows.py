@@ -13,7 +13,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.metrics import euclidean_distances
 from sklearn.metrics.pairwise import cosine_similarity
 
-from skpuot import make_pu_pipeline
+from skpuot import PartialWPU, make_pu_pipeline
 from skpuot._utils import sketches
 from skpuot.ranking._rows import Views, crowd_means
 
@@ -96,11 +96,10 @@ def test_a_far_row_does_not_show_through_a_mean():
 
 def test_knots_do_not_line_up_into_rows_where_columns_rise_together():
     X, y, _ = table(101, n_columns=1)
-    X = X.assign(x1=np.exp(X["x0"]), x2=X["x0"] ** 3)
-    model = make_pu_pipeline(0.2).fit(X, y)
-    rows = np.asarray(model["encode"].transform(X), dtype=float)
-    scaled = Views(model["pu"].guide_._blend.scaling, rows).scaled
-    arrays = [x for x in stored_in(model["pu"])[0] if not sparse.issparse(x)]
+    rows = np.hstack([X, np.exp(X), X**3])
+    model = PartialWPU(0.2).fit(rows, y)
+    scaled = Views(model.guide_._blend.scaling, rows).scaled
+    arrays = [x for x in stored_in(model)[0] if not sparse.issparse(x)]
     numbers = np.concatenate(arrays, axis=None)
     for form in rows, scaled:
         is_held = np.isin(form, numbers).all(axis=1)

@@ -1,6 +1,5 @@
-"""Numbers from scores: the prior, probabilities, and doubts about P."""
+"""Numbers from scores: the prior, and probabilities."""
 
-from skpuot.pu._inference._bias import warn_if_biased
 from skpuot.pu._inference._calibration import (
     calibrate,
     log_odds_of,

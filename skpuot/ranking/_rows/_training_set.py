@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skpuot._utils import IndexArray, PUData
+from skpuot._utils import PUData
 from skpuot.ranking._rows._folds import Folds, make_folds
 from skpuot.ranking._rows._sample import Sample, draw_sample
 from skpuot.ranking._rows._views import Views, fit_scaling
@@ -17,12 +17,6 @@ class TrainingSet:
     sample: Sample
     views: Views
     folds: Folds
-
-    def independent_positives(self) -> IndexArray:
-        """Return one row of X from each group of the sample's positives."""
-        rows = np.flatnonzero(self.sample.in_p)
-        first = np.unique(self.folds.groups[rows], return_index=True)[1]
-        return self.sample.rows[rows[first]]
 
 
 def draw_training_set(data: PUData, seed: int) -> TrainingSet:

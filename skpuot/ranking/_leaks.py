@@ -1,0 +1,141 @@
+"""Refuse a column that gives the label away.
+
+Such a column marks much of P and no row of U, so the pool seems to hold no positives.
+That is right only if the other columns, too, find nothing like P in it.
+"""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+from scipy.stats import hypergeom
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import RidgeClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from skpuot._utils import (
+    BoolArray,
+    FloatArray,
+    IndexArray,
+    Matrix,
+    Partitions,
+    PUData,
+    group_equal_rows,
+    load_rows,
+    row_blocks,
+    row_bytes,
+)
+from skpuot.ranking._cross_fit import Effort
+from skpuot.ranking._rows import draw_training_set
+from skpuot.ranking._stack import fit_classifier
+
+_N_SCREENED, _N_NAMED = 200, 10
+# A pool that is worth a search hides this many positives, unless it is tiny. A mark is
+# suspect if all of them would lack it, in any of the columns, with so small a chance.
+_USUAL_HIDDEN, _P_VALUE = 30, 1e-4
+# The share of P that must hold one value for that to be a mark, and no mere rounding.
+_SHARED = 0.9
+_MIN_LOOK_ALIKES = 3
+
+
+def refuse_leaks(data: PUData) -> None:
+    """Raise an error that names the columns in which only P is filled or flagged."""
+    at_hand = data.held_part() if isinstance(data.X, Partitions) else data
+    columns, values, is_usual = _screen(at_hand)
+    if not len(columns):
+        return
+    find = partial(_find_marks, columns=columns, values=values, is_usual=is_usual)
+    pool = np.flatnonzero(~data.is_labeled & (data.weights > 0))
+    if isinstance(data.X, Partitions):
+        is_marked = data.X.map(find, pool, title="Checking")
+    else:
+        is_marked = find(data.X, pool)
+    leaks = columns[~is_marked.any(axis=0)]
+    if len(leaks) and _has_look_alikes(at_hand, leaks):
+        raise ValueError(_describe([data.column_names[j] for j in leaks[:_N_NAMED]]))
+
+
+def _screen(data: PUData) -> tuple[IndexArray, FloatArray, BoolArray]:
+    """Return the columns with a mark that much of P has and a sample of U lacks.
+
+    The mark is the column's returned value, or if that `is_usual`, any other.
+    """
+    positives, pool = (
+        np.flatnonzero(side & (data.weights > 0))
+        for side in (data.is_labeled, ~data.is_labeled)
+    )
+    if data.groups is not None:
+        positives = positives[np.unique(data.groups[positives], return_index=True)[1]]
+    of_p, of_u = (
+        load_rows(data.X, rows[:: -(-len(rows) // _N_SCREENED)])
+        for rows in (positives, pool)
+    )
+    # Copies of a positive add no evidence, unless U shows that rows repeat by chance.
+    if len(group_equal_rows(of_u)[0]) > of_u.shape[0] / 2:
+        of_p = of_p[group_equal_rows(of_p)[0]]
+    columns = np.arange(data.X.shape[1])
+    if sparse.issparse(of_p):  # Rare words can mark nothing, and are too many to test.
+        columns = columns[(of_p != 0).mean(axis=0) + (of_u != 0).mean(axis=0) > 0.25]
+    of_p, of_u = _cells(of_p, columns), _cells(of_u, columns)
+
+    is_usual = (of_u == of_u[0]).all(axis=0)
+    values = np.where(is_usual, of_u[0], np.sort(of_p, axis=0)[len(of_p) // 2])
+    in_p, in_u = (((x == values) != is_usual).sum(axis=0) for x in (of_p, of_u))
+    is_suspect = (in_u == 0) & (in_p > np.where(is_usual, 0, _SHARED * len(of_p)))
+    if is_suspect.any():
+        n_hidden, n_marked = min(_USUAL_HIDDEN, len(pool) // 2), in_p[is_suspect]
+        chances = hypergeom.pmf(0, len(of_p) + n_hidden, n_hidden, n_marked)
+        is_suspect[is_suspect] = chances * data.X.shape[1] < _P_VALUE
+    return columns[is_suspect], values[is_suspect], is_usual[is_suspect]
+
+
+def _cells(X: Matrix, columns: IndexArray) -> FloatArray:
+    """Return some columns as an array, in which a gap is a value like any other."""
+    cells = X[:, columns].toarray() if sparse.issparse(X) else X[:, columns]
+    return np.fmin(cells, np.inf)
+
+
+def _find_marks(
+    X: Matrix,
+    rows: IndexArray,
+    columns: IndexArray,
+    values: FloatArray,
+    is_usual: BoolArray,
+) -> BoolArray:
+    blocks = (
+        load_rows(X, rows[block]) for block in row_blocks(len(rows), row_bytes(X))
+    )
+    return np.vstack([(_cells(x, columns) == values) != is_usual for x in blocks])
+
+
+def _has_look_alikes(data: PUData, leaks: IndexArray) -> bool:
+    """Say whether, without these columns, some rows of U outrank half of P."""
+    others = np.delete(np.arange(data.X.shape[1]), leaks)
+    if not len(others):
+        return True
+    training = draw_training_set(replace(data, X=data.X[:, others]), seed=0)
+    # Trees would find the fault again if it is noise that was added to all of P.
+    linear = make_pipeline(
+        SimpleImputer(keep_empty_features=True),
+        "passthrough" if sparse.issparse(data.X) else StandardScaler(),
+        RidgeClassifier(class_weight="balanced"),
+    )
+    scores = fit_classifier(training, linear, Effort(seed=0)).own_fold.round(6)
+    sample = training.sample
+    is_alike = scores >= np.median(scores[sample.in_p > 0])
+    return bool(sample.pool[is_alike].sum() >= _MIN_LOOK_ALIKES)
+
+
+def _describe(names: list[object]) -> str:
+    if isinstance(names[0], str):
+        line = f"X = X.drop(columns={names})"
+    else:
+        line = f"X = X[:, np.delete(np.arange(X.shape[1]), {names})]"
+    return (
+        f"The label shows in the columns {names}: known positives have a value there "
+        "that no unlabeled row has, although some look like them in all else. No "
+        "hidden positive could be found. If the value was entered because a row was "
+        f"labeled, or P comes from another export, mend it or drop it with {line}."
+    )
