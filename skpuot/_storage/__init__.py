@@ -5,6 +5,7 @@ a stored model gives.
 """
 
 from skpuot._storage import _formats
+from skpuot._storage._frames import plain_frame
 from skpuot._storage._modules import restore_old_names
 from skpuot._storage._records import stored
 from skpuot._storage._state import FORMAT, Stored

@@ -1,66 +1,33 @@
 """PU learning across domains and feature spaces, by partial Gromov-Wasserstein."""
 
-import warnings
 from collections.abc import Callable, Sequence
-from copy import copy, deepcopy
+from copy import copy
 from dataclasses import replace
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import expit
-from sklearn.base import BaseEstimator
-from sklearn.utils import Tags, check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
+from skpuot._storage import plain_frame
 from skpuot._utils import (
     BoolArray,
     FloatArray,
     IndexArray,
-    Matrix,
     PULabels,
     Seed,
     as_counts,
-    check_row_order,
-    check_rows,
     check_sample_weight,
-    gather,
-    read_data,
     read_reviewed_labels,
 )
+from skpuot.pu import _gw as gw
 from skpuot.pu._base import BasePU
-from skpuot.pu._gw import (
-    START_KINDS,
-    Answers,
-    Bridge,
-    Decision,
-    Mixture,
-    Parts,
-    Posterior,
-    PUProblem,
-    Space,
-    Start,
-    build_bridge,
-    check_parameters,
-    choose_anchors,
-    decide,
-    encode,
-    extend_margins,
-    fit_columns,
-    fit_reach,
-    form_mixture,
-    init_is,
-    naming_the_encoder,
-    pose_problem,
-    score_rows,
-    score_shape,
-)
-from skpuot.pu._warnings import AmbiguousMatchWarning
 from skpuot.solvers._gromov import warn_unconverged
 
-_MIN_AGREEMENT = 0.6
 _SCORE_POSITIVES = 400
 # So many reviews are chosen for what they teach; later ones simply read down the list.
 _INFORMATIVE_REVIEWS = 30
@@ -73,15 +40,15 @@ class PartialGWPU(BasePU):
     are like those within the labeled positives P (partial Gromov-Wasserstein; Chapel,
     Alaya and Gasso, 2020). If P and U are stacked in X, nearness to P counts too.
 
-    With other columns, shape alone seldom says which group P is, and `fit` warns. Give
-    it a bridge: columns that are `shared`, or more rows of P's `source` and some
-    `pairs`. These work together, and with reviews.
+    With other columns, shape alone seldom says which group P is, and the probabilities
+    stay near the prior. Give it a bridge: columns that are `shared`, or more rows of
+    P's `source` and some `pairs`. These work together, and with reviews.
 
     Parameters
     ----------
-    prior : float, default=0.2
-        Share of positives among the unlabeled rows, in (0, 1]. Set it: it cannot be
-        estimated across domains.
+    prior : float or "auto", default="auto"
+        Share of positives among the unlabeled rows, in (0, 1]. "auto" estimates it from
+        a bridge or a stacked P. Where these cannot tell it, `fit` asks for a number.
     positives : {array-like, sparse matrix} of shape (n_positive, n_other), default=None
         P in its own feature space. X is then U alone, and labels are 0 and 1.
     source : {array-like, sparse matrix} of shape (n_source, n_other), default=None
@@ -114,17 +81,18 @@ class PartialGWPU(BasePU):
         "auto" weighs all starts and, in a shared space, the rows that lie near P.
         "criterion" keeps the one start whose rows are most like P, and "loss" finishes
         the start of lowest loss. With reviews, all three weigh the starts by them.
-    fuse : float, default=0.0
+    fuse : float or "auto", default="auto"
         Weight in [0, 1] of the squared distance between matched rows (fused
-        Gromov-Wasserstein). It needs a shared space or a bridge. With a bridge, 0
-        stands for 0.5.
+        Gromov-Wasserstein). It needs a shared space or a bridge. "auto" is 0.5 with a
+        bridge, and otherwise 0.
     rescale : bool, default=False
         Match shapes up to an unknown unit of length, as is always done with a bridge.
     max_samples : int, default=2000
         Most rows of U, of P and of `source`, and most pairs, that are searched. The
         result is extended to the rest.
     max_iter : int, default=300
-        Most Frank-Wolfe steps for the best start.
+        Most Frank-Wolfe steps for `plan_`. They change which rows are found only with
+        ``selection="loss"``.
     tol : float, default=1e-3
         Stop when the Frank-Wolfe gap is at most this share of the loss.
     pos_label : int, str or bool, default=None
@@ -142,7 +110,7 @@ class PartialGWPU(BasePU):
         A label for every training row: all of P and k rows of U are positive. It agrees
         with every review, even if that takes more or fewer than k.
     prior_ : float
-        The prior used.
+        The prior used, given or estimated.
     plan_ : scipy.sparse.csr_array of shape (n_unlabeled, n_positive)
         Mass matched between the rows of U and P. It sums to ``k / n_unlabeled``.
     cost_ : float
@@ -152,22 +120,21 @@ class PartialGWPU(BasePU):
     starts_ : dict of ndarrays
         For each start its "name", its "loss" after a few steps, its "criterion" (lower
         is better), its "weight" in the answer, and its "selection" of shape
-        (n_starts, n_unlabeled), which marks searched rows only.
+        (n_starts, n_unlabeled), which marks searched rows only. What was not measured
+        for a start, such as the loss of "bridge", is infinite.
     best_start_ : int
         The position in `starts_` of the start that was finished. Its selection is the
         final one.
     agreement_ : float
         The precision that the evidence supports: 0 if no better than chance, 1 if
-        certain. Below 0.6, `fit` gives an :class:`AmbiguousMatchWarning`.
+        certain.
     threshold_ : float
         The probability at which `predict` changes: 0.5, unless the fit is in doubt.
     n_iter_ : int
         Frank-Wolfe steps taken to finish the best start.
     anchors_ : {ndarray, sparse matrix} of shape (n_anchors, n_features)
-        The searched rows of X, to which new rows are compared; with "precomputed",
-        their positions. They are encoded, and lack the shared columns.
-    anchor_is_positive_ : ndarray of shape (n_anchors,)
-        Which of them are positive.
+        What new rows are compared to: means of three neighbouring rows of X, encoded
+        and without the shared columns. With "precomputed", positions of rows.
     reach_ : float
         The distance from all anchors at which a new row is negative.
     calibration_ : ndarray of shape (2, n_knots)
@@ -214,9 +181,12 @@ class PartialGWPU(BasePU):
     30
     """
 
+    # What `Review` need not learn again. It holds the pool, so it is never stored.
+    _findings: gw.Findings | None = None
+
     def __init__(
         self,
-        prior: float = 0.2,
+        prior: float | str = "auto",
         *,
         positives: ArrayLike | None = None,
         source: ArrayLike | None = None,
@@ -229,7 +199,7 @@ class PartialGWPU(BasePU):
         init: str | ArrayLike = "auto",
         n_init: int = 32,
         selection: str = "auto",
-        fuse: float = 0.0,
+        fuse: float | str = "auto",
         rescale: bool = False,
         max_samples: int = 2000,
         max_iter: int = 300,
@@ -292,94 +262,75 @@ class PartialGWPU(BasePU):
         -------
         self
 
-        Warns
-        -----
-        AmbiguousMatchWarning
-            If the evidence does not show that most of the rows found are right.
+        Raises
+        ------
+        ValueError
+            If the prior is "auto" and the input cannot tell it, or if the two sides
+            have a shared column in different units.
         """
-        check_parameters(self)
-        rng = check_random_state(0 if self.random_state is None else self.random_state)
-        self._first_rng = deepcopy(rng)
-        X = gather(X, "PartialGWPU")
-        self._columns = fit_columns(self, X)
-        problem = self._pose(rng, X, y, sample_weight, reviewed, pairs)
-        bridge = build_bridge(self, problem, pairs, deepcopy(self._first_rng))
-        problem = replace(problem, bridge=bridge)
-        outcomes, mixture = form_mixture(
-            problem.search,
-            self._run_starts(problem),
-            bridge.means if bridge else None,
-            by_evidence=self.selection == "auto",
-            by_place=self.selection == "auto" and init_is(self, "auto"),
-        )
-        self._outcomes = [outcome._asdict() for outcome in outcomes]
-        self._mixture, self._bridge = vars(mixture), vars(bridge) if bridge else None
-        self._answer(problem.within_reviews(), rng)
-        if self.agreement_ < _MIN_AGREEMENT:
-            warnings.warn(
-                "Nothing shows that most of the rows found are right (agreement_ is "
-                f"{self.agreement_:.2f}), and their probabilities are low to match. "
-                "starts_ lists other groups. More shared columns, more paired rows, "
-                "or answers to Review.suggest(10) add evidence, but where the classes "
-                "overlap some doubt will remain.",
-                AmbiguousMatchWarning,
-                stacklevel=2,
-            )
+        self._answer(self._gather(X, y, sample_weight, reviewed=reviewed, pairs=pairs))
         return self
 
-    def fit_predict(
+    def _gather(
         self,
-        X: ArrayLike,
-        y: ArrayLike | None = None,
-        sample_weight: ArrayLike | None = None,
-        *,
-        groups: ArrayLike | None = None,
-        reviewed: ArrayLike | None = None,
-        pairs: ArrayLike | None = None,
-    ) -> NDArray[Any]:
-        """Fit, and return `transduction_`.
-
-        Parameters
-        ----------
-        X, y, sample_weight, reviewed, pairs
-            As for `fit`.
-        groups : None
-            Only `PartialWPU` takes groups.
-
-        Returns
-        -------
-        ndarray of shape (n_samples,)
-            A label for every training row.
-        """
-        if groups is not None:
-            raise TypeError("PartialGWPU takes no groups.")
-        self.fit(X, y, sample_weight, reviewed=reviewed, pairs=pairs)
-        return self.transduction_.copy()
-
-    def _pose(
-        self,
-        rng: np.random.RandomState,
         X: ArrayLike,
         y: ArrayLike | None,
         sample_weight: ArrayLike | None = None,
         reviewed: ArrayLike | None = None,
         pairs: ArrayLike | None = None,
-    ) -> PUProblem:
-        """Read the arguments of `fit`, once the encoders are fitted."""
-        check_row_order(X, pairs=pairs)
-        rows, positives = Parts(X), self.positives
-        if self._columns:
-            check_row_order(X, y=y, sample_weight=sample_weight, reviewed=reviewed)
-            rows = encode(self._columns.pool, X, "X")
-            if positives is not None:
-                positives = encode(self._columns.known, positives, "positives").own
-        with naming_the_encoder():
-            given = rows.own, y, sample_weight, self.pos_label, None, reviewed
-            data = read_data(self, *given, holds_p=positives is None)
-        if self._columns:
-            validate_data(self, X, skip_check_array=True)
-        self.classes_, self.pos_label_ = data.classes, data.pos_label
-        return replace(pose_problem(self, data, positives, rng), shared=rows.shared)
+    ) -> gw.Findings:
+        """Check the input, and collect the evidence that no review changes."""
+        settings = gw.GWSettings.read(self.get_params(deep=False))
+        sources = gw.read_sources(
+            self,
+            settings,
+            X,
+            pairs,
+            y=y,
+            sample_weight=sample_weight,
+            reviewed=reviewed,
+        )
+        findings = gw.gather_findings(sources)
+
+        U, P = sources.unlabeled, sources.positives
+        self.classes_, self.pos_label_ = sources.data.classes, sources.data.pos_label
+        self.prior_ = findings.problem.prior
+        self.effective_metric_params_ = U.space.params
+        kept = P.distances[:_SCORE_POSITIVES, :_SCORE_POSITIVES]
+        self.positive_distances_ = kept * P.unit
+        self._columns, self._rescale = sources.columns, settings.rescale
+        self._sample, self._mixture = U.rows[U.sample], findings.mixture
+        self._findings = None
+        return findings
+
+    def _answer(self, findings: gw.Findings) -> None:
+        """Weigh the evidence by the reviews, and derive the rows, rule and plan."""
+        problem, term = findings.problem.within_reviews(), findings.term
+        self._answers = gw.read_answers(problem, term)
+        posterior = gw.LabelPosterior(findings.mixture, self._answers)
+        weights = posterior.weights[:-1]
+        choice = gw.choose_rows(problem, findings.starts, posterior)
+        self.starts_ = gw.report_starts(problem, findings.starts, weights, choice)
+        self.best_start_ = choice.best_start
+        open_share = min(problem.left_to_find()[1] / problem.size, 1)
+        self.agreement_ = 1 - (1 - choice.agreement) * open_share
+
+        term = term and replace(term, weight=weights[-1])
+        self.anchors_, self._rule, self.calibration_, margins = gw.fit_rule(
+            problem, choice.selection, choice.scores, choice.agreement, term
+        )
+        self.reach_ = self._rule.reach
+        self.threshold_ = float(expit(np.interp(0, *self.calibration_)))
+
+        is_positive = problem.sources.data.is_labeled.copy()
+        is_found, moved = gw.label_rows(problem, choice.selection, margins)
+        is_positive[~is_positive] = is_found
+        self.transduction_ = self._to_labels(is_positive)
+        self.plan_ = gw.extend_plan(problem, choice.result, moved)
+        self.cost_ = gw.plan_cost(problem, self.plan_, choice.result)
+        self.scale_, self.n_iter_ = problem.scale(choice.result), choice.result.n_iter
+        if not choice.result.converged:
+            warn_unconverged(choice.result)
 
     def _read_labels(self, y: ArrayLike | None, n_rows: int) -> PULabels:
         if self.positives is None:
@@ -388,17 +339,24 @@ class PartialGWPU(BasePU):
 
     def _refit(self, X: ArrayLike, y: ArrayLike, **params: Any) -> Self:
         """Take other reviews of the rows last fitted, without solving the starts."""
-        if not hasattr(self, "transduction_"):
-            return super()._refit(X, y, **params)
-        model, rng = copy(self), deepcopy(self._first_rng)
-        bridge = Bridge(**self._bridge) if self._bridge else None
-        problem = replace(model._pose(rng, X, y, **params), bridge=bridge)
-        model._answer(problem.within_reviews(), rng)
+        if (findings := self._findings) is None:
+            model = clone(self)
+            findings = model._gather(X, y, **params)
+        else:
+            model, problem = copy(self), findings.problem
+            signs = np.where(np.asarray(y) == self.pos_label_, 1, -1)
+            reviews = (signs * params.get("reviewed", 0))[
+                problem.sources.unlabeled.rows
+            ]
+            findings = findings._replace(problem=replace(problem, reviews=reviews))
+            model._has_reviews = bool(reviews.any())
+        model._answer(findings)
+        model._findings = findings
         return model
 
     def _informative_rows(self, is_reviewed: BoolArray, n: int) -> IndexArray:
         n = min(n, _INFORMATIVE_REVIEWS - int(is_reviewed.sum()))
-        posterior = Posterior(Mixture(**self._mixture), Answers(**self._answers))
+        posterior = gw.LabelPosterior(self._mixture, self._answers)
         return self._sample[posterior.most_informative(~is_reviewed[self._sample], n)]
 
     def _name_positives(self, names: pd.Index, is_labeled: BoolArray) -> pd.Index:
@@ -416,7 +374,7 @@ class PartialGWPU(BasePU):
         *,
         reviewed: ArrayLike | None = None,
     ) -> float:
-        """Return sqrt(precision * recall) against `y`; with no `y`, the likeness to P.
+        """Return the score of `PartialWPU`; with no `y`, the likeness to P.
 
         Parameters
         ----------
@@ -432,119 +390,32 @@ class PartialGWPU(BasePU):
         Returns
         -------
         float
-            Between 0 and 1; higher is better. With no `y`, it says how much the rows
+            Higher is better. With no `y`, it lies in [0, 1] and says how much the rows
             predicted positive are shaped like P and stand apart from the others. That
             ranks models on the same rows; it is not an accuracy.
         """
         if y is not None:
             return super().score(X, y, sample_weight, reviewed=reviewed)
         check_is_fitted(self)
-        space, shared = self._read_new(X)
-        rows = np.arange(space.X.shape[0])
-        return score_shape(
-            space,
-            self._score_rows(space, shared, rows) > 0,
-            as_counts(check_sample_weight(sample_weight, len(rows))),
-            self.positive_distances_,
-            rescale=self.rescale or bool(self._bridge),
-            max_samples=self.max_samples,
+        space, margins = self._score_new(X)
+        counts = as_counts(check_sample_weight(sample_weight, len(margins)))
+        known = self.positive_distances_
+        return gw.score_shape(
+            space, margins > 0, counts, known, self._rescale, self.max_samples
         )
-
-    def _read_new(self, X: ArrayLike) -> tuple[Space, Matrix | None]:
-        """Return rows in the space of their own columns, and their shared columns."""
-        X = gather(X, "PartialGWPU")
-        if self._columns:
-            validate_data(self, X, reset=False, skip_check_array=True)
-            rows = encode(self._columns.pool, X, "X")
-        else:
-            rows = Parts(check_rows(self, X, reset=False))
-        return Space(rows.own, self.metric, self.effective_metric_params_), rows.shared
-
-    def _run_starts(self, problem: PUProblem) -> list[Start]:
-        search = problem.search
-        if problem.bridge:
-            # Shape has nothing more to say. These are for reviews to fall back on.
-            clusters = search.starts(("clusters",), self.n_init)
-            return [search.start_nearest(s.name, s.selection) for s in clusters]
-        if isinstance(self.init, str):
-            kinds = START_KINDS if self.init == "auto" else (self.init,)
-            starts = search.starts(kinds, self.n_init)
-        else:
-            starts = [search.start_from("user", problem.sampled_plan(self.init))]
-        return search.run(starts, self.n_jobs, self.verbose)
-
-    def _answer(self, problem: PUProblem, rng: np.random.RandomState) -> None:
-        """Weigh the starts by the reviews, and set all that follows from them."""
-        U, answers = problem.unlabeled, problem.answers()
-        self._sample, self._answers = U.rows[U.sample], answers._asdict()
-        outcomes = [Start(**fields) for fields in self._outcomes]
-        posterior = Posterior(Mixture(**self._mixture), answers)
-        decision = decide(
-            problem,
-            outcomes,
-            posterior,
-            keep_start=self.selection != "auto" and not problem.reviews.any(),
-            whole_rows=self.group_constraints,
-            max_iter=self.max_iter,
-            tol=self.tol,
-        )
-        self.best_start_, self.agreement_ = decision.best_start, decision.agreement
-        self.starts_ = problem.report(outcomes, posterior.weights[:-1])
-        self.starts_["selection"][self.best_start_] = U.shares(decision.selection) > 0.5
-        self._bridge_weight = posterior.weights[-2]
-        self._fit_margin(problem, decision)
-        self._extend(problem, decision, rng)
-
-    def _fit_margin(self, problem: PUProblem, decision: Decision) -> None:
-        """Keep what `predict`, `predict_proba` and `score` need."""
-        U, P = problem.unlabeled, problem.positives
-        rows, margins = choose_anchors(problem, decision)
-        self.anchors_, self._anchor_margins = U.space.keep(rows), margins
-        if problem.bridge and problem.shared is not None:
-            # This part is not blended: each row has its own.
-            self._anchor_margins = margins - self._bridge_weight * problem.bridge.means
-        self.anchor_is_positive_ = margins > 0
-        self._rule = None  # Only an old pickle brings a rule of its own for new rows.
-        self.reach_ = fit_reach(U.space, rows[margins > 0], U.unit)
-        self.calibration_ = decision.curve
-        self.threshold_ = float(expit(np.interp(0, *decision.curve)))
-        kept = P.distances[:_SCORE_POSITIVES, :_SCORE_POSITIVES]
-        self.positive_distances_ = kept * P.unit
-
-    def _extend(
-        self, problem: PUProblem, decision: Decision, rng: np.random.RandomState
-    ) -> None:
-        """Carry the samples' selection and plan over to all rows."""
-        U, result = problem.unlabeled, decision.result
-        margins = np.zeros(len(U.rows))
-        margins[U.sample] = decision.margins
-        if len(others := np.flatnonzero(margins == 0)):
-            margins[others] = self._score_rows(U.space, problem.shared, U.rows[others])
-        moved = problem.moved_counts(decision.selection, margins, rng)
-        is_positive = np.ones(U.space.X.shape[0], dtype=bool)
-        is_positive[U.rows] = problem.found(moved, margins)
-        self.transduction_ = self._to_labels(is_positive)
-        self.plan_ = problem.full_plan(result, moved, rng)
-        self.cost_ = problem.cost(self.plan_, result, self.max_samples)
-        self.scale_, self.n_iter_ = problem.scale(result), result.n_iter
-        if not result.converged:
-            warn_unconverged(result)
 
     def _margin(self, X: ArrayLike) -> FloatArray:
-        space, shared = self._read_new(X)
-        return self._score_rows(space, shared, np.arange(space.X.shape[0]))
+        return self._score_new(X)[1]
 
-    def _score_rows(
-        self, space: Space, shared: Matrix | None, rows: IndexArray
-    ) -> FloatArray:
-        rule = self._rule or partial(
-            extend_margins, margins=self._anchor_margins, reach=self.reach_
-        )
-        margins = score_rows(space, rows, self.anchors_, rule, self.n_jobs)
-        if self._bridge and shared is not None:
-            own = Bridge(**self._bridge).probabilities(space, shared, rows, self.n_jobs)
-            margins += self._bridge_weight * own
-        return np.where(margins == 0, -1e-12, margins)
+    def _score_new(self, X: ArrayLike) -> tuple[gw.MetricSpace, FloatArray]:
+        """Return rows in the space of their own columns, and their margins."""
+        own, shared, is_blank = gw.read_new_rows(self, self._columns, X)
+        space = gw.MetricSpace(own, self.metric, self.effective_metric_params_)
+        margins = gw.score_rows(space, shared, self.anchors_, self._rule, self.n_jobs)
+        return space, np.where(is_blank, self.calibration_[0, 0], margins)
+
+    def _state(self) -> dict[str, Any]:
+        return {k: plain_frame(v) for k, v in vars(self).items() if k != "_findings"}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -7,9 +7,8 @@ from scipy.spatial.distance import cdist, pdist
 from scipy.stats import ortho_group
 from sklearn.decomposition import PCA
 
-from skpuot.pu._gw._components import agreement_of_starts
-from skpuot.pu._gw._search import START_KINDS, MultiStart, Start
-from skpuot.pu._gw._search._shape import ShapeReference, describe, describe_rows
+from skpuot.pu._gw._search import START_KINDS, MultiStart
+from skpuot.pu._gw._search._traits import ShapeReference, describe, describe_rows
 
 RNG = np.random.default_rng(0)
 # A ball, a rod and a wide ball, far apart, with 30 rows each.
@@ -56,28 +55,17 @@ def test_starts_are_distinct_and_the_criterion_finds_the_rod():
     assert sum(start.name.startswith("cluster") for start in starts) == 3
     outcomes = search().run(starts)
     assert [o.name for o in outcomes] == [start.name for start in starts]
-    best = outcomes[search().objectives(outcomes).argmin()]
+    best = min(outcomes, key=lambda outcome: outcome.criterion)
     assert_array_equal(best.selection, GROUPS[1])
     assert_allclose(best.plan.sum(), 1)
 
 
 def test_only_the_rows_beside_p_count_as_near():
-    space = search(cdist(U, ROD)).shared_space
+    space = search(cdist(U, ROD))
     assert [round(space.proximity(rows)) for rows in GROUPS] == [0, 1, 0]
-    assert search().shared_space is None
 
 
 def test_a_plan_is_scaled_to_a_mass_of_one():
     start = search().start_from("user", np.outer(GROUPS[2], np.ones(50)) * 9)
     assert_array_equal(start.selection, GROUPS[2])
     assert_allclose(start.plan.sum(axis=0), 1 / 50)
-
-
-@pytest.mark.parametrize(("gap", "expected"), [(0, 0.25), (10, 1)])
-def test_agreement_of_two_starts(gap, expected):
-    # An even contest overlaps by 1/2, where chance gives 1/3.
-    starts = [
-        Start("one", GROUPS[0], criterion=0),
-        Start("other", GROUPS[1], criterion=gap),
-    ]
-    assert agreement_of_starts(search(), starts) == pytest.approx(expected)

@@ -10,25 +10,24 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from scipy.spatial.distance import cdist
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.model_selection import KFold, cross_validate
-from sklearn.preprocessing import normalize
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler, normalize
 
 from skpuot import (
-    AmbiguousMatchWarning,
-    BiasedPositivesWarning,
     PartialGWPU,
     PartialWPU,
     Review,
     TableEncoder,
 )
-from skpuot.pu._gw._bridge import Transfer, _coupling
+from skpuot.pu._gw._evidence import _bridge, _coupling
 
-pytestmark = [
-    pytest.mark.filterwarnings("ignore::skpuot.AmbiguousMatchWarning"),
-    pytest.mark.filterwarnings("error::RuntimeWarning"),
-]
+pytestmark = pytest.mark.filterwarnings(
+    "error", "ignore::skpuot.BiasedPositivesWarning"
+)
 CENTRES = np.random.default_rng(0).normal(size=(2, 5, 6)) * 3
 
 
@@ -51,8 +50,7 @@ def paired(prior=0.25, **parameters):
 
 @pytest.fixture(scope="module")
 def fitted():
-    with warnings.catch_warnings(action="error"):
-        return paired().fit(POOL, pairs=PAIRS)
+    return paired().fit(POOL, pairs=PAIRS)
 
 
 def test_pairs_name_the_class_that_shape_cannot(fitted):
@@ -79,18 +77,16 @@ def test_each_side_may_have_its_own_classes_and_shares():
     assert (found == (of_pool == 1)).mean() > 0.97
 
 
-def test_pairs_at_random_warn_and_stay_near_the_prior():
+def test_pairs_at_random_stay_near_the_prior():
     pairs = np.random.default_rng(0).permutation(200)
-    with pytest.warns(AmbiguousMatchWarning):
-        model = paired().fit(POOL, pairs=pairs)
+    model = paired().fit(POOL, pairs=pairs)
     assert model.predict_proba(POOL)[model.transduction_ == 1, 1].mean() < 0.35
 
 
-def test_a_source_alone_goes_by_the_sizes_of_its_classes_and_warns():
+def test_a_source_alone_goes_by_the_sizes_of_its_classes():
     classes = np.repeat([0, 1, 2], [110, 60, 30])
     model = paired(0.3, source=view(0, classes, 2), n_init=16)
-    with pytest.warns(AmbiguousMatchWarning):
-        model.fit(view(1, classes, 3))
+    model.fit(view(1, classes, 3))
     assert_array_equal(model.transduction_, classes == 1)
 
 
@@ -98,7 +94,7 @@ def test_reviews_overrule_wrong_pairs_without_learning_the_bridge_again(monkeypa
     wrong = np.where(PAIRS < 0, -1, PAIRS + 1)
     review = Review(paired(), POOL, pairs=wrong)
     assert not review.model_.transduction_[TRUTH].any()
-    monkeypatch.delattr(Transfer, "build")
+    monkeypatch.delattr(_bridge, "rank")
     for _ in range(2):
         review.record({row: TRUTH[row] for row in review.suggest(5)})
     assert_array_equal(review.model_.transduction_, TRUTH)
@@ -219,7 +215,9 @@ def test_all_bridges_and_reviews_together():
     model = sharing(source=source, max_samples=250)
     expected = clone(model).fit(FRAME, LEAVES, **given)
     assert expected.transduction_[LEAVES].mean() > 0.8
-    refitted = model.fit(FRAME, pairs=given["pairs"])._refit(FRAME, LEAVES, **given)
+    refitted = model._refit(FRAME, None, pairs=given["pairs"])._refit(
+        FRAME, LEAVES, **given
+    )
     assert_allclose(refitted.predict_proba(FRAME), expected.predict_proba(FRAME))
 
 
@@ -281,7 +279,7 @@ def test_bad_sources_and_pairs(parameters, pairs, message):
         ({"shared": "visits"}, r"\['visits'\], which positives does not have"),
         ({"source": FRAME}, r"only one of them has \['mood', 'region', 'visits'\]"),
         ({"encoder": None}, "X must be a table(?s:.*)encoder=TableEncoder"),
-        ({"encoder": None, "shared": None}, "'plan'.*encoder=TableEncoder"),
+        ({"encoder": None, "shared": None}, "'gold'.*encoder=TableEncoder"),
         ({"shared": None, "fuse": 0.5}, "Name the common columns in shared"),
         ({"encoder": "auto"}, "encoder must be a transformer"),
     ],
@@ -293,7 +291,7 @@ def test_bad_columns(parameters, message):
 
 def test_gaps_name_the_encoder():
     with pytest.raises(ValueError, match=r"X contains NaN(?s:.*)encoder=TableEncoder"):
-        PartialGWPU(positives=P).fit(POOL * np.nan)
+        PartialGWPU(0.2, positives=P).fit(POOL * np.nan)
 
 
 def test_pairs_in_another_order_are_refused():
@@ -303,11 +301,111 @@ def test_pairs_in_another_order_are_refused():
 
 
 @pytest.mark.parametrize("encoder", [None, TableEncoder()])
-def test_a_shared_column_in_another_unit_is_named(encoder):
+def test_a_shared_column_in_another_unit_is_refused(encoder):
     pool = pd.DataFrame(POOL + 20, columns=["age", "minutes", *"abcd"])
     known = pool.loc[TRUTH, ["age", "minutes"]].eval("minutes = 60 * minutes")
     model = PartialGWPU(0.25, positives=known, shared=list(known), encoder=encoder)
-    with pytest.warns(BiasedPositivesWarning, match="values of 'minutes' that.*unit"):
+    with pytest.raises(ValueError, match=r"shared column 'minutes'.*one unit"):
         model.fit(pool)
-    with warnings.catch_warnings(action="error"):
-        model.predict(pool)
+
+
+@pytest.mark.parametrize("output", ["default", "pandas"])
+def test_a_scaler_that_leaves_p_behind_is_refused(output):
+    pool, known, shared = POOL + 20, view(1, np.ones(30, int), 5) + 20, [0, 1]
+    if output == "pandas":
+        pool, known = (pd.DataFrame(x, columns=list("abcdef")) for x in (pool, known))
+        shared = ["a", "b"]
+    model = PartialGWPU(0.25, positives=known, shared=shared, n_init=2)
+    with pytest.raises(ValueError, match="pass a scaler as encoder"):
+        make_pipeline(StandardScaler().set_output(transform=output), model).fit(pool)
+    found = model.set_params(encoder=StandardScaler()).fit_predict(pool)
+    assert found[TRUTH].mean() > 0.7
+
+
+@pytest.mark.parametrize("repeats_source", [False, True])
+def test_repeated_pairs_are_no_more_evidence(repeats_source):
+    # Both pairs join the wrong classes.
+    pool = np.vstack([POOL[[0, 2]].repeat(10, axis=0), POOL[20:]])
+    source = np.vstack([SOURCE[[1, 3]].repeat(10, axis=0), SOURCE[20:]])
+    pairs, two = np.full((2, 200), -1)
+    pairs[:20] = np.arange(20) if repeats_source else np.repeat([0, 10], 10)
+    two[[0, 10]] = 0, 10
+    repeated, once = (paired(source=source).fit(pool, pairs=p) for p in (pairs, two))
+    assert repeated.agreement_ == pytest.approx(once.agreement_, abs=0.05)
+    assert repeated.agreement_ < 0.35
+
+
+@pytest.fixture(scope="module")
+def on_shared_alone():
+    return sharing(positives=KNOWN[SHARED]).fit(FRAME[SHARED])
+
+
+@pytest.mark.parametrize("side", ["X", "positives"])
+@pytest.mark.parametrize("kind", ["constant", "empty", "id"])
+def test_an_own_column_that_says_nothing(kind, side, on_shared_alone):
+    tables = {"X": FRAME[SHARED], "positives": KNOWN[SHARED]}
+    ids = [f"C{row:05}" for row in range(len(tables[side]))]
+    cells = {"constant": 1, "empty": None, "id": ids}[kind]
+    tables[side] = tables[side].assign(customer_id=cells)
+    model = sharing(positives=tables["positives"]).fit(tables["X"])
+    expected = on_shared_alone.predict_proba(FRAME[SHARED])
+    assert_allclose(model.predict_proba(tables["X"]), expected)
+
+
+def test_new_frames_are_read_by_name(shared):
+    shuffled = FRAME.iloc[:, ::-1].assign(extra=1)
+    assert_array_equal(shared.predict_proba(shuffled), shared.predict_proba(FRAME))
+    with pytest.raises(ValueError, match="visits"):
+        shared.predict(FRAME.drop(columns="visits"))
+
+
+def test_fuse_of_zero_leaves_the_direct_distance_out(fitted):
+    plain, half = (paired(fuse=fuse).fit(POOL, pairs=PAIRS) for fuse in (0, 0.5))
+    assert_array_equal(plain.transduction_, TRUTH)
+    rows, columns = plain.plan_.nonzero()
+    within = cdist(POOL[rows], POOL[rows]) * plain.scale_, cdist(P[columns], P[columns])
+    masses = plain.plan_[rows, columns]
+    assert plain.cost_ == pytest.approx(masses @ np.subtract(*within) ** 2 @ masses)
+    assert fitted.cost_ == half.cost_ != plain.cost_
+
+
+def test_the_prior_is_estimated_through_pairs():
+    model = paired("auto").fit(POOL, pairs=PAIRS)
+    assert model.prior_ == pytest.approx(0.25, abs=0.06)
+    assert model.transduction_.sum() == round(200 * model.prior_)
+
+
+def test_the_prior_is_estimated_from_shared_columns():
+    rng, is_rare = np.random.default_rng(0), np.arange(1000) < 50
+    pool = rng.normal(size=(1000, 4)) + 5 * is_rare[:, None]
+    model = PartialGWPU(positives=rng.normal(5, 1, (60, 3)), shared=[0, 1], n_init=2)
+    assert model.fit(pool).prior_ == pytest.approx(0.05, abs=0.015)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "pairs"),
+    [
+        ({}, None),
+        ({}, np.random.default_rng(0).permutation(200)),
+        ({"source": None}, None),
+        ({"source": None, "positives": POOL[::7], "shared": [0]}, None),
+    ],
+    ids=["source alone", "random pairs", "no bridge", "a column that says nothing"],
+)
+def test_a_prior_that_nothing_tells_is_asked_for(parameters, pairs):
+    with pytest.raises(ValueError, match=r"cannot be estimated.*PartialGWPU\(prior="):
+        paired("auto", **parameters).fit(POOL, pairs=pairs)
+
+
+@pytest.mark.parametrize("metric", ["cityblock", "chebyshev", "cosine"])
+def test_any_metric_embeds_few_rows(metric):
+    model = paired(source=SOURCE[40:76], metric=metric)
+    found = model.fit_predict(POOL[:36], pairs=np.arange(36))
+    assert_array_equal(found, TRUTH[:36])
+
+
+def test_blank_lines_are_neither_counted_nor_found():
+    padded = FRAME.reindex(range(500))
+    model = sharing().fit(padded)
+    assert model.transduction_.sum() == model.transduction_[:400].sum() == 80
+    assert model.predict_proba(padded[400:])[:, 1].max() < 0.05

@@ -1,7 +1,6 @@
 """Shared columns under a shift, doubt, and reviews."""
 
 import pickle
-import warnings
 
 import numpy as np
 import pandas as pd
@@ -13,16 +12,13 @@ from sklearn.base import clone
 from sklearn.datasets import load_digits, make_circles
 from sklearn.model_selection import cross_validate
 
-from skpuot import AmbiguousMatchWarning, PartialGWPU, Review
+from skpuot import PartialGWPU, Review
 from skpuot._graph import NeighborGraph
 from skpuot.datasets import make_pu_blobs, make_pu_two_spaces
-from skpuot.pu._gw import Answers, Mixture, Posterior, _posterior
+from skpuot.pu._gw._mixture import Component, LabelPosterior, Mixture, SampleAnswers
 from skpuot.pu._gw._search import MultiStart
 
-pytestmark = [
-    pytest.mark.filterwarnings("ignore::skpuot.AmbiguousMatchWarning"),
-    pytest.mark.filterwarnings("error::RuntimeWarning"),
-]
+pytestmark = pytest.mark.filterwarnings("error")
 
 
 def like_clouds(size=30):
@@ -81,9 +77,8 @@ def test_shape_decides_when_stacked_positives_lie_far_from_everything():
     assert_array_equal(model.predict_proba(X).argmax(axis=1), model.transduction_)
 
 
-def test_like_groups_share_the_probability_and_warn():
-    with pytest.warns(AmbiguousMatchWarning, match="some doubt will remain"):
-        model = across().fit(U)
+def test_like_groups_share_the_probability():
+    model = across().fit(U)
     chances = model.predict_proba(U)[:, 1]
     assert chances.mean() == pytest.approx(0.25, abs=0.02)
     assert chances.max() < 0.5
@@ -92,29 +87,26 @@ def test_like_groups_share_the_probability_and_warn():
     assert_array_equal(model.predict(U), model.transduction_)
 
 
-def test_a_clear_match_is_sure_and_quiet():
+def test_a_clear_match_is_sure():
     positives, pool, truth = make_pu_two_spaces(60, 240, prior=0.3, random_state=0)
-    with warnings.catch_warnings(action="error"):
-        model = across(0.3, positives=positives).fit(pool)
+    model = across(0.3, positives=positives).fit(pool)
     chances = model.predict_proba(pool)[:, 1]
     assert model.threshold_ == 0.5
     assert chances[truth == 1].mean() > 0.9 > 0.05 > chances[truth == 0].mean()
 
 
-def test_an_isolated_group_of_the_right_size_warns_if_it_is_not_shaped_like_p():
+def test_an_isolated_group_of_the_right_size_is_in_doubt_if_it_is_not_shaped_like_p():
     rng = np.random.default_rng(0)
     pool = rng.normal(size=(240, 20))
     pool[:60] += 10
-    with pytest.warns(AmbiguousMatchWarning):
-        model = across(positives=rng.exponential(size=(60, 1))).fit(pool)
+    model = across(positives=rng.exponential(size=(60, 1))).fit(pool)
     assert model.transduction_[:60].all()
     assert model.predict_proba(pool[:60])[:, 1].mean() < 0.7
 
 
-def test_a_pool_with_no_groups_warns():
+def test_a_pool_with_no_groups_stays_near_the_prior():
     pool = np.random.default_rng(0).normal(size=(200, 20))
-    with pytest.warns(AmbiguousMatchWarning):
-        model = across(0.1).fit(pool)
+    model = across(0.1).fit(pool)
     assert model.predict_proba(pool)[model.transduction_ == 1, 1].mean() < 0.3
 
 
@@ -123,8 +115,7 @@ def test_a_pool_with_no_groups_warns():
 def test_one_confirmed_row_chooses_among_like_groups(group, selection):
     truth = 1 * (group == GROUP)
     central = truth.argmax() + np.linalg.norm(P, axis=1).argmin()
-    with warnings.catch_warnings(action="error", category=AmbiguousMatchWarning):
-        model = across(selection=selection).fit(U, truth, reviewed=mask(120, central))
+    model = across(selection=selection).fit(U, truth, reviewed=mask(120, central))
     assert_array_equal(model.transduction_, truth)
     assert_allclose(model.plan_.sum(axis=1), truth / 120, atol=1e-12)
     assert_array_equal(model.starts_["selection"][model.best_start_], truth)
@@ -179,7 +170,7 @@ def test_a_review_outside_the_sample_counts():
     positives, pool, group = like_clouds(500)
     model = across(positives=positives, max_samples=100).fit(pool)
     wanted = (group[model.transduction_ == 1][0] + 1) % 4
-    unseen = cdist(pool, model.anchors_).min(axis=1) > 0
+    unseen = ~np.isin(np.arange(2000), model._sample)
     rows = np.flatnonzero(unseen & (group == wanted))[:3]
     found = model.fit_predict(pool, np.ones(2000), reviewed=mask(2000, rows))
     assert found[group == wanted].mean() > 0.98
@@ -239,6 +230,7 @@ def test_cross_validation_slices_the_mask():
         y,
         params={"reviewed": reviewed},
         cv=2,
+        scoring="accuracy",
         return_estimator=True,
         return_indices=True,
     )
@@ -253,12 +245,18 @@ def test_refit_equals_fit_and_solves_no_start(max_samples, monkeypatch):
     y, reviewed = GROUP == 1, mask(120, [3, 33, 34, 70])
     model = across(max_samples=max_samples, random_state=np.random.RandomState(1))
     expected = clone(model).fit(U, y, reviewed=reviewed)
-    first = pickle.loads(pickle.dumps(model.fit(U)))
+    first = clone(model)._refit(U, np.zeros(120))
+    before = first.predict_proba(U)
+    reloaded = pickle.loads(pickle.dumps(model.fit(U))).set_params(
+        random_state=np.random.RandomState(1)
+    )
+    refits = [reloaded._refit(U, y, reviewed=reviewed)]
     monkeypatch.delattr(MultiStart, "run")
-    refitted = first._refit(U, y, reviewed=reviewed)
-    assert_allclose(refitted.predict_proba(U), expected.predict_proba(U))
-    assert_allclose(refitted.plan_.toarray(), expected.plan_.toarray())
-    assert_allclose(first.predict_proba(U), model.predict_proba(U))
+    refits.append(first._refit(U, y, reviewed=reviewed))
+    for refitted in refits:
+        assert_allclose(refitted.predict_proba(U), expected.predict_proba(U))
+        assert_allclose(refitted.plan_.toarray(), expected.plan_.toarray())
+    assert_array_equal(first.predict_proba(U), before)
 
 
 @pytest.mark.parametrize("group", range(4))
@@ -283,24 +281,26 @@ def test_posterior_is_that_of_a_mixture_of_gaussian_processes():
     rng = np.random.default_rng(0)
     points = rng.normal(size=(40, 2))
     graph = NeighborGraph(cdist(points, points), 10)
-    mixture = Mixture.on(graph, rng.random((40, 2)), np.array([0.3, 0.7]))
+    mixture = Mixture.on(
+        graph, [Component(None, rng.random(40), w) for w in (0.3, 0.7)]
+    )
     kernel = np.linalg.matrix_power(graph.walk.toarray(), 20) / graph.degrees
-    kernel *= _posterior._VARIANCE / np.diag(kernel).mean()
+    kernel *= mixture.variance / np.diag(kernel).mean()
 
     # Row 7 is answered twice.
     rows, labels = [2, 7, 7, 30], np.array([1.0, 0, 1, 0])
-    seen = kernel[np.ix_(rows, rows)] + _posterior._NOISE * np.eye(4)
+    seen = kernel[np.ix_(rows, rows)] + mixture.noise * np.eye(4)
     weights = mixture.weights * [
         multivariate_normal(mean[rows], seen).pdf(labels) for mean in mixture.means.T
     ]
     errors = labels[:, None] - mixture.means[rows]
     means = mixture.means + kernel[:, rows] @ np.linalg.solve(seen, errors)
-    answers = Answers(np.array(rows), labels == 1, np.zeros(4))
-    posterior = Posterior(mixture, answers)
+    answers = SampleAnswers(np.array(rows), labels == 1, np.zeros(4))
+    posterior = LabelPosterior(mixture, answers)
     assert_allclose(posterior.scores, means @ weights / weights.sum(), atol=1e-4)
     for i, row in enumerate(rows):
-        others = Answers(*(field[answers.rows != row] for field in answers))
-        held_out = Posterior(mixture, others).scores[row]
+        others = SampleAnswers(*(field[answers.rows != row] for field in answers))
+        held_out = LabelPosterior(mixture, others).scores[row]
         assert posterior.held_out_scores()[i] == pytest.approx(held_out)
 
 
@@ -317,8 +317,7 @@ def overlapping(shift):
     rows, truth = np.random.default_rng(0).normal(size=(700, 5)), np.arange(700) < 250
     rows[truth, 0] += 1
     rows[:100, 1] += shift
-    with pytest.warns(AmbiguousMatchWarning):
-        model = PartialGWPU(0.25, n_init=2).fit(rows, np.arange(700) < 100)
+    model = PartialGWPU(0.25, n_init=2).fit(rows, np.arange(700) < 100)
     is_flagged = (model.transduction_ == 1) & (np.arange(700) >= 100)
     return model.predict_proba(rows[is_flagged])[:, 1].mean(), truth[is_flagged].mean()
 
@@ -330,3 +329,14 @@ def test_held_out_positives_give_the_precision_where_classes_overlap():
 
 def test_positives_beyond_the_pools_edge_do_not_make_it_sure():
     assert overlapping(shift=2)[0] < 0.6
+
+
+def test_the_prior_of_a_stacked_p_is_estimated_unless_p_has_shifted():
+    X, y, truth = make_pu_blobs(100, 1000, prior=0.05, separation=6, random_state=0)
+    model = PartialGWPU(n_init=2).fit(X, y)
+    assert model.prior_ == pytest.approx(0.05, abs=0.015)
+    assert (model.transduction_ == truth).mean() > 0.98
+    with pytest.raises(ValueError, match="prior cannot be estimated"):
+        model.fit(X + 1.5 * y[:, None], y)
+    with pytest.raises(ValueError, match=r"prior cannot be estimated.*precomputed"):
+        model.set_params(metric="precomputed").fit(cdist(X, X), y)

@@ -13,10 +13,7 @@ from sklearn.preprocessing import OneHotEncoder
 from skpuot import PartialGWPU
 from skpuot.datasets import make_pu_blobs, make_pu_two_spaces
 
-pytestmark = [
-    pytest.mark.filterwarnings("ignore::skpuot.AmbiguousMatchWarning"),
-    pytest.mark.filterwarnings("error::RuntimeWarning"),
-]
+pytestmark = pytest.mark.filterwarnings("error")
 # Overlapping classes on a grid, so that errors in distances and ties both show.
 X, Y, _ = make_pu_blobs(20, 60, n_features=3, separation=2.5, random_state=0)
 X = np.round(X * 4)
@@ -76,9 +73,12 @@ def test_bad_labels(y, message):
 @pytest.mark.parametrize(
     ("parameters", "message"),
     [
-        *(({"prior": p}, r"prior must be .* \(0, 1\]") for p in (0, 30, "0.3", "auto")),
+        *(
+            ({"prior": p}, r"prior, .* must be .* \(0, 1\]")
+            for p in (0, 30, "0.3", None)
+        ),
         ({"alpha": -1}, "alpha must be"),
-        ({"fuse": 2}, "fuse must be"),
+        ({"fuse": 2}, "fuse, .* must be"),
         ({"rescale": "False"}, "rescale must be"),
         ({"selection": "best"}, "selection must be one of"),
         ({"init": "kmeans"}, "init must be one of"),

@@ -8,7 +8,7 @@ from skpuot._storage._migrations import dates, migrates
 from skpuot._storage._records import Fields, record, stored
 from skpuot._utils import BoolArray, FloatArray
 
-_N_NEAREST = 5
+_ONLY_IN_3 = "_anchor_margins", "_bridge", "_bridge_weight", "_first_rng", "_outcomes"
 
 
 @dates("PartialGWPU")
@@ -45,6 +45,51 @@ def _add_bridge(state: Fields) -> Fields:
     return state
 
 
+@migrates("PartialGWPU", from_format=3)
+def _gather_rule(state: Fields) -> Fields:
+    """Format 3 spread the rule over attributes, and kept the search for `Review`."""
+    is_bridged = state["source"] is not None or (
+        state["shared"] is not None and np.size(state["shared"]) > 0
+    )
+    if is_bridged and state["fuse"] == 0:
+        state = state | {"fuse": "auto"}
+    if "anchors_" not in state:
+        return state
+    new = {name: value for name, value in state.items() if name not in _ONLY_IN_3}
+    new["_rescale"] = state["rescale"] or is_bridged
+    if state["_columns"]:
+        pool = {"of_own": None, **state["_columns"]["pool"]}
+        pool["of_shared"] = pool["of_shared"] if pool["shared"] else None
+        new["_columns"] = record("ColumnSplit", **pool)
+    if state["_rule"] is None:
+        new["_rule"] = record(
+            "AnchorRule",
+            margins=state["_anchor_margins"],
+            reach=state["reach_"],
+            term=_shared_term(state),
+            n_blended=10,
+            rounding=1e-6,
+        )
+    if "_mixture" in state:
+        constants = {"n_steps": 20, "variance": 0.04, "noise": 0.015}
+        new["_mixture"] = record("Mixture", **state["_mixture"], **constants)
+        new["_answers"] = record("SampleAnswers", **state["_answers"])
+    return new
+
+
+def _shared_term(state: Fields) -> Fields | None:
+    bridge = state["_bridge"]
+    if bridge is None or bridge["model"] is None:
+        return None
+    return record(
+        "SharedTerm",
+        ranker=bridge["model"],
+        own=bridge["own_evidence"],
+        curve=bridge["curve"],
+        weight=state["_bridge_weight"],
+    )
+
+
 @stored("nearer class of format 1")
 @dataclass(frozen=True)
 class _NearerClass:
@@ -54,7 +99,7 @@ class _NearerClass:
     reach: float
     cut: float
 
-    def __call__(self, distances: FloatArray) -> FloatArray:
+    def __call__(self, distances: FloatArray, shared: None) -> FloatArray:
         distances = np.where(distances < 1e-6 * self.reach, 0, distances)
         to_positive = _mean_of_nearest(distances[:, self.is_positive], 0)
         to_negative = _mean_of_nearest(distances[:, ~self.is_positive], self.reach)
@@ -66,4 +111,4 @@ class _NearerClass:
 def _mean_of_nearest(distances: FloatArray, fallback: float) -> FloatArray:
     if not distances.size:
         return np.full(len(distances), fallback)
-    return np.sort(distances, axis=1)[:, :_N_NEAREST].mean(axis=1)
+    return np.sort(distances, axis=1)[:, :5].mean(axis=1)

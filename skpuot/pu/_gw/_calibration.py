@@ -6,7 +6,7 @@ from scipy.special import expit, logit
 
 from skpuot._utils import BoolArray, FloatArray
 
-_TIE, _FLAT = 1e-6, 1e-3
+_TIE = 1e-6
 # A fit that no evidence supports keeps this much contrast, so that it still ranks.
 _LEAST_AGREEMENT = 0.05
 # How far the reviews may stretch the posterior's contrast, as a standard deviation.
@@ -27,14 +27,6 @@ def find_cut(scores: FloatArray, size: int) -> float:
         sides = cut + np.array([_TIE, -_TIE])
         cut = min(sides, key=lambda side: abs((scores > side).sum() - size))
     return float(cut)
-
-
-def balance(margins: FloatArray) -> FloatArray:
-    """Give both sides one mean depth, or a blend of neighbours would move the cut."""
-    margins = margins.copy()
-    for side in margins > 0, margins < 0:
-        margins[side] /= max(np.abs(margins[side]).sum() / max(side.sum(), 1), _FLAT)
-    return margins
 
 
 def calibrate_scores(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from skpuot._utils import FloatArray, IndexArray, row_blocks, row_bytes
-from skpuot.pu._gw._space import Space
+from skpuot.pu._gw._space import MetricSpace
 
 # A row this many times further out than the positives can be is beyond any match.
 _FAR = 10
@@ -24,7 +24,7 @@ class Landmarks:
     at `cap`. `n_drawn` includes the rows that were left out as too far.
     """
 
-    space: Space
+    space: MetricSpace
     rows: IndexArray
     counts: FloatArray
     sample: IndexArray
@@ -51,16 +51,16 @@ class Landmarks:
 
 
 def draw_landmarks(
-    space: Space,
+    space: MetricSpace,
     rows: IndexArray,
     counts: FloatArray,
     share: float,
     max_samples: int,
-    rng: np.random.RandomState,
+    seed: int,
 ) -> Landmarks:
     """Sample weighted rows, of which at least `share` are positives."""
     # Separate streams, so that one step's number of rows does not change the next.
-    drawing, tying, ordering = np.random.default_rng(rng.randint(2**31 - 1)).spawn(3)
+    drawing, tying, ordering = np.random.default_rng(seed).spawn(3)
     drawn = resample(counts, max_samples, drawing, space, rows)
     distances = space.within(rows[drawn])
 
@@ -91,7 +91,7 @@ def resample(
     counts: FloatArray,
     max_samples: int,
     rng: np.random.Generator,
-    space: Space | None = None,
+    space: MetricSpace | None = None,
     rows: IndexArray | None = None,
 ) -> IndexArray:
     """Repeat rows by their counts, or draw them in proportion, evenly over `space`."""
@@ -106,7 +106,7 @@ def resample(
     return order[np.searchsorted(counts[order].cumsum(), marks)]
 
 
-def _strata(space: Space, shuffled: IndexArray) -> IndexArray:
+def _strata(space: MetricSpace, shuffled: IndexArray) -> IndexArray:
     """Assign rows to their nearest among the first few.
 
     A sample that gives each its due holds very nearly the prior's share of positives.

@@ -6,18 +6,17 @@ from scipy.special import expit
 from skpuot._utils import BoolArray, FloatArray
 from skpuot.pu._gw._landmarks import draw_landmarks, resample
 from skpuot.pu._gw._search import MultiStart, Start
-from skpuot.pu._gw._space import Space
+from skpuot.pu._gw._space import MetricSpace
 
 # This scores 0.5, which only centres the scale.
 _USUAL_CRITERION = -3.5
 
 
 def score_shape(
-    space: Space,
+    space: MetricSpace,
     is_found: BoolArray,
     counts: FloatArray,
     positive_distances: FloatArray,
-    *,
     rescale: bool,
     max_samples: int,
 ) -> float:
@@ -26,11 +25,10 @@ def score_shape(
     if space.metric == "precomputed":
         # Distances are given to training rows only, so each row's nearest stands in.
         nearest = space.X[rows].argmin(axis=1)
-        space = Space(space.between(rows, nearest), space.metric, space.params)
+        space = MetricSpace(space.between(rows, nearest), space.metric, space.params)
         is_found, rows = is_found[rows], np.arange(len(rows))
-    rng = np.random.RandomState(0)
     share = float(is_found[rows].mean())
-    group = draw_landmarks(space, rows, np.ones(len(rows)), share, max_samples, rng)
+    group = draw_landmarks(space, rows, np.ones(len(rows)), share, max_samples, 0)
     selection = is_found[rows[group.sample]].astype(np.float64)
     size = int(selection.sum())
     if size < 2:

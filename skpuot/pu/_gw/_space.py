@@ -5,13 +5,15 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.metrics.pairwise import PAIRWISE_BOOLEAN_FUNCTIONS
 
 from skpuot._utils import FloatArray, IndexArray, Matrix, load_rows, metric_distances
-from skpuot.pu._gw._tables import check_numbers
+
+_ON_CODES = "hamming", "matching", *PAIRWISE_BOOLEAN_FUNCTIONS
 
 
 @dataclass(frozen=True)
-class Space:
+class MetricSpace:
     """Rows under a metric. If that is "precomputed", `X` holds their distances."""
 
     X: Matrix
@@ -62,6 +64,26 @@ class Space:
         distances[rows[:, None] == rows] = 0
         return distances
 
+    def keep_means(self, triples: IndexArray) -> Matrix:
+        """As `keep`, for the mean of each three rows; of codes, for their median."""
+        if self.metric == "precomputed":
+            return triples[:, 0]
+        parts = [self.keep(rows) for rows in triples.T]
+        is_sparse = sparse.issparse(parts[0])
+        is_whole = callable(self.metric) and not any(
+            (part != part.astype(np.int64)).sum() for part in parts
+        )
+        if is_whole or self.metric in _ON_CODES:
+            a, b, c = map(sparse.csr_array, parts)
+            medians = a.minimum(b).maximum(a.maximum(b).minimum(c))
+            return medians if is_sparse else medians.toarray()
+        if is_sparse and self.metric != "nan_euclidean":
+            return sum(parts) / 3
+        parts = [part.toarray() for part in parts] if is_sparse else parts
+        gap = self.params.get("missing_values", np.nan)
+        cells = np.ma.masked_equal(np.ma.masked_invalid(parts), gap)
+        return cells.mean(axis=0).filled(gap)
+
 
 def _centre(block: Matrix, kept: Matrix) -> tuple[Matrix, Matrix]:
     """Move sparse rows near zero, since products lose all precision far from it."""
@@ -73,27 +95,3 @@ def _centre(block: Matrix, kept: Matrix) -> tuple[Matrix, Matrix]:
     centre = sparse.csr_array((medians, columns, [0, len(columns)]), (1, few.shape[1]))
     block, kept = (x - centre[np.zeros(x.shape[0], np.intp)] for x in (block, kept))
     return block, kept
-
-
-def check_positives(positives: Any, metric: object) -> Matrix:
-    """Validate P given in a space of its own."""
-    finite = "allow-nan" if metric == "nan_euclidean" else True
-    P = check_numbers(positives, "positives", ensure_all_finite=finite)
-    if metric == "precomputed" and P.shape[0] != P.shape[1]:
-        raise ValueError(
-            "With metric='precomputed', positives must be the square matrix of "
-            f"their distances; got shape {P.shape}."
-        )
-    return P
-
-
-def check_same_features(positives: Any, space: Space, names: Any) -> None:
-    """Refuse positives that cannot be compared with the rows of `space`."""
-    columns = getattr(positives, "columns", None)
-    is_renamed = names is not None and columns is not None and [*columns] != [*names]
-    is_resized = np.shape(positives)[1] != space.X.shape[1]
-    if space.metric == "precomputed" or is_resized or is_renamed:
-        raise ValueError(
-            "fuse and init='partial_w' compare rows of X with rows of positives, so "
-            "both need the same features in the same order. Or stack them in X."
-        )

@@ -10,8 +10,7 @@ from tqdm.auto import tqdm
 
 from skpuot._graph import NeighborGraph, top_k
 from skpuot._utils import FloatArray, Matrix, Workers
-from skpuot.pu._gw._search._shape import ShapeReference, describe_rows
-from skpuot.pu._gw._search._shared_space import SharedSpace
+from skpuot.pu._gw._search._traits import ShapeReference, describe_rows
 from skpuot.solvers._gromov import (
     GromovProblem,
     LinearStep,
@@ -30,6 +29,7 @@ _DUPLICATE_OVERLAP = 0.93
 _CONDUCTANCE_WEIGHT, _CONDUCTANCE_FLOOR = 1 / 7, 0.02
 # Past this energy distance from P, the criterion no longer heeds a selection's place.
 _MAX_ENERGY, _ENERGY_WEIGHT = 0.4, 1.5
+_HALF_PROXIMITY_SHIFT = 0.8
 # P is also viewed without its most remote rows, at a small penalty.
 _TRIM_FRACTION, _TRIM_PENALTY = 0.12, 0.1
 
@@ -50,9 +50,8 @@ class Start(NamedTuple):
 class MultiStart:
     """The search for `size` rows of a shuffled sample of U that match one of P.
 
-    `direct` holds the distances between the samples, if they share a space or if it
-    `is_bridged`. `slack` is the share of P's capacity that may stay unused. Plans have
-    a mass of one.
+    `direct` holds the distances between the samples, if there are any. `slack` is the
+    share of P's capacity that may stay unused. Plans have a mass of one.
     """
 
     unlabeled: FloatArray
@@ -63,7 +62,6 @@ class MultiStart:
     fuse: float = 0.0
     rescale: bool = False
     by_loss: bool = False
-    is_bridged: bool = False
 
     def problem(self, n_positives: int | None = None) -> GromovProblem:
         """Return the problem on the first few positives, or on all."""
@@ -93,12 +91,26 @@ class MultiStart:
         views = self.positives, self.positives[np.ix_(kept, kept)]
         return [ShapeReference(view, size, rescale=self.rescale) for view in views]
 
-    @cached_property
-    def shared_space(self) -> SharedSpace | None:
-        """Where U's rows lie beside P's, if the two share a space."""
-        if self.direct is None or self.is_bridged:
-            return None
-        return SharedSpace(self.unlabeled, self.positives, self.direct, self.size)
+    def energy(self, selection: FloatArray) -> tuple[float, float]:
+        """Return the energy distance to P, and what sampling alone would make it.
+
+        Its unit is the mean distance within the selection and within P.
+        """
+        assert self.direct is not None
+        weights = selection / self.size
+        within = weights @ self.unlabeled @ weights + self.positives.mean()
+        between = 2 * (weights @ self.direct).mean()
+        noise = 1 / self.size + 1 / len(self.positives)
+        return max(between - within, 0.0) / (within / 2 + 1e-9), noise
+
+    def shift(self, selection: FloatArray) -> float:
+        """Return how much of the energy distance sampling does not explain."""
+        energy, noise = self.energy(selection)
+        return max(energy - noise, 0)
+
+    def proximity(self, selection: FloatArray) -> float:
+        """Return 1 for rows that lie where P does, falling to 0 as they lie apart."""
+        return 1 / (1 + (self.shift(selection) / _HALF_PROXIMITY_SHIFT) ** 4)
 
     def _misfit(self, selection: FloatArray) -> float:
         """Return how unlike P a selection is shaped, as a log ratio to P's noise."""
@@ -116,8 +128,8 @@ class MultiStart:
         rows, misfit = start.selection, self._misfit(start.selection)
         criterion = self._references[0].least_mismatch + misfit
         criterion += _CONDUCTANCE_WEIGHT * self.log_conductance(rows)
-        if (space := self.shared_space) is not None:
-            energy, noise = space.energy(rows), space.energy_noise
+        if self.direct is not None:
+            energy, noise = self.energy(rows)
             energies = np.minimum(energy, [np.inf, _MAX_ENERGY + noise])
             whole, capped = _ENERGY_WEIGHT * np.log(energies + noise)
             criterion = (1 - self.fuse) * (criterion + capped) + self.fuse * whole
@@ -156,13 +168,6 @@ class MultiStart:
             plan = LinearStep(selection * full.a, full.b, full.mass)(-plan.toarray())
         return Start(name, selection, plan)
 
-    def start_nearest(self, name: str, selection: FloatArray) -> Start:
-        """Pair some rows with the positives nearest to them, and take no step."""
-        assert self.direct is not None
-        full = self.problem()
-        plan = LinearStep(selection * full.a, full.b, full.mass)(self.direct)
-        return self.evaluate(Start(name, selection, plan, full.objective(plan)))
-
     def _distinct(self, kind: str, selections: list[FloatArray]) -> list[Start]:
         kept: list[FloatArray] = []
         for rows in selections:
@@ -178,12 +183,6 @@ class MultiStart:
         workers = Workers(self._follow, n_jobs, problem=problem)
         outcomes = workers.map((start,) for start in starts)
         return list(tqdm(outcomes, "Starts", total=len(starts), disable=not verbose))
-
-    def objectives(self, outcomes: list[Start]) -> FloatArray:
-        """Return what the starts are ranked by, on a log scale; lower is better."""
-        if self.by_loss:
-            return np.log([outcome.loss + 1e-300 for outcome in outcomes])
-        return np.array([outcome.criterion for outcome in outcomes])
 
     def _follow(self, start: Start, problem: GromovProblem) -> Start:
         first_plan = self._first_plan(problem, start)

@@ -13,15 +13,35 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.special import softmax
 
 from skpuot._graph import NeighborGraph, diffuse
-from skpuot._utils import BoolArray, FloatArray, IndexArray, Matrix
+from skpuot._storage import stored
+from skpuot._utils import (
+    BoolArray,
+    FloatArray,
+    IndexArray,
+    Matrix,
+    row_blocks,
+    row_bytes,
+)
+from skpuot.pu._gw._problem import SearchProblem
+from skpuot.pu._gw._rule import SharedTerm
+from skpuot.pu._gw._search import Start
 
 _KERNEL_STEPS = 20
-# Of a row's label: around its component's mean, and around what its neighbours suggest.
-_VARIANCE, _NOISE = 0.04, 0.015
 _N_CANDIDATES = 100
+# What a bridge or a near P leaves to the other components lets answers overrule it.
+LEADING_WEIGHT = 0.99
 
 
-class Answers(NamedTuple):
+class Component(NamedTuple):
+    """A candidate group, each sampled row's chance if it is right, and its weight."""
+
+    start: Start
+    chances: FloatArray
+    weight: float
+
+
+@stored("SampleAnswers")
+class SampleAnswers(NamedTuple):
     """For each review, the sampled row that it speaks for, and whether it said yes.
 
     `shifts` say how much likelier the reviewed row itself was than that one.
@@ -32,12 +52,34 @@ class Answers(NamedTuple):
     shifts: FloatArray
 
 
+def read_answers(problem: SearchProblem, term: SharedTerm | None) -> SampleAnswers:
+    """Return the sample's reviews; one outside it speaks for its nearest row."""
+    U, reviews = problem.sources.unlabeled, problem.reviews
+    inside = np.flatnonzero(reviews[U.sample])
+    outside = np.setdiff1d(np.flatnonzero(reviews * U.counts), U.sample)
+    reviewed, nearest = [U.sample[inside]], [inside]
+    row_size = 24 * len(U.sample) + row_bytes(U.space.X)
+    for block in row_blocks(len(outside), row_size):
+        distances = U.to_sample(outside[block], slice(None))
+        is_near = distances.min(axis=1) < U.cap / U.unit
+        reviewed.append(outside[block][is_near])
+        nearest.append(distances.argmin(axis=1)[is_near])
+    rows, places = np.concatenate(reviewed), np.concatenate(nearest)
+    shifts = np.zeros(len(rows))
+    if term and len(rows):
+        shifts = term(term.own[places], problem.sources.shared[rows])
+        shifts -= term(term.own[places], problem.sources.shared[U.sample[places]])
+    return SampleAnswers(places, reviews[rows] > 0, shifts)
+
+
+@stored("Mixture")
 @dataclass(frozen=True)
 class Mixture:
-    """The model of the labels before any review. A fitted estimator keeps its fields.
+    """The model of the labels before any review.
 
     `means` has a column for each component, and `weights` sum to one. `diagonal` is the
-    mean of the diffusion kernel's diagonal.
+    mean of the diffusion kernel's diagonal. A row's label has a `variance` around its
+    component's mean, and `noise` around what its neighbours suggest.
     """
 
     means: FloatArray
@@ -45,16 +87,20 @@ class Mixture:
     walk: Matrix
     degrees: FloatArray
     diagonal: float
+    n_steps: int = _KERNEL_STEPS
+    variance: float = 0.04
+    noise: float = 0.015
 
     @classmethod
-    def on(cls, graph: NeighborGraph, means: FloatArray, weights: FloatArray) -> Self:
-        """Give what `weights` lack of one to a component that prefers no row."""
-        n_rows = len(means)
+    def on(cls, graph: NeighborGraph, components: list[Component]) -> Self:
+        """Give what the weights lack of one to a component that prefers no row."""
+        _, means, weights = zip(*components, strict=True)
+        n_rows = len(graph.degrees)
         # The sample is shuffled, so its first rows stand for all.
         returns = diffuse(graph.walk, np.eye(n_rows, _N_CANDIDATES), _KERNEL_STEPS)
         return cls(
-            np.column_stack([means, np.full(n_rows, graph.size / n_rows)]),
-            np.append(weights, max(1 - weights.sum(), 0)),
+            np.column_stack([*means, np.full(n_rows, graph.size / n_rows)]),
+            np.append(weights, max(1 - sum(weights), 0)),
             graph.walk,
             graph.degrees,
             float(np.mean(returns.diagonal() / graph.degrees[:_N_CANDIDATES])),
@@ -64,16 +110,18 @@ class Mixture:
         """Return the covariances between all rows and some."""
         sources = np.zeros((len(self.degrees), len(rows)))
         sources[rows, np.arange(len(rows))] = 1 / self.degrees[rows]
-        return diffuse(self.walk, sources, _KERNEL_STEPS) * (_VARIANCE / self.diagonal)
+        return diffuse(self.walk, sources, self.n_steps) * (
+            self.variance / self.diagonal
+        )
 
 
-class Posterior:
+class LabelPosterior:
     """The components' `weights` and the rows' expected labels, given some answers.
 
     The `scores` can lie a little outside [0, 1].
     """
 
-    def __init__(self, mixture: Mixture, answers: Answers) -> None:
+    def __init__(self, mixture: Mixture, answers: SampleAnswers) -> None:
         self._mixture, self.answers = mixture, answers
         rows, self._places, counts = np.unique(
             answers.rows, return_inverse=True, return_counts=True
@@ -82,7 +130,9 @@ class Posterior:
             np.bincount(self._places, answers.labels - answers.shifts) / counts
         )
         self._to_answered = mixture.kernel(rows)
-        self._factor = cho_factor(self._to_answered[rows] + np.diag(_NOISE / counts))
+        self._factor = cho_factor(
+            self._to_answered[rows] + np.diag(mixture.noise / counts)
+        )
         errors = self._labels[:, None] - mixture.means[rows]
         self._duals = cho_solve(self._factor, errors)
         log_likelihoods = -(errors * self._duals).sum(axis=0) / 2
@@ -111,7 +161,7 @@ class Posterior:
             chosen.append(row)
             is_open[row] = False
             answers = map(np.append, posterior.answers, (row, False, 0.0))
-            posterior = Posterior(self._mixture, Answers(*answers))
+            posterior = LabelPosterior(self._mixture, SampleAnswers(*answers))
         return np.array(chosen, dtype=np.intp)
 
     def _best_question(self, rows: IndexArray) -> int:
@@ -119,7 +169,7 @@ class Posterior:
         rows = rows[:: max(1, len(rows) // _N_CANDIDATES)]
         known = self._to_answered @ cho_solve(self._factor, self._to_answered[rows].T)
         covariances = self._mixture.kernel(rows) - known
-        variances = covariances[rows, np.arange(len(rows))] + _NOISE
+        variances = covariances[rows, np.arange(len(rows))] + self._mixture.noise
         # The variance that an answer removes from all rows.
         gains = (covariances**2).sum(axis=0) / variances
         return int(rows[np.argmax(gains * self.scores[rows].clip(0.01, 0.99))])

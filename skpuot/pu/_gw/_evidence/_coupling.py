@@ -74,19 +74,20 @@ def couple(
 ) -> Coupling:
     """Alternate between the plan and the alignment that it gives.
 
-    `keypoints` is the alignment of the pairs. Without pairs and shared columns, only a
-    `start` breaks the symmetry, and all mass moves, as only size tells classes apart.
+    The pairs, whose alignment is `keypoints`, and the shared columns make the first
+    plan, and then have the weight `fuse`. Without them, only a `start` breaks the
+    symmetry, and all mass moves, as only size tells classes apart.
     """
     X, Y = source.own, pool.own
     keypoints = keypoints / _spread(X @ keypoints, Y)
     is_guided = bool(keypoints.any() or source.shared.any())
-    weight = fuse / _spread(source.shared, pool.shared)
     room = 1 / _MASS if is_guided else 1
     a, b = (np.full((1, len(rows)), room / len(rows), np.float32) for rows in (X, Y))
     right, learned = np.hstack(pool), start + np.zeros_like(keypoints)
-    for _ in range(_N_STEPS if is_guided else _N_STEPS_UNGUIDED):
-        learned = learned * (1 - fuse * is_guided) / _spread(X @ learned, Y)
-        alignment = fuse * keypoints + learned
+    for step in range(_N_STEPS if is_guided else _N_STEPS_UNGUIDED):
+        share = is_guided * (fuse if step else 1)
+        alignment = share * keypoints + (1 - share) * learned / _spread(X @ learned, Y)
+        weight = share / _spread(source.shared, pool.shared)
         left = np.hstack([X @ alignment, weight * source.shared])
         spread = _spread(left, right)
         cost = (left / -spread).astype(np.float32) @ right.T.astype(np.float32)
