@@ -20,7 +20,8 @@ test: $(VENV)/.installed
 test-bounds: $(VENV)/.installed
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=build/$@ OMP_NUM_THREADS=1 $(BIN)/python -m pytest \
 		tests/solvers/test_sparse_partial.py tests/solvers/test_small_transport.py \
-		tests/solvers/test_gromov.py tests/features/test_word_movers.py
+		tests/solvers/test_gromov.py tests/features/test_word_movers.py \
+		tests/ranking/test_learners.py
 
 lint: $(VENV)/.installed
 	$(BIN)/ruff check .

@@ -8,7 +8,6 @@ flagged. The hidden labels only serve to check the results.
 """
 
 # %%
-import warnings
 from tempfile import TemporaryDirectory
 
 import matplotlib.pyplot as plt
@@ -22,7 +21,7 @@ from sklearn.model_selection import (
     train_test_split,
 )
 
-from skpuot import BiasedPositivesWarning, explain, make_pu_pipeline
+from skpuot import explain, make_pu_pipeline
 from skpuot.datasets import make_pu_table
 from skpuot.metrics import make_pu_scorer
 
@@ -38,9 +37,7 @@ X, X_new, y, y_new, _, truth_new = train_test_split(
 # finds a good place to cut the list. It does not count the positives.
 folds = StratifiedKFold(3, shuffle=True, random_state=0)
 priors = [0.01, 0.02, 0.03, 0.05, 0.08, 0.13, 0.2]
-# The smallest priors leave too little room for the positives, and would say so.
-quiet = warnings.catch_warnings(action="ignore", category=BiasedPositivesWarning)
-with TemporaryDirectory() as folder, quiet:
+with TemporaryDirectory() as folder:
     cached = make_pu_pipeline(memory=folder, random_state=0)
     search = GridSearchCV(cached, {"pu__prior": priors}, cv=folds).fit(X, y)
 model = search.best_estimator_.set_params(memory=None, pu__memory=None)

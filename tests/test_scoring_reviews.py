@@ -1,7 +1,5 @@
 """Rows that were confirmed in a review are scored as rows of U, never as P."""
 
-import warnings
-
 import numpy as np
 import pytest
 import sklearn
@@ -16,7 +14,7 @@ from sklearn.model_selection import (
     cross_validate,
 )
 
-from skpuot import AmbiguousMatchWarning, PartialGWPU, PartialWPU, make_pu_pipeline
+from skpuot import PartialGWPU, PartialWPU, make_pu_pipeline
 from skpuot.datasets import make_pu_blobs, make_pu_two_spaces
 from skpuot.metrics import make_pu_scorer
 
@@ -98,7 +96,6 @@ def test_without_the_mask_it_is_refused(scoring):
     "model", [PartialWPU(0.2, guide=None), PartialGWPU(0.2, n_init=1)]
 )
 def test_a_fit_without_reviews_needs_no_mask(model):
-    warnings.simplefilter("ignore", AmbiguousMatchWarning)
     rows = slice(150)
     model.fit(X[rows], Y[rows], reviewed=REVIEWED[rows])
     with pytest.raises(ValueError, match="fitted with reviewed rows"):
@@ -107,7 +104,6 @@ def test_a_fit_without_reviews_needs_no_mask(model):
     assert model.score(X, Y_PU) == model.score(X, Y_PU, reviewed=0 * Y_PU)
 
 
-@pytest.mark.filterwarnings("ignore::skpuot.AmbiguousMatchWarning")
 def test_labels_are_true_ones_where_p_lies_elsewhere():
     P, U, hidden = make_pu_two_spaces(20, 60, random_state=0)
     is_reviewed = np.arange(60) < 30

@@ -28,7 +28,6 @@ from skpuot._utils._partitions import (
     gather,
     is_partitioned,
     map_partitions,
-    warn_caller,
 )
 from skpuot._utils._pu_data import PUData, as_counts, read_data
 from skpuot._utils._rows import (

@@ -4,8 +4,6 @@ Dask is imported only once a user has passed one of its collections.
 """
 
 import re
-import sys
-import warnings
 from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -224,11 +222,6 @@ def map_partitions(function: Callable[[Any], Any], X: Any, empty: Any) -> Any:
         return X.map_partitions(each, meta=meta, enforce_metadata=False)
     X = _whole_rows(X)
     return X.map_blocks(each, chunks=(X.chunks[0], empty.shape[1:]), meta=meta)
-
-
-def warn_caller(message: str, category: type[Warning]) -> None:
-    """Warn from within a task; a cluster's worker passes it on to the user."""
-    getattr(sys.modules.get("distributed"), "warn", warnings.warn)(message, category)
 
 
 def _whole_rows(X: Any) -> Any:

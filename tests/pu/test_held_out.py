@@ -15,8 +15,6 @@ from sklearn.neighbors import KNeighborsClassifier
 from skpuot import PartialWPU, Review
 from skpuot.datasets import make_pu_blobs
 
-pytestmark = pytest.mark.filterwarnings("ignore::skpuot.BiasedPositivesWarning")
-
 
 @pytest.mark.parametrize("prior", [0.02, 0.3])
 @pytest.mark.parametrize("guide", [None, "auto", KNeighborsClassifier()])

@@ -64,7 +64,6 @@ def test_reviews_overrule_a_prior_and_say_so(prior, answer, k):
     assert model.prior_ == k / 10
 
 
-@pytest.mark.filterwarnings("ignore::skpuot.BiasedPositivesWarning")
 @pytest.mark.parametrize("guide", [None, "auto"])
 @pytest.mark.parametrize("n_hidden", [0, 12])
 def test_a_pool_that_is_reviewed_whole_is_known(guide, n_hidden):

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from skpuot._utils._row_notes._groups import find_group_key, rarer_rows, read_key
 from skpuot._utils._validation import BoolArray, Matrix
@@ -41,6 +42,8 @@ def blank_rows(X: Any, rows: Matrix) -> BoolArray:
         return is_masked[:, 0]
     if isinstance(rows, np.ndarray) and np.isnan(rows[:, 0]).any():
         return np.asarray(np.isnan(rows).all(axis=1))
+    if sparse.issparse(rows) and np.isnan(rows.data).any():
+        return np.ravel((rows != rows).sum(axis=1)) == rows.shape[1]
     return np.zeros(rows.shape[0], bool)
 
 
