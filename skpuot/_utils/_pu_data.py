@@ -16,7 +16,7 @@ from skpuot._utils._labels import (
     read_reviewed_labels,
 )
 from skpuot._utils._partitions import Partitions
-from skpuot._utils._row_notes import blank_rows, noted_groups
+from skpuot._utils._row_notes import blank_rows, noted_groups, noted_sources
 from skpuot._utils._validation import (
     BoolArray,
     FloatArray,
@@ -46,6 +46,7 @@ class PUData:
     is_blank: BoolArray
     groups: IndexArray | None
     column_names: list[Any]
+    source_names: list[Any] | None
 
     def to_labels(self, is_positive: BoolArray) -> NDArray[Any]:
         """Spell a mask in the user's labels."""
@@ -115,6 +116,7 @@ def read_data(
         is_blank=is_blank,
         groups=None if groups is None else _number_groups(groups, n_rows),
         column_names=column_names(X, rows.shape[1]),
+        source_names=noted_sources(X),
     )
 
 

@@ -233,7 +233,7 @@ class TableEncoder(TransformerMixin, Stored, BaseEstimator):
             rows = map_partitions(copy(self)._encode_partition, X, self._no_rows())
             no_mask = np.empty((0, 1), bool)
             is_blank = map_partitions(copy(self)._mask_partition, X, no_mask)
-            return add_notes(rows, is_blank, groups)
+            return add_notes(rows, is_blank, groups, self._source_names())
         if getattr(X, "shape", [None])[0] == 0 and has_names(X):
             return self._no_rows()
         checked = self._check(X)
@@ -278,10 +278,15 @@ class TableEncoder(TransformerMixin, Stored, BaseEstimator):
     def _finish(self, rows: Matrix, table: pd.DataFrame, *notes: Any) -> Matrix:
         names = self.get_feature_names_out()
         fill_gaps(rows, self._fillers, np.zeros(len(names)))
+        notes = *notes, self._source_names()
         if self.sparse_output_:
             rows.columns = names  # So that the next step's messages can name them.
             return add_notes(rows, *notes)
         return add_notes(pd.DataFrame(rows, table.index, names, copy=False), *notes)
+
+    def _source_names(self) -> list[Any]:
+        columns = getattr(self, "feature_names_in_", np.arange(self.n_features_in_))
+        return columns[self.sources_].tolist()
 
     def _fill_array(self, X: Matrix) -> Matrix:
         if sparse.issparse(X) and np.isnan(X.data).any():

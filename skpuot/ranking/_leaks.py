@@ -54,7 +54,7 @@ def refuse_leaks(data: PUData) -> None:
         is_marked = find(data.X, pool)
     leaks = columns[~is_marked.any(axis=0)]
     if len(leaks) and _has_look_alikes(at_hand, leaks):
-        raise ValueError(_describe([data.column_names[j] for j in leaks[:_N_NAMED]]))
+        raise ValueError(_describe(data, leaks))
 
 
 def _screen(data: PUData) -> tuple[IndexArray, FloatArray, BoolArray]:
@@ -128,11 +128,14 @@ def _has_look_alikes(data: PUData, leaks: IndexArray) -> bool:
     return bool(sample.pool[is_alike].sum() >= _MIN_LOOK_ALIKES)
 
 
-def _describe(names: list[object]) -> str:
-    if isinstance(names[0], str):
-        line = f"X = X.drop(columns={names})"
+def _describe(data: PUData, leaks: IndexArray) -> str:
+    names = [data.column_names[column] for column in leaks[:_N_NAMED]]
+    sources = data.source_names or data.column_names
+    dropped = list(dict.fromkeys(sources[column] for column in leaks))
+    if isinstance(dropped[0], str):
+        line = f"X = X.drop(columns={dropped})"
     else:
-        line = f"X = X[:, np.delete(np.arange(X.shape[1]), {names})]"
+        line = f"X = X[:, np.delete(np.arange(X.shape[1]), {dropped})]"
     return (
         f"The label shows in the columns {names}: known positives have a value there "
         "that no unlabeled row has, although some look like them in all else. No "

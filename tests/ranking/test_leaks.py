@@ -69,7 +69,8 @@ def test_a_raw_table_is_named_in_the_users_words():
     X, y, _ = table()
     X["source"] = np.where(y, "old export", "new export")
     X["note"] = np.where(y, X["x1"], np.nan)
-    with pytest.raises(ValueError, match=r"(?=.*source)(?=.*note)"):
+    line = r"X.drop\(columns=\['source', 'note'\]\)"
+    with pytest.raises(ValueError, match=f"'source = old export'.*{line}"):
         make_pu_pipeline().fit(X, y)
 
 

@@ -8,4 +8,9 @@ from skpuot._utils._row_notes._groups import (
     rarer_rows,
     read_key,
 )
-from skpuot._utils._row_notes._notes import add_notes, blank_rows, noted_groups
+from skpuot._utils._row_notes._notes import (
+    add_notes,
+    blank_rows,
+    noted_groups,
+    noted_sources,
+)

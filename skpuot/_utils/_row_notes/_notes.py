@@ -16,8 +16,13 @@ from skpuot._utils._validation import BoolArray, Matrix
 _NOTES = "_skpuot_row_notes"
 
 
-def add_notes(rows: Matrix, is_blank: Any, groups: Any = None) -> Matrix:
-    """Return the rows, noting which had no value at all and which belong together."""
+def add_notes(
+    rows: Matrix, is_blank: Any, groups: Any = None, sources: Any = None
+) -> Matrix:
+    """Return the rows, noting which had no value at all and which belong together.
+
+    `sources` names the user's column behind each of theirs.
+    """
     if isinstance(rows, np.ndarray):  # It takes no attribute.
         if not is_blank.any():
             return rows
@@ -27,7 +32,7 @@ def add_notes(rows: Matrix, is_blank: Any, groups: Any = None) -> Matrix:
         index = rows.index
         # Unlike `attrs`, this reaches a cached copy but no slice.
         object.__setattr__(rows, "_metadata", [_NOTES])
-    object.__setattr__(rows, _NOTES, (index, is_blank, groups))
+    object.__setattr__(rows, _NOTES, (index, is_blank, groups, sources))
     return rows
 
 
@@ -55,6 +60,13 @@ def noted_groups(X: Any, y: Any) -> Any:
         return None
     place = find_group_key(X.iloc[:, :0], rarer_rows(y, len(X)))
     return None if place is None else read_key(X, place).to_numpy()
+
+
+def noted_sources(X: Any) -> list[Any] | None:
+    """Return the user's column behind each column of X, if an encoder made X."""
+    sources = notes[3] if (notes := _read_notes(X)) else None
+    # A column may have been added in place since.
+    return sources if sources and len(sources) == X.shape[1] else None
 
 
 def _read_notes(X: Any) -> Any:
