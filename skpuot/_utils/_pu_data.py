@@ -28,7 +28,7 @@ from skpuot._utils._validation import (
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)  # A cache would take long to print it.
 class PUData:
     """P and U in one matrix, with the user's two labels.
 

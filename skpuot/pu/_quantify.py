@@ -6,12 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
-from sklearn.pipeline import Pipeline
 
 from skpuot._storage import Stored
 from skpuot._utils import (
     FloatArray,
-    IndexArray,
     check_real,
 )
 from skpuot.pu._batch import shift_to_mean
@@ -92,12 +90,13 @@ def quantify(model: BaseEstimator, X: Any, *, confidence: float = 0.9) -> BatchE
     """
     check_real(confidence, "confidence", low=0, high=1, closed="neither")
     batch = ScoredBatch(model, X, confidence)
-    if len(batch.moved):
+    if moved := batch.name_moved():
+        names = ", ".join(moved[:8]) + f" and {len(moved) - 8} more" * (len(moved) > 8)
         raise ValueError(
             "The batch differs from the fitted rows in a way that no share of "
             "positives explains, so it cannot be counted. These columns have moved: "
-            f"{_names(batch.model, batch.moved)}. Check their units and spelling. "
-            "If the change is real, fit again with the batch as U and recent positives."
+            f"{names}. Check their units and spelling. If the change is real, fit "
+            "again with the batch as U and with recent positives."
         )
     share, n_filled = batch.estimate.share, len(batch.filled)
     count, low, high = np.multiply(batch.estimate, n_filled).tolist()
@@ -109,20 +108,3 @@ def quantify(model: BaseEstimator, X: Any, *, confidence: float = 0.9) -> BatchE
     is_positive[batch.filled[best]] = True
     labels = batch.estimator._to_labels(is_positive)
     return BatchEstimate(count, float(low), float(high), float(share), chances, labels)
-
-
-def _names(model: BaseEstimator, columns: IndexArray) -> str:
-    """Name columns of the last step as the steps before it do, or else by number."""
-    names = _feature_names(model, None)
-    shown = [f"column {x}" if names is None else repr(str(names[x])) for x in columns]
-    return ", ".join(shown[:8]) + f" and {len(shown) - 8} more" * (len(shown) > 8)
-
-
-def _feature_names(model: Any, given: NDArray[Any] | None) -> NDArray[Any] | None:
-    if not isinstance(model, Pipeline):
-        return getattr(model, "feature_names_in_", given)
-    try:
-        names = model[:-1].get_feature_names_out(given) if len(model) > 1 else given
-    except AttributeError:  # A step need not name its outputs.
-        names = None
-    return _feature_names(model[-1], names)

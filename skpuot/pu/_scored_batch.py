@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from skpuot._utils import (
@@ -19,7 +20,7 @@ from skpuot._utils import (
     row_bytes,
     stack_rows,
 )
-from skpuot._utils._row_notes import blank_rows
+from skpuot._utils._row_notes import blank_rows, noted_sources
 from skpuot.pu._batch import ShareEstimate
 from skpuot.pu._inference import log_odds_of
 from skpuot.pu._partial_w import PartialWPU
@@ -47,6 +48,7 @@ class ScoredBatch:
         self.filled = self.moved = np.empty(0, np.intp)
         self.estimate = ShareEstimate(0, 0, 0)
         X = encode(self.model, X)
+        self._sources = noted_sources(X)
         if is_partitioned(X) or getattr(X, "shape", [1])[0]:
             rows = read_rows(self.estimator, X, reset=False)
             self.n_rows = rows.shape[0]
@@ -97,6 +99,12 @@ class ScoredBatch:
         margins = self.estimator._rule(rows, self.estimator.n_jobs)
         return log_odds_of(margins, self.estimator.calibration_)
 
+    def name_moved(self) -> list[str]:
+        """Name the columns as the user's table or the steps do, or else by number."""
+        names = self._sources or _feature_names(self.model, None)
+        shown = (f"column {x}" if names is None else repr(names[x]) for x in self.moved)
+        return list(dict.fromkeys(shown))
+
     def histograms(self, tops: FloatArray) -> FloatArray:
         """Count the rows, and the expected positives and negatives, in bins of rank."""
         scores, prior = self._scores, min(self.estimator.prior_, 1 - 1e-6)
@@ -115,3 +123,13 @@ class ScoredBatch:
         count = self.estimate.share * len(self.filled)
         negatives = (len(self.filled) - count) * of_negatives / of_negatives.sum()
         return np.array([observed, count * of_p, negatives])
+
+
+def _feature_names(model: Any, given: Any) -> Any:
+    if not isinstance(model, Pipeline):
+        return getattr(model, "feature_names_in_", given)
+    try:
+        names = model[:-1].get_feature_names_out(given) if len(model) > 1 else given
+    except AttributeError:  # A step need not name its outputs.
+        names = None
+    return _feature_names(model[-1], names)

@@ -207,3 +207,8 @@ def test_the_display_shows_a_mix_that_fits_or_one_that_does_not(model):
         np.abs(x.observed - x.positives - x.negatives).sum() for x in (calm, moved)
     ]
     assert misfit[0] < 300 < 800 < misfit[1]
+
+
+def test_ten_rows(pipeline):
+    found = quantify(pipeline, frame(rows(10, 3, seed=1)))
+    assert found.low <= 3 <= found.high <= found.low + 2
