@@ -268,18 +268,20 @@ class PartialGWPU(BasePU):
             If the prior is "auto" and the input cannot tell it, or if the two sides
             have a shared column in different units.
         """
-        self._answer(self._gather(X, y, sample_weight, reviewed=reviewed, pairs=pairs))
+        sources = self._read(X, y, sample_weight, reviewed, pairs)
+        findings = gw.gather_findings(sources)
+        self._answer(findings)
         return self
 
-    def _gather(
+    def _read(
         self,
         X: ArrayLike,
         y: ArrayLike | None,
         sample_weight: ArrayLike | None = None,
         reviewed: ArrayLike | None = None,
         pairs: ArrayLike | None = None,
-    ) -> gw.Findings:
-        """Check the input, and collect the evidence that no review changes."""
+    ) -> gw.TwoSources:
+        """Check the input, and keep what it says of the labels and columns."""
         settings = gw.GWSettings.read(self.get_params(deep=False))
         sources = gw.read_sources(
             self,
@@ -290,47 +292,48 @@ class PartialGWPU(BasePU):
             sample_weight=sample_weight,
             reviewed=reviewed,
         )
-        findings = gw.gather_findings(sources)
-
         U, P = sources.unlabeled, sources.positives
         self.classes_, self.pos_label_ = sources.data.classes, sources.data.pos_label
-        self.prior_ = findings.problem.prior
         self.effective_metric_params_ = U.space.params
         kept = P.distances[:_SCORE_POSITIVES, :_SCORE_POSITIVES]
         self.positive_distances_ = kept * P.unit
         self._columns, self._rescale = sources.columns, settings.rescale
-        self._sample, self._mixture = U.rows[U.sample], findings.mixture
-        self._findings = None
-        return findings
+        self._sample, self._findings = U.rows[U.sample], None
+        return sources
 
     def _answer(self, findings: gw.Findings) -> None:
-        """Weigh the evidence by the reviews, and derive the rows, rule and plan."""
-        problem, term = findings.problem.within_reviews(), findings.term
-        self._answers = gw.read_answers(problem, term)
-        posterior = gw.LabelPosterior(findings.mixture, self._answers)
+        """Update the mixture by the reviews, and derive all that follows from it."""
+        problem, starts = findings.problem.within_reviews(), findings.starts
+        self.prior_, self._mixture = problem.prior, findings.mixture
+        self._answers = gw.read_answers(problem, findings.term)
+        posterior = gw.LabelPosterior(self._mixture, self._answers)
         weights = posterior.weights[:-1]
-        choice = gw.choose_rows(problem, findings.starts, posterior)
-        self.starts_ = gw.report_starts(problem, findings.starts, weights, choice)
-        self.best_start_ = choice.best_start
+
+        # The sampled rows that are chosen, and their plan.
+        choice = gw.choose_rows(problem, starts, posterior)
+        self.starts_ = gw.report_starts(problem, starts, weights, choice)
+        self.best_start_, result = choice.best_start, choice.result
         open_share = min(problem.left_to_find()[1] / problem.size, 1)
         self.agreement_ = 1 - (1 - choice.agreement) * open_share
 
-        term = term and replace(term, weight=weights[-1])
+        # The rule for any row.
+        term = findings.term and replace(findings.term, weight=weights[-1])
         self.anchors_, self._rule, self.calibration_, margins = gw.fit_rule(
             problem, choice.selection, choice.scores, choice.agreement, term
         )
         self.reach_ = self._rule.reach
         self.threshold_ = float(expit(np.interp(0, *self.calibration_)))
 
+        # The labels and the plan of all rows.
         is_positive = problem.sources.data.is_labeled.copy()
         is_found, moved = gw.label_rows(problem, choice.selection, margins)
         is_positive[~is_positive] = is_found
         self.transduction_ = self._to_labels(is_positive)
-        self.plan_ = gw.extend_plan(problem, choice.result, moved)
-        self.cost_ = gw.plan_cost(problem, self.plan_, choice.result)
-        self.scale_, self.n_iter_ = problem.scale(choice.result), choice.result.n_iter
-        if not choice.result.converged:
-            warn_unconverged(choice.result)
+        self.plan_ = gw.extend_plan(problem, result, moved)
+        self.cost_ = gw.plan_cost(problem, self.plan_, result)
+        self.scale_, self.n_iter_ = problem.scale(result), result.n_iter
+        if not result.converged:
+            warn_unconverged(result)
 
     def _read_labels(self, y: ArrayLike | None, n_rows: int) -> PULabels:
         if self.positives is None:
@@ -341,7 +344,7 @@ class PartialGWPU(BasePU):
         """Take other reviews of the rows last fitted, without solving the starts."""
         if (findings := self._findings) is None:
             model = clone(self)
-            findings = model._gather(X, y, **params)
+            findings = gw.gather_findings(model._read(X, y, **params))
         else:
             model, problem = copy(self), findings.problem
             signs = np.where(np.asarray(y) == self.pos_label_, 1, -1)

@@ -9,7 +9,7 @@ import numpy as np
 
 from skpuot._utils import FloatArray, IndexArray
 from skpuot.pu._base import count_positives
-from skpuot.pu._gw._input import Mode, Sources
+from skpuot.pu._gw._input import Mode, TwoSources
 from skpuot.pu._gw._landmarks import DIGITS
 from skpuot.pu._gw._search import MultiStart
 from skpuot.solvers._gromov import GromovResult
@@ -26,14 +26,14 @@ class SearchProblem:
     search does not depend on them. It has P's typical distance as its unit.
     """
 
-    sources: Sources
+    sources: TwoSources
     prior: float
     k: float
     between: Between | None
     reviews: IndexArray
 
     @classmethod
-    def pose(cls, sources: Sources, prior: float, between: Between | None) -> Self:
+    def pose(cls, sources: TwoSources, prior: float, between: Between | None) -> Self:
         """Return the problem at a prior, with the reviews that `fit` was given."""
         data, total = sources.data, float(sources.unlabeled.counts.sum())
         reviews = (data.is_confirmed.astype(np.intp) - data.is_refuted)[

@@ -25,6 +25,7 @@ from skpuot._utils import (
 )
 from skpuot.pu._base import BasePU
 from skpuot.pu._gw._calibration import find_cut, fit_curve
+from skpuot.pu._gw._landmarks import Landmarks
 from skpuot.pu._gw._problem import SearchProblem
 from skpuot.pu._gw._space import MetricSpace
 from skpuot.pu._inference import positive_probability
@@ -125,26 +126,21 @@ def fit_rule(
     term: SharedTerm | None,
 ) -> tuple[Matrix, AnchorRule, FloatArray, FloatArray]:
     """Return anchors, a rule that flags k rows, its curve, and the margins of U."""
-    sources, search, U = problem.sources, problem.search, problem.sources.unlabeled
-    is_selected, sampled = selection > 0, U.rows[U.sample]
+    sources, U, is_selected = problem.sources, problem.sources.unlabeled, selection > 0
     if term:
-        scores = scores - term(term.own, sources.shared[sampled])
-    anchors, average = _choose_anchors(U.space, sampled, U.distances, is_selected)
-    reach = _reach(U.distances[np.ix_(is_selected, is_selected)]) * U.unit
-    values, is_apart = average(scores), False
-    if sources.data.is_labeled.any() and search.direct is not None:
-        P, is_apart = sources.positives, search.proximity(selection) < 0.5
+        scores = scores - term(term.own, sources.shared[U.sample])
+    anchors, to_anchors = _choose_anchors(U, is_selected)
+    values, is_apart = to_anchors(scores), False
+    if sources.data.is_labeled.any():
+        is_apart = problem.search.proximity(selection) < 0.5
         # Among U's rows, a higher score for P would make too many of them positive.
-        top, lowest = 2 * scores.max() - scores.min(), scores[is_selected].min()
-        near = scores[search.direct.argmin(axis=0)].clip(top if is_apart else lowest)
-        is_known = np.ones(len(near), dtype=bool)
-        of_p, mean = _choose_anchors(P.space, P.rows[P.sample], P.distances, is_known)
-        anchors, values = stack_rows([anchors, of_p]), np.append(values, mean(near))
-    rule = AnchorRule(values, reach, term and replace(term, own=average(term.own)))
-    margins = score_rows(
-        U.space, sources.shared, anchors, rule, sources.settings.n_jobs
-    )
-    margins = margins[U.rows]
+        least = scores.max() + np.ptp(scores) if is_apart else scores[is_selected].min()
+        of_p, their_values = _anchors_of_p(problem, scores.clip(min=least))
+        anchors, values = stack_rows([anchors, of_p]), np.append(values, their_values)
+    reach = _reach(U.distances[np.ix_(is_selected, is_selected)]) * U.unit
+    rule = AnchorRule(values, reach, term and replace(term, own=to_anchors(term.own)))
+    n_jobs = sources.settings.n_jobs
+    margins = score_rows(U.space, sources.shared, anchors, rule, n_jobs)[U.rows]
 
     prior, n_left = problem.left_to_find()
     of_open = margins[U.sample][problem.reviews[U.sample] == 0]
@@ -158,26 +154,47 @@ def fit_rule(
     return anchors, replace(rule, margins=values - cut), curve, margins - cut
 
 
+def _anchors_of_p(
+    problem: SearchProblem, scores: FloatArray
+) -> tuple[Matrix, FloatArray]:
+    """Return anchors for a stacked P, with the scores of the nearest rows of U."""
+    P, direct = problem.sources.positives, problem.search.direct
+    assert direct is not None
+    anchors, to_anchors = _choose_anchors(P, np.ones(len(P.sample), dtype=bool))
+    return anchors, to_anchors(scores[direct.argmin(axis=0)])
+
+
 def _choose_anchors(
-    space: MetricSpace, rows: IndexArray, distances: FloatArray, sides: BoolArray
+    group: Landmarks, sides: BoolArray
 ) -> tuple[Matrix, Callable[[FloatArray], FloatArray]]:
-    """Return anchors for some rows, and the function that takes values to them."""
-    if space.metric == "precomputed":  # Positions give nothing away.
+    """Return anchors for a sample, and the function that takes its values to them."""
+    rows = group.rows[group.sample]
+    if group.space.metric == "precomputed":  # Positions give nothing away.
         return rows, lambda values: values
-    is_free, triples = np.ones(len(rows), dtype=bool), []
+    triples = _form_triples(group.distances, sides)
+    is_alike = sides[triples] == sides[triples[:, :1]]
+    anchors = group.space.keep_means(rows[triples])
+    return anchors, lambda values: np.average(values[triples], 1, is_alike)
+
+
+def _form_triples(distances: FloatArray, sides: BoolArray) -> IndexArray:
+    """Cover the rows with triples of neighbours, each on one side of the cut."""
+    is_free, triples = np.ones(len(sides), dtype=bool), []
     # The remote rows choose first, while their few neighbours are free.
     for first in np.argsort(-distances.sum(axis=1).round(6), kind="stable"):
-        if is_free[first]:
-            is_copy = distances[first] == 0
-            is_unfit = (sides != sides[first]) | is_copy * (is_copy.sum() < _COMMON)
-            costs = distances[first] * (2 - is_free)
-            costs += is_unfit * (1 + costs.max()) * (1 + is_copy)
-            triples.append(np.resize([first, *k_nearest(costs[None], 2)[0][0]], 3))
-            is_free[triples[-1]] &= sides[triples[-1]] != sides[first]
-    members = np.array(triples)
-    is_alike = sides[members] == sides[members[:, :1]]
-    anchors = space.keep_means(rows[members])
-    return anchors, lambda values: np.average(values[members], 1, is_alike)
+        if not is_free[first]:
+            continue
+        # A row that is taken counts as twice as far. The other side only fills up a
+        # triple, and copies of the first row come last of all.
+        costs = np.where(is_free, 1, 2) * distances[first]
+        is_other, is_copy = sides != sides[first], distances[first] == 0
+        costs += (1 + costs.max()) * (
+            is_other + 2 * is_copy * (is_copy.sum() < _COMMON)
+        )
+        triple = np.resize([first, *k_nearest(costs[None], 2)[0][0]], 3)
+        is_free[triple] &= is_other[triple]
+        triples.append(triple)
+    return np.array(triples)
 
 
 def _reach(distances: FloatArray) -> float:

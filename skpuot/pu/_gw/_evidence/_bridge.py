@@ -25,7 +25,7 @@ from skpuot.pu._gw._calibration import calibrate_scores, over_chance
 from skpuot.pu._gw._evidence._coupling import Coordinates, align_pairs, couple
 from skpuot.pu._gw._evidence._embedding import KernelEmbedding
 from skpuot.pu._gw._evidence._ranking import Ranked, ask_for_prior, rank
-from skpuot.pu._gw._input import EncodedRows, Sources
+from skpuot.pu._gw._input import EncodedRows, TwoSources
 from skpuot.pu._gw._landmarks import resample
 from skpuot.pu._gw._rule import SharedTerm, log_odds
 from skpuot.pu._gw._space import MetricSpace
@@ -45,7 +45,7 @@ Sides = tuple[Coordinates, Coordinates]
 class Bridge:
     """What the shared columns and the source say of the sampled rows."""
 
-    def __init__(self, sources: Sources) -> None:
+    def __init__(self, sources: TwoSources) -> None:
         assert sources.known is not None
         self._sources, self._known, U = sources, sources.known, sources.unlabeled
         self._rng = np.random.default_rng(sources.seed)

@@ -8,7 +8,7 @@ from skpuot.pu._gw._evidence._bridge import Bridge
 from skpuot.pu._gw._evidence._place import place_component
 from skpuot.pu._gw._evidence._ranking import ask_for_prior, estimate_stacked_prior
 from skpuot.pu._gw._evidence._shape import cluster_components, shape_components
-from skpuot.pu._gw._input import Mode, Sources
+from skpuot.pu._gw._input import Mode, TwoSources
 from skpuot.pu._gw._mixture import LEADING_WEIGHT, Component, Mixture
 from skpuot.pu._gw._problem import SearchProblem
 from skpuot.pu._gw._rule import SharedTerm
@@ -27,19 +27,19 @@ class Findings(NamedTuple):
     term: SharedTerm | None = None
 
 
-def gather_findings(sources: Sources) -> Findings:
+def gather_findings(sources: TwoSources) -> Findings:
     """Settle the prior, and collect the components that the mode has."""
     gather = {Mode.APART: _apart, Mode.STACKED: _stacked, Mode.BRIDGED: _bridged}
     return gather[sources.settings.mode](sources)
 
 
-def _apart(sources: Sources) -> Findings:
+def _apart(sources: TwoSources) -> Findings:
     prior = sources.settings.prior or ask_for_prior("nothing links positives to X")
     problem = SearchProblem.pose(sources, prior, None)
     return _mix(problem, shape_components(problem))
 
 
-def _stacked(sources: Sources) -> Findings:
+def _stacked(sources: TwoSources) -> Findings:
     U, P, settings = sources.unlabeled, sources.positives, sources.settings
 
     def between(rows: IndexArray, columns: IndexArray) -> FloatArray:
@@ -55,7 +55,7 @@ def _stacked(sources: Sources) -> Findings:
     return _mix(problem, shape_components(problem), place)
 
 
-def _bridged(sources: Sources) -> Findings:
+def _bridged(sources: TwoSources) -> Findings:
     bridge = Bridge(sources)
     problem = SearchProblem.pose(sources, bridge.prior, bridge.distances)
     chances, term = bridge.chances(problem.search.graph)

@@ -16,7 +16,7 @@ from skpuot.pu._gw._search import MultiStart, Start
 from skpuot.pu._inference import positive_probability
 from skpuot.solvers._gromov import LinearStep
 
-_MAX_VOTERS, _RIDGE, _SMOOTHING_STEPS = 500, 0.005, 5
+_MAX_POSITIVES, _RIDGE, _SMOOTHING_STEPS = 500, 0.005, 5
 # At this shift, held-out recall and isolation count alike.
 _HALF_TRUST_SHIFT, _ISOLATION_STEPS = 0.06, 20
 
@@ -34,9 +34,7 @@ def place_component(search: MultiStart) -> Component:
     everyone, n_hits, scores = np.arange(n_positives), 0.0, np.zeros(walk.shape[0])
     for held_out in everyone[::2], everyone[1::2]:
         rest = np.setdiff1d(everyone, held_out) if n_positives > 1 else everyone
-        voters = rest[:_MAX_VOTERS]
-        direct = search.direct[:, voters]
-        opinions = _transport(direct, size), _classify(search, direct, voters)
+        opinions = [voter(search, rest[:_MAX_POSITIVES]) for voter in _VOTERS]
         votes = np.mean([top_k(each.round(9), size) for each in opinions], axis=0)
         near = diffuse(walk, votes, _SMOOTHING_STEPS).round(9)
         n_hits += top_k(near, size)[search.direct[:, held_out].argmin(axis=0)].sum()
@@ -51,16 +49,19 @@ def place_component(search: MultiStart) -> Component:
     return Component(search.evaluate(Start("place", rows)), chances, weight)
 
 
-def _transport(direct: FloatArray, size: int) -> FloatArray:
+def _transport(search: MultiStart, known: IndexArray) -> FloatArray:
     """Return the mass that partial Wasserstein transport takes from each row."""
-    n_rows, n_voters = direct.shape
-    a, b = np.full(n_rows, 1 / size), np.full(n_voters, 1 / n_voters)
-    return LinearStep(a, b, min(a.sum(), b.sum()))(direct).sum(axis=1)
+    assert search.direct is not None
+    a = np.full(len(search.unlabeled), 1 / search.size)
+    b = np.full(len(known), 1 / len(known))
+    return LinearStep(a, b, min(a.sum(), b.sum()))(search.direct[:, known]).sum(axis=1)
 
 
-def _classify(search: MultiStart, direct: FloatArray, voters: IndexArray) -> FloatArray:
+def _classify(search: MultiStart, known: IndexArray) -> FloatArray:
     """Score U by a least-squares classifier of P against U, in equal shares."""
-    among_p, sizes = search.positives[np.ix_(voters, voters)], direct.shape
+    assert search.direct is not None
+    direct, among_p = search.direct[:, known], search.positives[np.ix_(known, known)]
+    sizes = direct.shape
     squares = np.block([[search.unlabeled, direct], [direct.T, among_p]]) ** 2
     width = np.quantile(direct, search.size / len(direct) / 2) ** 2 + 1e-9
     kernel = np.exp(-squares / width) + 1
@@ -69,3 +70,6 @@ def _classify(search: MultiStart, direct: FloatArray, voters: IndexArray) -> Flo
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         model.fit(kernel, np.repeat([-1, 1], sizes), 1 / np.repeat(sizes, sizes))
     return model.predict(kernel[: len(direct)])
+
+
+_VOTERS = _transport, _classify

@@ -5,7 +5,7 @@ from typing import NamedTuple, NoReturn
 import numpy as np
 
 from skpuot._utils import FloatArray, Matrix, stack_rows
-from skpuot.pu._gw._input import GWSettings, Sources
+from skpuot.pu._gw._input import GWSettings, TwoSources
 from skpuot.pu._partial_w import PartialWPU
 
 # The ends of an estimate's 90% interval differ by at most this factor.
@@ -49,7 +49,7 @@ def rank(
     return Ranked(model, chances, float(np.average(chances, weights=flagged)))
 
 
-def estimate_stacked_prior(sources: Sources) -> float:
+def estimate_stacked_prior(sources: TwoSources) -> float:
     """Return the prior that holds if P is a random sample of the pool's positives."""
     U, P, settings = sources.unlabeled, sources.positives, sources.settings
     if settings.metric in ("precomputed", "nan_euclidean"):

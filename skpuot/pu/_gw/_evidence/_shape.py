@@ -9,7 +9,7 @@ from sklearn.utils import check_array
 
 from skpuot._graph import diffuse
 from skpuot._utils import FloatArray, Matrix
-from skpuot.pu._gw._input import Sources
+from skpuot.pu._gw._input import TwoSources
 from skpuot.pu._gw._mixture import Component
 from skpuot.pu._gw._problem import SearchProblem
 from skpuot.pu._gw._search import START_KINDS, MultiStart, Start
@@ -77,7 +77,7 @@ def _overlaps(outcomes: list[Start]) -> FloatArray:
     return (selections @ selections.T / size - chance) / (1 - chance)
 
 
-def _on_samples(init: Any, sources: Sources) -> Matrix:
+def _on_samples(init: Any, sources: TwoSources) -> Matrix:
     """Return the part of a user's plan that joins the samples."""
     U, P = sources.unlabeled, sources.positives
     plan = check_array(init, accept_sparse="csr", dtype=np.float64, input_name="init")

@@ -43,7 +43,7 @@ _DEFICIT, _P_VALUE = 20, 1e-4
 
 
 @dataclass(frozen=True)
-class Sources:
+class TwoSources:
     """The checked input of one fit.
 
     `data` holds the own columns of X and `shared` the others, as `columns` made them.
@@ -64,7 +64,7 @@ class Sources:
 
 def read_sources(
     model: BaseEstimator, settings: GWSettings, X: Any, pairs: Any, **labels: Any
-) -> Sources:
+) -> TwoSources:
     """Check the input. As in scikit-learn, `model` is told of X's columns."""
     X, holds_p = gather(X, "PartialGWPU"), settings.positives is None
     check_row_order(X, pairs=pairs, **labels)
@@ -84,7 +84,7 @@ def read_sources(
     seed = 0 if settings.random_state is None else settings.random_state
     of_u, of_p = map(int, check_random_state(seed).randint(2**31 - 1, size=2))
     U, P = _draw_samples(settings, data, known, of_u, of_p)
-    return Sources(
+    return TwoSources(
         settings, data, columns, U, P, pool.shared, known, source, pairs, of_u
     )
 

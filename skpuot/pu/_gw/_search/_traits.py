@@ -18,6 +18,9 @@ _MAX_ROWS = 128
 _N_DRAWS_OF_P, _MAX_DRAWS_OF_U = 10, 3
 # Keeps the logarithms finite when P's samples do not vary.
 _MIN_NOISE = 1e-4
+# The traits that are compared, and whether each keeps its unit of length.
+_TERMS = [(trait, False) for trait in ("modes", "distances", "eccentricity", "spacing")]
+_TERMS += [("axes", True), ("axes", True), ("distances", True)]
 Shape = dict[str, FloatArray]
 
 
@@ -96,14 +99,11 @@ class ShapeReference:
         sizes = shape["size"][0] + 1e-9, self._mean["size"][0] + 1e-9
         ratio = 1.0 if self._rescale else sizes[0] / sizes[1]
 
-        def deviation(trait: str, ratio: float = 1.0) -> float:
-            error = _rms(shape[trait] * ratio - self._mean[trait])
+        def deviation(trait: str, has_unit: bool) -> float:
+            error = _rms(shape[trait] * (ratio if has_unit else 1) - self._mean[trait])
             return float(np.log(error + self._noise[trait]))
 
-        free = ("modes", "distances", "eccentricity", "spacing")
-        terms = [deviation(trait) for trait in free]
-        terms += [deviation("axes", ratio)] * 2 + [deviation("distances", ratio)]
-        return float(np.mean(terms))
+        return float(np.mean([deviation(*term) for term in _TERMS]))
 
 
 def _average(shapes: list[Shape]) -> Shape:
