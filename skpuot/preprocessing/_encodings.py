@@ -134,8 +134,10 @@ def encode_columns(
             run = slice(sources[block][0], sources[block][-1] + 1)
             if are_numbers:
                 values = table.iloc[:, run].to_numpy(float, na_value=np.nan)
-                is_usual = abs(values) <= [fitted["limit"] for fitted in encodings[run]]
-                if len(table) < _MIN_DISTINCT or is_usual.mean(axis=0).min() > 2 / 3:
+                limits = [fitted["limit"] for fitted in encodings[run]]
+                is_usual = abs(values) <= limits
+                is_safe = len(table) < _MIN_DISTINCT or is_usual.all()
+                if is_safe or is_usual.mean(axis=0).min() > 2 / 3:
                     yield encode_numbers(encodings[run], values, rules.tail)
                     continue
             yield from (encode(k) for k in sources[block] if encodings[k].features)

@@ -35,6 +35,9 @@ def fit_levels(fitted: Bunch, column: Column) -> Matrix:
     kind, most = ("word", _MAX_TAGS) if fitted.kind == "tags" else ("level", MAX_LEVELS)
     keys = sorted(sorted(keys, key=lambda key: -counts[key])[:most])
     fitted.levels = {key: place for place, key in enumerate(keys)}
+    # Where levels come one after another, as months or files do, more will follow.
+    are_in_turn = np.count_nonzero(np.diff(column.codes)) <= 3 * len(counts)
+    fitted.n_to_come = len(keys) // 2 if are_in_turn else 0
     fitted.features = [(kind if key else "missing", names[key]) for key in keys]
     return encode_levels(fitted, column)
 
@@ -48,6 +51,7 @@ def encode_levels(fitted: Bunch, column: Column) -> Matrix:
     starts = np.cumsum([0, *map(len, seen)], dtype=np.int32)
     is_unread = [any(keys) and not cell for keys, cell in zip(cells, seen, strict=True)]
     column.is_unread = np.array(is_unread)[column.codes]
+    column.is_unread &= sum(is_unread) > fitted.n_to_come
     shape = len(cells), len(fitted.features)
     return sparse.csr_array((np.ones(len(places)), places, starts), shape)[column.codes]
 

@@ -126,7 +126,9 @@ def find_blank_rows(table: pd.DataFrame, rules: Rules, sources: Any) -> BoolArra
     """Say which rows have no value in any of some columns."""
     is_blank, dtypes = np.ones(len(table), bool), table.dtypes.tolist()
     for source in sorted(sources, key=lambda source: dtypes[source].kind == "O"):
-        is_blank[is_blank] = Column(table.iloc[:, source][is_blank], rules).is_gap
+        cells = table.iloc[:, source]
+        cells = cells if is_blank.all() else cells[is_blank]
+        is_blank[is_blank] = Column(cells, rules).is_gap
         if not is_blank.any():
             break
     return is_blank

@@ -134,6 +134,14 @@ def test_new_values_of_a_column_with_many_small_levels_are_no_error(table):
     assert not rows.filter(like="x =").any(axis=None)
 
 
+def test_a_table_that_is_sorted_by_a_category_may_go_on(table):
+    regions = np.repeat(list("abcde"), N // 5)
+    encoder = TableEncoder().fit(table(regions[:600]))
+    assert len(compute(encoder.transform(table(regions[600:])))) == 200
+    with refuses("'a2', 'b2'"):
+        encoder.transform(pd.DataFrame({"x": np.char.add(regions, "2"), "noise": 0}))
+
+
 def test_records_without_a_key_are_refused_unless_few_or_no_surprise():
     records = [{"noise": value} for value in NOISE]
     encoder = TableEncoder().fit(pd.DataFrame({"x": VALUES, "noise": NOISE}))

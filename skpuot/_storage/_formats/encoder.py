@@ -106,7 +106,7 @@ def _add_rules(state: Fields) -> Fields:
             fitted.levels = _level_keys(fitted.features, of_format_2="_rules" in state)
         fitted.pop("is_closed", None)
         fitted.update(gap_word="", limit=np.inf, gap_share=1.0, unread_share=1.0)
-        fitted.span = -np.inf, np.inf
+        fitted.update(span=(-np.inf, np.inf), n_to_come=0)
     if "encodings_" not in state:
         return state
     columns = zip(state["column_kinds_"], state["encodings_"], strict=True)
