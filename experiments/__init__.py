@@ -25,6 +25,7 @@ EXPERIMENTS = {
     "searches": "field.searches.experiment",
     "workflow": "field.workflow.experiment",
     "batches": "batches.experiment",
+    "messy_tables": "field.messy_tables",
     "screening": "screening.experiment",
     "ablation": "ablation",
     "domains": "domains.experiment",
