@@ -67,9 +67,11 @@ def fit_fillers(X: Matrix, columns: IndexArray) -> list[GapFiller]:
         np.fill_diagonal(correlations, 1 + _RIDGE + len(block) / len(scores))
         # The side to which a gap steps must not depend on the order of the columns.
         order = np.argsort(mean.round(5), kind="stable")
-        laws = np.array([low, high, low + unit * mean, unit * deviation])[:, order]
+        center, unit = (low + unit * mean)[order], (unit * deviation)[order]
         precision = np.linalg.inv(correlations[np.ix_(order, order)])
-        fillers.append(GapFiller(block[order], *laws, precision))
+        fillers.append(
+            GapFiller(block[order], low[order], high[order], center, unit, precision)
+        )
     return fillers
 
 
