@@ -2,6 +2,7 @@
 
 from skpuot.pu._base import BasePU, TrainingScores
 from skpuot.pu._fair_scores import FairScores, fair_scores
+from skpuot.pu._multi_partial_w import MultiPartialWPU
 from skpuot.pu._partial_gw import PartialGWPU
 from skpuot.pu._partial_w import PartialWPU
 from skpuot.pu._path import PriorPath, prior_path

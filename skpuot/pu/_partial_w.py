@@ -19,7 +19,6 @@ from skpuot._utils import (
     Matrix,
     PUData,
     Seed,
-    as_counts,
     check_choice,
     check_flag,
     check_real,
@@ -51,9 +50,6 @@ from skpuot.pu._w import (
     metric_beats_guide,
 )
 from skpuot.ranking import Effort, Stack, learn_stack, refuse_leaks
-
-# Two for each fold. With fewer, plain distances are right more often.
-_MIN_GUIDED_ROWS = 10
 
 
 class PartialWPU(BasePU):
@@ -321,14 +317,11 @@ class PartialWPU(BasePU):
     def _learn_guide(self, problem: Problem) -> Guide | None:
         """Return the guide, or None where distances alone should decide."""
         data, is_auto = problem.data, isinstance(self.guide, str)
-        is_tiny = as_counts(data.weights).sum() < _MIN_GUIDED_ROWS
-        can_learn = not is_tiny and self.metric != "precomputed"
-        if self.guide is None or (is_auto and not can_learn):
+        if self.guide is None or (is_auto and not problem.can_learn):
             return None
         given = data, self.guide, Effort.of(self)
         guide = call_cached(self.memory, learn_guide, *given, runs=self.guide)
-        has_own_metric = is_auto and self.metric != "euclidean"
-        return None if has_own_metric and metric_beats_guide(problem, guide) else guide
+        return None if is_auto and metric_beats_guide(problem, guide.ranking) else guide
 
     def _learn_stack(self, data: PUData, guide: Guide | None) -> Stack:
         if guide is not None and isinstance(guide.ranking, Stack):

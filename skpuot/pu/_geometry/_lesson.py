@@ -96,16 +96,16 @@ def _take_turns(
     first = np.column_stack([x.mix(weight)[1] for x in diffusions])
     masses = priors.clip(min=pool.shares.min())
     masses *= min(1, 0.999 * pool.shares.sum() / masses.sum())
-    plan, margins = _transport(first, pool.shares, masses)
+    plan, margins = share_out(first, pool.shares, masses)
     for _ in range(_N_TURNS):
         heat = contest(pool.graph.spread(plan / pool.shares[:, None], _DECAY, _N_STEPS))
         scores = np.column_stack([pool.log_odds(x.round(12)) for x in heat.T])
         scores = (1 - _TURN_SHARE) * first + _TURN_SHARE * scores
-        plan, margins = _transport(scores, pool.shares, masses)
+        plan, margins = share_out(scores, pool.shares, masses)
     return margins
 
 
-def _transport(
+def share_out(
     scores: FloatArray, shares: FloatArray, masses: FloatArray
 ) -> tuple[FloatArray, FloatArray]:
     """Give each kind its mass at the highest total score; return plan and margins."""

@@ -23,7 +23,7 @@ from skpuot.ranking import (
 )
 
 # Distances add less to the stack than to a single classifier, so it counts for more.
-_STACK_WEIGHT = 3.0
+STACK_WEIGHT = 3.0
 
 
 class Rewards(NamedTuple):
@@ -51,7 +51,7 @@ class Guide:
         if isinstance(first, Stack) and self.geometry is not None:
             second = refine_stack(first, prior, noise_rate)
             first, second = add_lesson(self.geometry, first, second, prior)
-            deviation *= _STACK_WEIGHT
+            deviation *= STACK_WEIGHT
         else:
             second = refine_classifier(
                 first, self.model, prior, noise_rate, self.effort

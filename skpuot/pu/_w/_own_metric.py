@@ -8,15 +8,17 @@ import numpy as np
 
 from skpuot._utils import share_below
 from skpuot.pu._ground_cost import all_costs
-from skpuot.pu._w._guide import Guide
 from skpuot.pu._w._problem import Problem
+from skpuot.ranking import Ranking
 
 _N_POSITIVES, _N_UNLABELED, _N_NEAREST = 64, 256, 3
 
 
-def metric_beats_guide(problem: Problem, guide: Guide) -> bool:
+def metric_beats_guide(problem: Problem, ranking: Ranking) -> bool:
     """Say whether nearness ranks the held-out positives clearly higher."""
-    training = guide.ranking.training
+    if problem.params.metric == "euclidean":
+        return False
+    training = ranking.training
     sample, groups = training.sample, training.folds.groups
     of_p = np.flatnonzero(sample.in_p)
     of_p = of_p[np.unique(groups[of_p], return_index=True)[1]][:_N_POSITIVES]
@@ -29,7 +31,7 @@ def metric_beats_guide(problem: Problem, guide: Guide) -> bool:
     nearest = np.sort(costs, axis=1)[:, : min(_N_NEAREST, len(of_p) - 1)]
     by_metric, by_guide = (
         share_below(scores[: len(of_p)], scores[len(of_p) :], sample.pool[of_u])
-        for scores in (-nearest.mean(axis=1), guide.ranking.own_fold[rows])
+        for scores in (-nearest.mean(axis=1), ranking.own_fold[rows])
     )
     lead = by_metric - by_guide
     return bool(lead.mean() > 2 * lead.std(ddof=1) / np.sqrt(len(lead)) + 0.01)

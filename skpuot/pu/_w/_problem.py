@@ -22,6 +22,8 @@ from skpuot.ranking import TrainingSet
 from skpuot.solvers._sparse import Cost
 
 _DEVIATION_SAMPLE = 64
+# Two for each fold. With fewer, plain distances are right more often.
+_MIN_GUIDED_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,12 @@ class Problem:
             X, self.positives, self.positive_rows, metric, self.metric_params
         )
         self._selector: Any = None
+
+    @property
+    def can_learn(self) -> bool:
+        """Whether the rows have columns to learn from, and are enough to hold out."""
+        is_tiny = as_counts(self.data.weights).sum() < _MIN_GUIDED_ROWS
+        return not is_tiny and self.params.metric != "precomputed"
 
     def solve(self, prior: float, guide: Guide | None, *, whole_rows: bool) -> Solution:
         """Move the share `prior` of U."""
@@ -95,16 +103,20 @@ class Problem:
         X = self.data.X
         return ground_cost(X, X[rows], rows, self.params.metric, self.metric_params)
 
-    def _rewards(self, prior: float, guide: Guide | None) -> Rewards:
-        X, params = self.data.X, self.params
-        if guide is None:
-            return Rewards(None, np.zeros(X.shape[0]))
-        sample = guide.ranking.training.sample
+    def reward_deviation(self, training: TrainingSet) -> float:
+        """Return the deviation that rewards should have, in the unit of the costs."""
+        sample = training.sample
         of_p, of_u = (
             sample.rows[side > 0][:_DEVIATION_SAMPLE]
             for side in (sample.in_p, sample.negative)
         )
-        deviation = params.guide_weight * cost_deviation(self.cost_to(of_p), of_u)
+        return self.params.guide_weight * cost_deviation(self.cost_to(of_p), of_u)
+
+    def _rewards(self, prior: float, guide: Guide | None) -> Rewards:
+        X, params = self.data.X, self.params
+        if guide is None:
+            return Rewards(None, np.zeros(X.shape[0]))
+        deviation = self.reward_deviation(guide.ranking.training)
         # The share of P that the slack lets transport leave unmatched.
         noise_rate = params.alpha / (prior + params.alpha)
         return guide.rewards(X, prior, noise_rate, deviation)

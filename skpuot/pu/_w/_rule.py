@@ -40,6 +40,12 @@ class Rule:
         rewards = np.zeros(len(rows))
         if self.reward is not None:
             rewards = self.reward.score(X, rows, n_jobs)
+        return self.with_rewards(X, rows, rewards, n_jobs)
+
+    def with_rewards(
+        self, X: Matrix, rows: IndexArray, rewards: FloatArray, n_jobs: int | None
+    ) -> FloatArray:
+        """Return the margins of some rows whose rewards are at hand."""
         return self._margins(X, n_jobs)(rows, rewards, self.tie_threshold) - self.cut
 
     def partners(self, X: Matrix, n_jobs: int | None) -> IndexArray:
