@@ -14,12 +14,12 @@ from skpuot._utils import (
     FloatArray,
     IndexArray,
     Seed,
-    blank_rows,
     check_row_order,
     check_rows,
     check_sample_weight,
     read_data,
 )
+from skpuot._utils._row_notes import blank_rows
 from skpuot.pu._base import markedness
 from skpuot.pu._ground_cost import refuse_empty
 from skpuot.pu._kinds import (

@@ -35,18 +35,17 @@ class Geometry:
 
 def learn_geometry(stacks: list[Stack]) -> Geometry:
     """Link the pool once for all kinds, whose `stacks` share one sample."""
-    training = stacks[0].training
-    in_pool = training.sample.pool
+    in_pool = stacks[0].training.sample.pool
     plain = Geometry([Count(*prior_posterior(stack_evidence(x))) for x in stacks])
     rows = np.flatnonzero(in_pool)
-    geometry = _on_graph(plain, stacks, link_pool(training, rows[:MAX_NODES], 1.0))
+    geometry = _on_graph(plain, stacks, link_pool(stacks, rows[:MAX_NODES], 1.0))
     largest = max(count.median for count in geometry.counts)
     if len(rows) < 2 * MAX_NODES or largest * MAX_NODES > _FEW_NODES:
         return geometry
     best = np.max([stack.held_out[rows].round(6) for stack in stacks], axis=0)
     top = np.sort(rows[np.argsort(-best, kind="stable")[:MAX_NODES]])
     share = in_pool[top].sum() / in_pool.sum()
-    closer = _on_graph(plain, stacks, link_pool(training, top, share))
+    closer = _on_graph(plain, stacks, link_pool(stacks, top, share))
     return max(geometry, closer, key=lambda x: sum(y.is_cluster for y in x.counts))
 
 

@@ -13,7 +13,7 @@ from sklearn.utils.extmath import row_norms
 
 from skpuot._graph import Graph, k_nearest, link, shared_neighbor_graph
 from skpuot._utils import FloatArray, IndexArray, Matrix, row_blocks, share_below
-from skpuot.ranking import TrainingSet
+from skpuot.ranking import Stack, TrainingSet
 
 MAX_NODES = 2_000
 _MAX_KNOWN = 1_000
@@ -50,14 +50,15 @@ class PoolGraph:
 
 
 def link_pool(
-    training: TrainingSet, nodes: IndexArray, share: float
+    stacks: list[Stack], nodes: IndexArray, share: float
 ) -> PoolGraph | None:
     """Link `nodes`, which stand for a `share` of U, unless they can form no graph."""
+    training = stacks[0].training
     sample, groups = training.sample, training.folds.groups
     has_repeats = len(np.unique(sample.rows)) < len(sample.rows)
     if has_repeats or len(nodes) - np.bincount(groups[nodes]).max() < 3 * _N_LINKS:
         return None
-    sides = sample.positive, sample.refuted
+    sides = [x.training.sample.positive for x in stacks] + [sample.refuted]
     known = np.unique(np.concatenate([np.flatnonzero(x)[:_MAX_KNOWN] for x in sides]))
     rows = np.append(nodes, known)
     points = _principal_points(_view(training, rows), len(nodes))

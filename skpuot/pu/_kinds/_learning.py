@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from skpuot._utils import FloatArray, IndexArray, Matrix, PUData
+from skpuot._utils import FloatArray, IndexArray, Matrix, PUData, group_equal_rows
 from skpuot.pu._geometry import learn_geometry, teach_kernel
 from skpuot.pu._kinds._scores import KindScores, fit_votes
 from skpuot.pu._w import STACK_WEIGHT, Guide
@@ -26,6 +26,7 @@ from skpuot.ranking import (
 
 # The parts of a kind's score: the common stack, its own kernel, and its log-votes.
 _COMMON, _KERNEL, _VOTES = 0.4, 0.6, 1.6
+_MAX_EXAMPLES = 2_000
 
 
 class KindGuide:
@@ -35,8 +36,9 @@ class KindGuide:
     """
 
     def __init__(self, data: PUData, kinds: IndexArray, effort: Effort) -> None:
-        self.common, self._effort = learn_stack(data, effort), effort
-        self._n_kinds = kinds.max() + 1
+        self._n_kinds, self._effort = kinds.max() + 1, effort
+        data = data if self._n_kinds == 1 else _with_few_of_each(data, kinds)
+        self.common = learn_stack(data, effort)
         self._kinds = _kinds_of_sample(self.common.training, data, kinds)
         self.stacks = [self.common]
         if self._n_kinds > 1:
@@ -108,6 +110,16 @@ class KindGuide:
                 )
             )
         return stacks
+
+
+def _with_few_of_each(data: PUData, kinds: IndexArray) -> PUData:
+    """Thin the kinds with most examples, or the stack's sample could lose the least."""
+    weights, limit = data.weights.copy(), max(_MAX_EXAMPLES // (kinds.max() + 1), 1)
+    for kind in np.flatnonzero(np.bincount(kinds[kinds >= 0]) > limit):
+        rows = np.flatnonzero((kinds == kind) & (weights > 0))
+        first, distinct = group_equal_rows(data.X[rows])
+        weights[rows[distinct % -(-len(first) // limit) > 0]] = 0
+    return replace(data, weights=weights)
 
 
 def _kinds_of_sample(
