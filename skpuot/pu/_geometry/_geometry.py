@@ -20,7 +20,7 @@ _TOP = 0.02
 # no cut explains the count, and where one does.
 _LOG_ODDS = -1.5, 2.5
 # Between these expected weights, the graph's share rises from nothing to the most.
-_TRUSTED, _MAX_WEIGHT = (0.4, 0.8), 0.9
+_TRUSTED, _MAX_WEIGHT = (0.4, 0.8), 0.95
 
 
 @dataclass(frozen=True)
