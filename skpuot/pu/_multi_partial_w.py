@@ -34,7 +34,7 @@ from skpuot.pu._kinds import (
 from skpuot.pu._partial_w import PartialWPU
 from skpuot.pu._prior import summarise
 from skpuot.pu._w import Problem, metric_beats_guide
-from skpuot.ranking import Effort
+from skpuot.ranking import Effort, refuse_leaks
 
 
 class MultiPartialWPU(ClassifierMixin, Stored, BaseEstimator):
@@ -190,8 +190,8 @@ class MultiPartialWPU(ClassifierMixin, Stored, BaseEstimator):
         ndarray of shape (n_samples,)
             Labels from `classes_`; `unlabeled` stands for none of the kinds.
         """
-        kinds = self._predict_kinds(X)
-        return self._to_labels(kinds)
+        check_is_fitted(self)
+        return self._to_labels(self._predict_kinds(X))
 
     def predict_proba(self, X: ArrayLike) -> FloatArray:
         """Return each row's chance of being of each kind, and of none.
@@ -254,7 +254,10 @@ class MultiPartialWPU(ClassifierMixin, Stored, BaseEstimator):
             )
         shared = "metric", "n_jobs", "random_state", "verbose"
         single = PartialWPU(**{name: getattr(self, name) for name in shared})
-        return Problem(data, single.get_params(deep=False))
+        problem = Problem(data, single.get_params(deep=False))
+        if self.metric != "precomputed":
+            refuse_leaks(data)
+        return problem
 
     def _settle_priors(
         self, given: FloatArray | None, guide: KindGuide | None, names: list[Any]

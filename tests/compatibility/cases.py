@@ -42,6 +42,8 @@ def cases():
     )
     yield "PartialWPU-guided", skpuot.PartialWPU(guide="auto", **seed), X, y
     yield "StackedRanker", skpuot.StackedRanker([("own", LogisticRegression())]), X, y
+    kinds = np.where(y == 1, np.arange(len(y)) % 2, -1)
+    yield "MultiPartialWPU", skpuot.MultiPartialWPU(), X, kinds
     yield "PartialGWPU", skpuot.PartialGWPU(0.3, n_init=3, **seed), X, y
     P, U, _ = make_pu_two_spaces(12, 40, **seed)
     across = skpuot.PartialGWPU(0.3, positives=P, n_init=3, **seed)

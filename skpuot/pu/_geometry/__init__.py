@@ -2,4 +2,4 @@
 
 from skpuot.pu._geometry._clusters import Count
 from skpuot.pu._geometry._geometry import Geometry, learn_geometry
-from skpuot.pu._geometry._lesson import add_lesson, share_out, teach_kernel
+from skpuot.pu._geometry._lesson import learn_again, share_out, teach_kernel

@@ -15,7 +15,7 @@ from skpuot._utils import FloatArray, match_ranks
 from skpuot.pu._geometry._diffusion import Diffusion, contest
 from skpuot.pu._geometry._geometry import Geometry
 from skpuot.pu._geometry._pool import PoolGraph
-from skpuot.ranking import Ranking, Stack, Term, inverse_deviation
+from skpuot.ranking import Ranking, Stack, Term, inverse_deviation, refine_stack
 from skpuot.solvers._sparse import MatrixCost, SparsePartialSolver
 
 _N_TURNS, _DECAY, _N_STEPS = 2, 0.9, 10
@@ -27,6 +27,8 @@ _SHARPNESS = 2.0
 _SLOPE = 0.02
 # The labels of many nodes need less smoothing than a few examples do.
 _NODE_WEIGHT = 10.0
+# From this weight of the graph, the stack's own guesses are not worth their time.
+_SOLE_TEACHER = 0.85
 
 # A second round, and its share in the final score.
 Round = tuple[Ranking, float]
@@ -39,10 +41,13 @@ class Lesson(NamedTuple):
     ranking: Ranking
 
 
-def add_lesson(
-    geometry: Geometry, stack: Stack, second: Round | None, prior: float
+def learn_again(
+    geometry: Geometry, stack: Stack, prior: float, noise_rate: float
 ) -> tuple[Stack, Round | None]:
     """Return one kind's stack and second round, with the graph's lesson in them."""
+    second = None
+    if geometry.weight < _SOLE_TEACHER:
+        second = refine_stack(stack, prior, noise_rate)
     if not (lessons := teach_kernel(geometry, [stack], np.array([prior]))):
         return stack, second
     [(stack, taught)], weight = lessons, geometry.weight
@@ -109,6 +114,12 @@ def share_out(
     scores: FloatArray, shares: FloatArray, masses: FloatArray
 ) -> tuple[FloatArray, FloatArray]:
     """Give each kind its mass at the highest total score; return plan and margins."""
+    if len(masses) == 1:
+        # Without rivals the best rows move, which spares the solver many pivots.
+        order = np.argsort(-scores[:, 0], kind="stable")
+        room, plan = masses - shares[order].cumsum(), np.zeros_like(scores)
+        plan[order, 0] = (room + shares[order]).clip(0, shares[order])
+        return plan, scores - scores[order[np.argmax(room <= 1e-12)]]
     costs = scores.max() - scores
     solution = SparsePartialSolver(MatrixCost(costs), shares).solve(
         masses, masses.sum()

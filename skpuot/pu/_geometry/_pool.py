@@ -49,9 +49,7 @@ class PoolGraph:
         return logit((n * below + 0.5) / (n + 1))
 
 
-def link_pool(
-    stacks: list[Stack], nodes: IndexArray, share: float
-) -> PoolGraph | None:
+def link_pool(stacks: list[Stack], nodes: IndexArray, share: float) -> PoolGraph | None:
     """Link `nodes`, which stand for a `share` of U, unless they can form no graph."""
     training = stacks[0].training
     sample, groups = training.sample, training.folds.groups

@@ -117,6 +117,10 @@ def _read(y: ArrayLike | None, unlabeled: object) -> tuple[NDArray[Any], NDArray
     labels = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
     if labels.ndim != 1:
         labels = column_or_1d(labels, warn=True)
+    if labels.dtype.kind == "c":
+        raise ValueError(
+            "Complex data not supported: y must hold whole numbers or text."
+        )
     codes, seen = pd.factorize(labels)
     marks = ["", *([] if pd.isna(unlabeled) else [unlabeled, str(unlabeled)])]
     is_mark = [label in marks for label in seen.tolist()]

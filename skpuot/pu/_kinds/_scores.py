@@ -51,7 +51,8 @@ def fit_votes(training: TrainingSet, weights: FloatArray, seed: int) -> KindVote
         forest = ExtraTreesClassifier(
             _N_TREES, random_state=np.random.default_rng([seed, fold]).integers(2**31)
         )
-        forests.append(forest.fit(points[is_kept], kinds[is_kept]))
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            forests.append(forest.fit(points[is_kept], kinds[is_kept]))
     return KindVotes(forests, _VOTE_FLOOR)
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sklearn.base import BaseEstimator, clone
 
 from skpuot._utils import FloatArray, Matrix, PUData
-from skpuot.pu._geometry import Geometry, add_lesson, learn_geometry
+from skpuot.pu._geometry import Geometry, learn_again, learn_geometry
 from skpuot.ranking import (
     Blend,
     Effort,
@@ -19,7 +19,6 @@ from skpuot.ranking import (
     fit_ranker,
     join_rounds,
     refine_classifier,
-    refine_stack,
 )
 
 # Distances add less to the stack than to a single classifier, so it counts for more.
@@ -49,8 +48,7 @@ class Guide:
         """Run the second round, and scale the scores to a multiple of `deviation`."""
         first = self.ranking
         if isinstance(first, Stack) and self.geometry is not None:
-            second = refine_stack(first, prior, noise_rate)
-            first, second = add_lesson(self.geometry, first, second, prior)
+            first, second = learn_again(self.geometry, first, prior, noise_rate)
             deviation *= STACK_WEIGHT
         else:
             second = refine_classifier(
