@@ -7,7 +7,7 @@ from scipy.special import expit, softmax
 
 from skpuot.pu._geometry._clusters import Count, weigh_cuts
 from skpuot.pu._geometry._diffusion import Diffusion, diffuse_kinds
-from skpuot.pu._geometry._pool import MAX_NODES, PoolGraph, link_pool
+from skpuot.pu._geometry._pool import PoolGraph, count_nodes, link_pool
 from skpuot.pu._inference import prior_posterior, stack_evidence
 from skpuot.ranking import Stack
 
@@ -37,13 +37,13 @@ def learn_geometry(stacks: list[Stack]) -> Geometry:
     """Link the pool once for all kinds, whose `stacks` share one sample."""
     in_pool = stacks[0].training.sample.pool
     plain = Geometry([Count(*prior_posterior(stack_evidence(x))) for x in stacks])
-    rows = np.flatnonzero(in_pool)
-    geometry = _on_graph(plain, stacks, link_pool(stacks, rows[:MAX_NODES], 1.0))
+    rows, n_nodes = np.flatnonzero(in_pool), count_nodes(stacks[0].training)
+    geometry = _on_graph(plain, stacks, link_pool(stacks, rows[:n_nodes], 1.0))
     largest = max(count.median for count in geometry.counts)
-    if len(rows) < 2 * MAX_NODES or largest * MAX_NODES > _FEW_NODES:
+    if len(rows) < 2 * n_nodes or largest * n_nodes > _FEW_NODES:
         return geometry
     best = np.max([stack.held_out[rows].round(6) for stack in stacks], axis=0)
-    top = np.sort(rows[np.argsort(-best, kind="stable")[:MAX_NODES]])
+    top = np.sort(rows[np.argsort(-best, kind="stable")[:n_nodes]])
     share = in_pool[top].sum() / in_pool.sum()
     closer = _on_graph(plain, stacks, link_pool(stacks, top, share))
     return max(geometry, closer, key=lambda x: sum(y.is_cluster for y in x.counts))

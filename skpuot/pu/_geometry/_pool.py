@@ -12,10 +12,18 @@ from scipy.special import logit
 from sklearn.utils.extmath import row_norms
 
 from skpuot._graph import Graph, k_nearest, link, shared_neighbor_graph
-from skpuot._utils import FloatArray, IndexArray, Matrix, row_blocks, share_below
+from skpuot._utils import (
+    FloatArray,
+    IndexArray,
+    Matrix,
+    row_blocks,
+    row_bytes,
+    share_below,
+)
 from skpuot.ranking import Stack, TrainingSet
 
-MAX_NODES = 2_000
+# The stack takes longer on wide rows, which pays for so many nodes at so many columns.
+_N_NODES, _N_COLUMNS = (2_000, 4_000), (100, 700)
 _MAX_KNOWN = 1_000
 _N_LINKS, _N_AXES = 10, 48
 # A column is in another unit if it holds this share of the variance, and this many
@@ -47,6 +55,11 @@ class PoolGraph:
         reference = scores if of_nodes is None else of_nodes
         below, n = share_below(scores, reference, self.shares), len(self.nodes)
         return logit((n * below + 0.5) / (n + 1))
+
+
+def count_nodes(training: TrainingSet) -> int:
+    """Return how many rows of U a graph may have."""
+    return int(np.interp(row_bytes(training.sample.X) / 8, _N_COLUMNS, _N_NODES))
 
 
 def link_pool(stacks: list[Stack], nodes: IndexArray, share: float) -> PoolGraph | None:

@@ -27,7 +27,7 @@ class Kinds(NamedTuple):
         return np.delete(self.classes, self.none).tolist()
 
 
-def read_kinds(y: ArrayLike | None, unlabeled: object) -> Kinds:
+def read_kinds(y: ArrayLike | None, unlabeled: Any) -> Kinds:
     """Read training labels, which must mark a row of U and a row of some kind."""
     labels, is_unlabeled = _read(y, unlabeled)
     seen = pd.unique(labels[~is_unlabeled])

@@ -4,6 +4,7 @@ One stack sets all of P against U. Its kernel then sets each kind against all ot
 rows, and some trees tell the kinds apart. All kinds share one graph.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -54,7 +55,8 @@ class KindGuide:
             first = self.common.score_training_rows(X, self._effort)
             parts = StackedRanker(), self.common, first, self._effort, self.geometry
             blend, of_rows = Guide(*parts).rewards(X, priors[0], 0.0, deviation)
-            return KindScores(blend, np.ones(1)), of_rows[:, None]
+            assert blend is not None
+            return KindScores(blend, 1.0), of_rows[:, None]
 
         deviation, weight = STACK_WEIGHT * deviation, self.geometry.weight
         lessons = teach_kernel(self.geometry, self.stacks, priors)
@@ -71,9 +73,8 @@ class KindGuide:
                 scores += of_lesson * taught.held_out
             own.append(blend)
             columns.append(stack.training.sample.spread(stack.rank_known_rows(scores)))
-        factors = np.full(self._n_kinds, of_first)
         scorer = KindScores(
-            self.common.blend, _COMMON * factors, self._votes, _VOTES * factors, own
+            self.common.blend, _COMMON * of_first, self._votes, _VOTES * of_first, own
         )
         of_rows = np.column_stack(columns)
         rest = np.flatnonzero(np.isnan(of_rows[:, 0]))
@@ -133,6 +134,6 @@ def _kinds_of_sample(
     return sample.in_p * weights / weights.sum(axis=0).clip(min=1e-300)
 
 
-def _inverse_deviation(rankings: list[Ranking]) -> float:
+def _inverse_deviation(rankings: Sequence[Ranking]) -> float:
     centred = [x.held_out - x.held_out.mean() for x in rankings]
     return inverse_deviation(np.concatenate(centred)) if rankings else 0.0

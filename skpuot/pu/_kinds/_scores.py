@@ -62,19 +62,19 @@ class KindScores:
     """A multiple of a `common` score, one of the votes, and each kind's `own` blend."""
 
     common: Blend
-    of_common: FloatArray
+    of_common: float
     votes: KindVotes | None = None
-    of_votes: FloatArray | None = None
+    of_votes: float = 0.0
     own: list[Blend] = field(default_factory=list)
 
     def score(self, X: Matrix, rows: IndexArray, n_jobs: int | None) -> FloatArray:
         """Score some rows of X for each kind, in blocks."""
         scores = self.common.score(X, rows, n_jobs)[:, None] * self.of_common
         blocks = row_blocks(len(rows), 4 * row_bytes(X) + _WORKING_BYTES)
-        if self.own and blocks:
+        if self.own and len(rows):
             workers = Workers(self._score_apart, n_jobs if len(blocks) > 1 else 1)
             parts = workers.map((load_rows(X, rows[block]),) for block in blocks)
-            scores += np.vstack(list(parts))
+            scores = scores + np.vstack(list(parts))
         return scores
 
     def _score_apart(self, X: Matrix) -> FloatArray:

@@ -1,6 +1,6 @@
 """The kinds' shares of one pool, which cannot sum to more than all of it."""
 
-from functools import reduce
+from typing import Any
 
 import numpy as np
 
@@ -13,13 +13,16 @@ _N_CELLS = 500
 def joint_posteriors(counts: list[Count]) -> list[tuple[FloatArray, FloatArray]]:
     """Weigh each share of a kind by the chance that the others leave room for it."""
     cells = [(count.priors * _N_CELLS).astype(np.intp) for count in counts]
-    masses = [
+    masses: list[Any] = [
         np.bincount(cell, count.chances, _N_CELLS + 1)
         for cell, count in zip(cells, counts, strict=True)
     ]
-    posteriors, nothing = [], np.eye(1, _N_CELLS + 1)[0]
+    posteriors = []
+    nothing: FloatArray = np.eye(1, _N_CELLS + 1)[0]
     for kind, (cell, count) in enumerate(zip(cells, counts, strict=True)):
-        of_others = reduce(_add, masses[:kind] + masses[kind + 1 :], nothing)
+        of_others = nothing
+        for mass in masses[:kind] + masses[kind + 1 :]:
+            of_others = _add(of_others, mass)
         chances = count.chances * (of_others.cumsum()[_N_CELLS - cell] + 1e-12)
         posteriors.append((count.priors, chances / chances.sum()))
     return posteriors

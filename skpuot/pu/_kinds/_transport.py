@@ -161,6 +161,6 @@ class KindTransport:
 def _best_rival(margins: FloatArray) -> FloatArray:
     """Return for each row and kind the highest other margin; that of none is zero."""
     with_none = np.column_stack([margins, np.zeros(len(margins))])
-    second, best = np.sort(with_none, axis=1)[:, -2:, None].transpose(1, 0, 2)
+    ranked = np.sort(with_none, axis=1)
     is_best = with_none.argmax(axis=1)[:, None] == np.arange(margins.shape[1])
-    return np.where(is_best, second, best)
+    return np.where(is_best, ranked[:, -2:-1], ranked[:, -1:])
