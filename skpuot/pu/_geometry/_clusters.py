@@ -35,6 +35,8 @@ _AMONG, _BESIDE = 2.4, 5.4
 _LOOK_ALIKES = 5.0
 # P may also lie beside rows that are no cluster, with these odds.
 _NO_CLUSTER = 5.0
+# The odds of a cut with no dip, on a graph that held-out positives fully vouch for.
+_TRUSTED_ODDS = 30.0
 # No cut is so clean that the held-out scores count for less than this.
 _DOUBT = 0.07
 
@@ -54,16 +56,20 @@ class Count(NamedTuple):
 
 
 def weigh_cuts(
-    count: Count, pool: PoolGraph, diffusion: Diffusion, training: TrainingSet
+    count: Count,
+    pool: PoolGraph,
+    diffusion: Diffusion,
+    training: TrainingSet,
+    trust: float,
 ) -> Count:
     """Revise the count that the held-out scores gave.
 
     If P is a sample of a cluster, the scores must allow its size. If P lies beside the
     cluster, it outranks nearly all of U, and the scores only say that the count is not
-    lower than theirs.
+    lower than theirs. `trust` is the weight that held-out positives give the graph.
     """
     priors, chances = count.priors, count.chances
-    shares, odds = _odds_of_cuts(pool, diffusion)
+    shares, odds = _odds_of_cuts(pool, diffusion, trust)
     confirmed, refuted = training.sample.totals[2:]
     odds *= ((1 + confirmed) / (1 + confirmed + refuted)) ** _REVIEWS_POWER
     among, beside = (np.interp(priors, shares, x, left=0, right=0) for x in odds)
@@ -77,7 +83,7 @@ def weigh_cuts(
 
 
 def _odds_of_cuts(
-    pool: PoolGraph, diffusion: Diffusion
+    pool: PoolGraph, diffusion: Diffusion, trust: float
 ) -> tuple[FloatArray, FloatArray]:
     """Return some shares of U, and their odds with P among those rows and beside."""
     order = np.lexsort((-diffusion.by_stack, -diffusion.by_graph))
@@ -95,7 +101,11 @@ def _odds_of_cuts(
     fit = is_tried * held**_TIES_POWER
     centre = np.average(pool.known_points, axis=0, weights=diffusion.examples)
     offsets = _squared_offsets(pool.points[order], centre)[last]
-    among = (clean - 1).clip(min=0) * fit * np.exp(-_AMONG * offsets)
+    among = (
+        ((clean - 1).clip(min=0) + trust * _TRUSTED_ODDS)
+        * fit
+        * np.exp(-_AMONG * offsets)
+    )
     beside = (clean + _NO_CLUSTER) * fit * np.exp(-_BESIDE * offsets)
     return pool.shares[order].cumsum()[last], gaussian_filter1d([among, beside], _BLUR)
 

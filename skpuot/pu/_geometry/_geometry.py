@@ -53,8 +53,9 @@ def _on_graph(plain: Geometry, stacks: list[Stack], pool: PoolGraph | None) -> G
     if pool is None:
         return plain
     diffusions = diffuse_kinds(pool, stacks)
+    trust = _weigh_graph(pool, diffusions, plain.counts)
     counts = [
-        weigh_cuts(count, pool, diffusion, stacks[0].training)
+        weigh_cuts(count, pool, diffusion, stacks[0].training, trust)
         for count, diffusion in zip(plain.counts, diffusions, strict=True)
     ]
     return Geometry(counts, pool, diffusions, _weigh_graph(pool, diffusions, counts))
