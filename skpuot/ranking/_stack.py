@@ -10,7 +10,7 @@ from skpuot.ranking._blend import Blend, Term
 from skpuot.ranking._cross_fit import CrossFit, Effort, cross_fit
 from skpuot.ranking._learners import KernelLearner, OneClassModel
 from skpuot.ranking._rows import Sample, TrainingSet, draw_training_set
-from skpuot.ranking._weights import RankScale, fit_weights
+from skpuot.ranking._weights import RankScale, fit_weights, thin_pool
 
 # Usual weights where X has more columns than the trees get; otherwise all are one.
 _USUAL_IF_WIDE = {"ridge": 10.0, "kernel": 2.0}
@@ -116,7 +116,7 @@ def _weigh(
 ) -> tuple[dict[str, float], FloatArray]:
     """Return the learners' weights, and the blend's own-fold scores."""
     pool, folds = training.sample.pool, training.folds
-    ranks = np.transpose(
+    ranks = np.column_stack(
         [RankScale.fit(x.own_fold, pool)(x.own_fold) for x in learners.values()]
     )
     favoured = _USUAL_IF_WIDE if training.views.is_wide else {}
@@ -125,11 +125,12 @@ def _weigh(
 
     # The weights have seen the positives too, so they are cross-fitted as well.
     taught = np.where(folds.of_row >= 0, training.sample.positive, 0)
-    weights = fit_weights(ranks, taught, pool, usual)
+    thinned = thin_pool(ranks, pool)
+    weights = fit_weights(ranks, taught, thinned, usual)
     own_fold = ranks @ weights
     for fold in range(folds.n_folds):
         is_out = folds.of_row == fold
-        without = fit_weights(ranks, taught * ~is_out, pool, usual)
+        without = fit_weights(ranks, taught * ~is_out, thinned, usual)
         own_fold[is_out] = ranks[is_out] @ without
 
     weights[weights < min(_MIN_WEIGHT, weights.max())] = 0

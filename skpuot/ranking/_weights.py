@@ -48,32 +48,35 @@ class RankScale:
         return inside + np.arcsinh(beyond)
 
 
+def thin_pool(scores: FloatArray, in_u: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """Return the scores of some rows of U, and the shares of U that they stand for.
+
+    The top of U decides the likelihood, so a few rows can stand for all the others.
+    """
+    pool = np.flatnonzero(in_u)
+    pool = pool[np.argsort(-scores[pool].max(axis=1).round(6), kind="stable")]
+    step = max(len(pool) // _N_TOP, 1)
+    top, others = pool[:_N_TOP], pool[_N_TOP::step]
+    shares = np.append(in_u[top], step * in_u[others])
+    return scores[np.append(top, others)], shares / shares.sum()
+
+
 def fit_weights(
-    scores: FloatArray, in_p: FloatArray, in_u: FloatArray, usual: FloatArray
+    scores: FloatArray,
+    in_p: FloatArray,
+    pool: tuple[FloatArray, FloatArray],
+    usual: FloatArray,
 ) -> FloatArray:
-    """Return weights of the columns, which sum to one.
+    """Return weights of the columns, which sum to one. `pool` is from `thin_pool`.
 
     The chance of being positive is logistic in the blend, and P is drawn in proportion
     to it. A Dirichlet prior pulls the weights towards `usual`.
     """
     positives = np.flatnonzero(in_p)
-    pool = np.flatnonzero(in_u)
-    # The top of U decides the likelihood; a few rows stand for all the others.
-    pool = pool[np.argsort(-scores[pool].max(axis=1).round(6), kind="stable")]
-    step = max(len(pool) // _N_TOP, 1)
-    others = pool[_N_TOP::step]
-    shares = np.append(in_u[pool[:_N_TOP]], step * in_u[others])
-    pool = np.append(pool[:_N_TOP], others)
     result = minimize(
         _loss,
         np.append(np.log(usual), [1, -3]),
-        (
-            scores[positives],
-            in_p[positives],
-            scores[pool],
-            shares / shares.sum(),
-            usual,
-        ),
+        (scores[positives], in_p[positives], *pool, usual),
         jac=True,
         method="L-BFGS-B",
         bounds=[(-12, 5)] * len(usual) + [(0.1, 20), (-150, 20)],

@@ -11,7 +11,7 @@ from skpuot.ranking._learners._ensemble import Space, Trees
 from skpuot.ranking._learners._growth import grow_tree
 from skpuot.ranking._learners._landmark_ridge import LandmarkRidge
 from skpuot.ranking._rows import interpolate
-from skpuot.ranking._weights import _loss, fit_weights
+from skpuot.ranking._weights import _loss, fit_weights, thin_pool
 
 
 @pytest.mark.parametrize("folds", [np.full(25, -1), np.arange(25) % 4 - 1])
@@ -51,7 +51,9 @@ def test_weights_shrink_towards_equal_when_positives_are_few():
         in_p = (np.arange(n_positive + 2000) < n_positive) * 1.0
         scores = np.random.default_rng(0).logistic(size=(len(in_p), 3))
         scores[:, 0] += 3 * in_p
-        return fit_weights(scores, in_p, 1 - in_p, np.full(3, 1 / 3))[0]
+        return fit_weights(
+            scores, in_p, thin_pool(scores, 1 - in_p), np.full(3, 1 / 3)
+        )[0]
 
     assert 1 / 3 < weight_of_the_informed(3) < 0.7
     assert weight_of_the_informed(300) > 0.8
