@@ -15,7 +15,7 @@ from skpuot._utils import FloatArray, IndexArray, compiled
 from skpuot.ranking._learners._kernel import gaussian, inner_products
 from skpuot.ranking._rows import Bag, Bags, Views, crowd_means, typical_distance
 
-_N_LANDMARKS, _GAMMA = 64, 0.7
+_N_LANDMARKS, _GAMMA = 48, 0.7
 _N_BENT, _BENDS = 10, (0, 0.03, 0.2, 0.5, 0.8, 0.97, 1)
 # The ridge's rows of each class, and the weight of U's mean in confirmed negatives.
 _MAX_RIDGE_ROWS, _POOL_WEIGHT = 500, 100
@@ -45,7 +45,7 @@ def fit_focused(
     views: Views, bags: Bags, columns: IndexArray, importances: FloatArray
 ) -> tuple[FocusedModel, list[IndexArray]]:
     """Kernel logistic regression, with each column stretched by its importance."""
-    bag = bags.draw_wide(2_000)
+    bag = bags.draw_wide(1_500)
     points = views.scaled[np.ix_(bag.rows, columns)].astype(np.float64)
     stretch = (importances[columns] + 1e-9) / points.std(axis=0).clip(min=0.2)
     # The floor is for telling columns that are constant in U.
@@ -103,7 +103,7 @@ def fit_additive(
     views: Views, bags: Bags, columns: IndexArray
 ) -> tuple[AdditiveModel, list[IndexArray]]:
     """Logistic regression on each column, and on ramps between its quantiles."""
-    bag = bags.draw_wide(3_000)
+    bag = bags.draw_wide(2_000)
     X = views.scaled[bag.rows]
     levels = crowd_means(np.sort(X[:, columns[:_N_BENT]], axis=0))
     knots = (

@@ -12,7 +12,6 @@ from skpuot.ranking._rows import Bag, Bags, Views
 _N_TREES, _N_CUTS = 10, 16
 _FAINT, _NOISY = 3e-3, 30
 _N_BOOSTED_TREES, _LEARNING_RATE, _LEAF_PENALTY = 45, 0.3, 5
-_N_BOOST_TRIED = 15
 
 Grown = tuple[Ensemble, list[IndexArray]]
 
@@ -86,7 +85,7 @@ def fit_boosting(views: Views, bags: Bags, columns: IndexArray) -> Grown:
             (bag.target - chances) / variances,
             bag.weights * variances,
             bags.rng,
-            n_tried=_N_BOOST_TRIED,
+            n_tried=15,
             n_cuts=1,
             min_leaf=20,
             max_leaves=8,

@@ -10,7 +10,7 @@ from sklearn.metrics import euclidean_distances, pairwise_distances_argmin_min
 from skpuot._utils import BoolArray, IndexArray, Matrix
 from skpuot.ranking._rows._sample import Sample
 
-_N_FOLDS = 5
+_N_FOLDS = 4
 # A near copy lies within these shares of the usual distance between positives, and of
 # the distance to the nearest row of U.
 _NEAR_POSITIVES, _NEAR_POOL = 0.2, 0.5
