@@ -43,24 +43,38 @@ _MIN_LOOK_ALIKES = 3
 def refuse_leaks(data: PUData) -> None:
     """Raise an error that names the columns in which only P is filled or flagged."""
     at_hand = data.held_part() if isinstance(data.X, Partitions) else data
-    columns, values, is_usual = _screen(at_hand)
-    if not len(columns):
+    probes, values, is_usual = _screen(at_hand)
+    if not len(values):
         return
-    find = partial(_find_marks, columns=columns, values=values, is_usual=is_usual)
+    find = partial(_find_marks, probes=probes, values=values, is_usual=is_usual)
     pool = np.flatnonzero(~data.is_labeled & (data.weights > 0))
     if isinstance(data.X, Partitions):
         is_marked = data.X.map(find, pool, title="Checking")
     else:
         is_marked = find(data.X, pool)
-    leaks = columns[~is_marked.any(axis=0)]
+    leaks = np.unique(probes[:, ~is_marked.any(axis=0)].indices)
     if len(leaks) and _has_look_alikes(at_hand, leaks):
         raise ValueError(_describe(data, leaks))
 
 
-def _screen(data: PUData) -> tuple[IndexArray, FloatArray, BoolArray]:
-    """Return the columns with a mark that much of P has and a sample of U lacks.
+def _probes(data: PUData) -> sparse.csc_array:
+    """Return weights that pick each feature, and that mix those of each user's column.
 
-    The mark is the column's returned value, or if that `is_usual`, any other.
+    A note on each known positive marks all of P, though none of its words does.
+    """
+    features = np.arange(data.X.shape[1])
+    probes = sparse.eye_array(len(features), format="csc")
+    if data.source_names is None:
+        return probes
+    sources = np.unique(data.source_names, return_inverse=True)[1]
+    mixes = sparse.csc_array((np.sqrt(2 + features), (features, sources)))
+    return sparse.hstack([probes, mixes], format="csc")
+
+
+def _screen(data: PUData) -> tuple[sparse.csc_array, FloatArray, BoolArray]:
+    """Return the probes with a mark that much of P has and a sample of U lacks.
+
+    The mark is the probe's returned value, or if that `is_usual`, any other.
     """
     positives, pool = (
         np.flatnonzero(side & (data.weights > 0))
@@ -75,10 +89,11 @@ def _screen(data: PUData) -> tuple[IndexArray, FloatArray, BoolArray]:
     # Copies of a positive add no evidence, unless U shows that rows repeat by chance.
     if len(group_equal_rows(of_u)[0]) > of_u.shape[0] / 2:
         of_p = of_p[group_equal_rows(of_p)[0]]
-    columns = np.arange(data.X.shape[1])
+    probes = _probes(data)
     if sparse.issparse(of_p):  # Rare words can mark nothing, and are too many to test.
-        columns = columns[(of_p != 0).mean(axis=0) + (of_u != 0).mean(axis=0) > 0.25]
-    of_p, of_u = _cells(of_p, columns), _cells(of_u, columns)
+        filled = sum((x @ probes != 0).mean(axis=0) for x in (of_p, of_u))
+        probes = probes[:, filled > 0.25]
+    of_p, of_u = _cells(of_p, probes), _cells(of_u, probes)
 
     is_usual = (of_u == of_u[0]).all(axis=0)
     values = np.where(is_usual, of_u[0], np.sort(of_p, axis=0)[len(of_p) // 2])
@@ -88,26 +103,26 @@ def _screen(data: PUData) -> tuple[IndexArray, FloatArray, BoolArray]:
         n_hidden, n_marked = min(_USUAL_HIDDEN, len(pool) // 2), in_p[is_suspect]
         chances = hypergeom.pmf(0, len(of_p) + n_hidden, n_hidden, n_marked)
         is_suspect[is_suspect] = chances * data.X.shape[1] < _P_VALUE
-    return columns[is_suspect], values[is_suspect], is_usual[is_suspect]
+    return probes[:, is_suspect], values[is_suspect], is_usual[is_suspect]
 
 
-def _cells(X: Matrix, columns: IndexArray) -> FloatArray:
-    """Return some columns as an array, in which a gap is a value like any other."""
-    cells = X[:, columns].toarray() if sparse.issparse(X) else X[:, columns]
-    return np.fmin(cells, np.inf)
+def _cells(X: Matrix, probes: sparse.csc_array) -> FloatArray:
+    """Return what the probes read, with a gap as a value like any other."""
+    cells = X @ probes
+    return np.fmin(cells.toarray() if sparse.issparse(cells) else cells, np.inf)
 
 
 def _find_marks(
     X: Matrix,
     rows: IndexArray,
-    columns: IndexArray,
+    probes: sparse.csc_array,
     values: FloatArray,
     is_usual: BoolArray,
 ) -> BoolArray:
     blocks = (
         load_rows(X, rows[block]) for block in row_blocks(len(rows), row_bytes(X))
     )
-    return np.vstack([(_cells(x, columns) == values) != is_usual for x in blocks])
+    return np.vstack([(_cells(x, probes) == values) != is_usual for x in blocks])
 
 
 def _has_look_alikes(data: PUData, leaks: IndexArray) -> bool:

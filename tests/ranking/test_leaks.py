@@ -74,6 +74,15 @@ def test_a_raw_table_is_named_in_the_users_words():
         make_pu_pipeline().fit(X, y)
 
 
+@pytest.mark.parametrize("n_words", [1, 6])
+def test_a_note_on_p_alone_is_refused_though_no_word_of_it_is_common(n_words):
+    X, y, _ = table()
+    words = np.random.default_rng(0).integers(25 * n_words, size=(len(y), n_words))
+    X["note"] = np.where(y, [" ".join(f"w{k}" for k in row) for row in words], "")
+    with pytest.raises(ValueError, match=r"X.drop\(columns=\['note'\]\)"):
+        make_pu_pipeline().fit(X, y)
+
+
 @pytest.mark.parametrize("container", [np.asarray, da.from_array])
 def test_a_few_hidden_positives_that_share_the_value_are_found(container):
     X, y, _ = make_pu_blobs(50, 3000, prior=0.1, separation=0, random_state=0)
