@@ -22,8 +22,9 @@ from skpuot.ranking._stack import (
     standardise,
 )
 
-# Between these priors the round's share in the score rises from nothing, where most
-# guesses would be wrong, to the most. The first round's rest stops them from drifting.
+# Below the first prior most guesses would be wrong, so there is no second round. Its
+# share of the score is largest from the second prior on. The first round keeps the
+# remaining share, so that repeated guessing cannot drift far from it.
 _COMMON_PRIORS, _MAX_SHARE = (0.06, 0.16), 0.75
 _N_REFINEMENTS = 5
 # Log-odds of a guessed label for each standard deviation of the score.

@@ -52,7 +52,8 @@ class Ranking:
 class Stack(Ranking):
     """The learners' ranking, with their weights and what the kernel alone makes of it.
 
-    The kernel's merit falls from one to zero as it clearly trails the blend.
+    `kernel_merit` is one if the kernel ranks P as high as the blend does, and falls to
+    zero if it ranks P clearly lower.
     """
 
     weights: dict[str, float]
