@@ -9,7 +9,13 @@ from skpuot._utils import FloatArray, Matrix, PUData, match_ranks, share_below
 from skpuot.ranking._blend import Blend, Term
 from skpuot.ranking._cross_fit import CrossFit, Effort, cross_fit
 from skpuot.ranking._learners import KernelLearner, OneClassModel
-from skpuot.ranking._rows import Sample, TrainingSet, draw_training_set
+from skpuot.ranking._rows import (
+    CROWD_SIZE,
+    Sample,
+    TrainingSet,
+    crowd_means,
+    draw_training_set,
+)
 from skpuot.ranking._weights import RankScale, fit_weights, thin_pool
 
 # Usual weights where X has more columns than the trees get; otherwise all are one.
@@ -161,13 +167,18 @@ def _one_class_penalty(
     """
     sample, views, groups = training.sample, training.views, training.folds.groups
     rows = np.flatnonzero(sample.in_p)[:_MAX_ONE_CLASS]
-    model = OneClassModel(views.scaled[rows].astype(np.float64))
-    scores = model(views, is_left_out=groups[:, None] == groups[rows])
+    # Confirmed positives are rows of U, so only their crowds' means are kept.
+    confirmed = np.flatnonzero(sample.confirmed)[:_MAX_ONE_CLASS]
+    means = crowd_means(views.scaled[confirmed])
+    crowds = groups[confirmed[: CROWD_SIZE * len(means)]].reshape(-1, CROWD_SIZE)
+    model = OneClassModel(np.vstack([views.scaled[rows], means], dtype=np.float64))
+    is_member = (groups[:, None, None] == crowds).any(axis=2)
+    scores = model(views, np.hstack([groups[:, None] == groups[rows], is_member]))
     scale = RankScale.fit(scores, sample.pool)
     ranks = scale(scores)
     merit = ranks @ sample.positive / max(float(blend @ sample.positive), 1e-9)
     weight = float(np.interp(merit, (0.3, 0.6), (0, _ONE_CLASS_WEIGHT)))
-    if not weight or len(rows) < 2:
+    if not weight or len(model.positives) < 2:
         return [], np.zeros(len(views))
     return [Term([model], weight, scale, ceiling=0)], weight * ranks.clip(max=0)
 

@@ -17,14 +17,14 @@ from skpuot.ranking._weights import _loss, fit_weights, thin_pool
 @pytest.mark.parametrize("folds", [np.full(25, -1), np.arange(25) % 4 - 1])
 def test_the_ridge_equals_refitting_without_each_row_or_fold_and_its_landmarks(folds):
     rng = np.random.default_rng(0)
-    X, own = rng.normal(size=(25, 3)), np.arange(3, 12)
-    landmarks = np.vstack([X[own], rng.normal(size=(4, 3))])
+    X, own = rng.normal(size=(25, 3)), np.r_[:9, [9] * 6, [-1] * 10]
+    landmarks = np.vstack([X[:9], rng.normal(size=(4, 3))])
     target, weights, reference = rng.random((3, 25))
     kernel = rbf_kernel(X, landmarks)
     ridge = LandmarkRidge(kernel, rbf_kernel(landmarks), weights, folds, own, reference)
 
     def refit(is_out):
-        kept = np.delete(landmarks, np.flatnonzero(is_out[own]), axis=0)
+        kept = np.delete(landmarks, own[is_out & (own >= 0)], axis=0)
         features = Nystroem(n_components=len(kept)).fit(kept).transform(X)
         oracle = Ridge(fit_intercept=False).fit(features, target, weights * ~is_out)
         return oracle.predict(features)

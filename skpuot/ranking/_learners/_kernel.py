@@ -116,12 +116,18 @@ class KernelLearner:
 
         # Up to half the landmarks are rows of P. Confirmed positives are rows of U, and
         # form the first crowds.
-        self._own = np.flatnonzero(sample.in_p[self.rows])[: _N_LANDMARKS // 2]
+        of_p = np.flatnonzero(sample.in_p)[: _N_LANDMARKS // 2]
         pool = np.flatnonzero(sample.pool)
         pool = pool[np.argsort(sample.confirmed[pool] == 0, kind="stable")]
-        pool = pool[: CROWD_SIZE * (_N_LANDMARKS - len(self._own))]
+        n_crowds = min(_N_LANDMARKS - len(of_p), len(pool) // CROWD_SIZE)
+        pool, own = pool[: CROWD_SIZE * n_crowds], np.full(len(views), -1)
+        # A landmark would tell a held-out positive from a new one.
+        of_crowds = len(of_p) + np.arange(n_crowds).repeat(CROWD_SIZE)
+        own[pool] = np.where(sample.confirmed[pool] > 0, of_crowds, -1)
+        own[of_p] = np.arange(len(of_p))
+        self._own = own[self.rows]
         self._landmarks = tuple(
-            stack_rows([view[self.rows[self._own]], crowd_means(view[pool])])
+            stack_rows([view[of_p], crowd_means(view[pool])])
             for view in (views.given, views.ranked)
         )
         self._kernel = _kernel(self._points(self.rows), self._landmarks)

@@ -15,8 +15,8 @@ _NUGGET = 1e-5
 class LandmarkRidge:
     """After one factorisation, a new target costs a few products.
 
-    A row is left out with the others of its fold, or alone if its fold is -1. The first
-    landmarks are the rows `own`, and each is left out with its row.
+    A row is left out with the others of its fold, or alone if its fold is -1. Its
+    `own` landmark is left out with it, unless that is -1.
 
     Leaving out some of few positives lowers every score. So each model is shifted back
     to the full model's mean over the rows weighted by `reference`.
@@ -40,15 +40,16 @@ class LandmarkRidge:
 
         # In this basis, dropping a landmark projects one direction away. What the mean
         # loses by that is `_lost`.
-        self._lost, axes = np.zeros_like(basis), self._whitening[: len(own)]
-        rows, alone = own[folds[own] < 0], axes[folds[own] < 0]
+        self._lost = np.zeros_like(basis)
+        rows = np.flatnonzero((folds < 0) & (own >= 0))
+        alone = self._whitening[own[rows]]
         alone /= np.linalg.norm(alone, axis=1, keepdims=True)
         basis[rows] -= np.vecdot(basis[rows], alone)[:, None] * alone
         self._lost[rows] = (alone @ mean)[:, None] * alone
         self._blocks = []
         for fold in np.unique(folds[folds >= 0]):
             rows = np.flatnonzero(folds == fold)
-            dropped = np.linalg.qr(axes[folds[own] == fold].T).Q
+            dropped = np.linalg.qr(self._whitening[np.setdiff1d(own[rows], -1)].T).Q
             basis[rows] -= basis[rows] @ dropped @ dropped.T
             self._lost[rows] = dropped @ (mean @ dropped)
             scaled = basis[rows] * np.sqrt(weights[rows])[:, None]
