@@ -54,7 +54,7 @@ def test_it_is_the_default_guide(blobs):
     X, y, _, ranker = blobs
     auto, named = (PartialWPU(0.05, guide=x).fit(X, y) for x in ("auto", clone(ranker)))
     assert_array_equal(auto.reward_, named.reward_)
-    assert_allclose(np.corrcoef(auto.reward_, ranker.held_out_scores_)[0, 1], 1)
+    assert_allclose(auto.guide_.held_out_scores_, ranker.held_out_scores_)
     assert auto.guide_.weights_ == ranker.weights_
     assert not hasattr(named.guide, "weights_")
 
