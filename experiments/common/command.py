@@ -9,7 +9,7 @@ from types import ModuleType
 
 from experiments import EXPERIMENTS
 from experiments.common import running
-from experiments.common.parts import Case, DataError, Options, Results
+from experiments.common.parts import Case, DataError, Options, Part, Results
 from experiments.common.store import Store
 from experiments.common.tables import ROOT, Table, markdown, plain_tables, update_page
 
@@ -29,6 +29,17 @@ def open_stores(name: str, folder: Path, threads: int = 1) -> dict[str, Store]:
     }
 
 
+def _open_retired(name: str, folder: Path) -> dict[str, Store]:
+    """The files of parts that are measured no more. All their rows are stale."""
+    others = tuple(x for x in EXPERIMENTS if x.startswith(f"{name}_"))
+    return {
+        part: Store(path, Part(_open_retired))
+        for path in sorted(folder.glob(f"{name}_*.csv"))
+        if (part := path.stem.removeprefix(f"{name}_")) not in load(name).PARTS
+        and not path.stem.startswith(others)
+    }
+
+
 def read_results(
     name: str,
     folder: Path | None = None,
@@ -36,8 +47,9 @@ def read_results(
     threads: int = 1,
 ) -> Results:
     """The parts that have rows. Stale rows are among them, which the user is told."""
-    results = {}
-    for part, store in open_stores(name, folder or RESULTS, threads).items():
+    results, folder = {}, folder or RESULTS
+    stores = _open_retired(name, folder) | open_stores(name, folder, threads)
+    for part, store in stores.items():
         if store.rows:
             results[part] = store.frame()
         if stale := store.stale((cases or {}).get(part, ())):
@@ -52,7 +64,9 @@ def make_tables(name: str, results: Results) -> dict[str, Table]:
     """The experiment's tables that have a row."""
     experiment = load(name)
     make = getattr(experiment, "tables", plain_tables)
-    tables = make(results) if results or not experiment.PARTS else {}
+    current = {part: rows for part, rows in results.items() if part in experiment.PARTS}
+    tables = make(current) if current or not experiment.PARTS else {}
+    tables |= plain_tables({x: rows for x, rows in results.items() if x not in current})
     return {title: table for title, table in tables.items() if len(table) > 1}
 
 

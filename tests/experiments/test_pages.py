@@ -58,3 +58,10 @@ def test_a_released_journal_gives_the_papers_cells(capsys):
     assert cells["W 0"] == f"{accuracy.mean():.1f} ± {accuracy.std(ddof=0):.1f}"
     assert cells["GW 0"] == "not run"
     assert "stale" in capsys.readouterr().err
+
+
+def test_the_file_of_a_part_that_is_gone_opens_whole(tmp_path, capsys):
+    (tmp_path / "field_gone.csv").write_text("case,value\nnoise,0.25\n")
+    tables = make_tables("field", read_results("field", tmp_path))
+    assert tables == {"gone": [["Case", "Value"], ["noise", "0.25"]]}
+    assert "1 of 1 rows are stale" in capsys.readouterr().err
