@@ -47,9 +47,9 @@ def measure(name: str, seed: int) -> Record:
 def tables(results: Results) -> dict[str, Table]:
     by_task = results["new_rows"].groupby("task", sort=False)
     percent = 100 * by_task[["transduction", "fresh", "prior", "flagged"]].mean()
-    percent.loc["Mean"] = percent.mean()
-    percent.insert(2, "difference", percent["fresh"] - percent["transduction"])
-    percent.columns = ["On U", "On fresh rows", "Difference", "Prior", "Flagged"]
+    gain = percent.pop("fresh") - percent.pop("transduction")
+    percent.insert(0, "gain", gain)
+    percent.columns = ["Change in accuracy", "Positive", "Flagged"]
     return {"New rows": table_of(percent.reset_index(names="Task"), ".1f")}
 
 

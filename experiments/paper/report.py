@@ -1,5 +1,6 @@
 """The stored cells as tables, with the published figures beside ours."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,8 +16,8 @@ Columns = dict[str, tuple[str, float]]
 
 FIGURES = ["draws", "accuracy", "deviation", "f1", "seconds"]
 NOT_RUN, NOT_APPLICABLE = "not run", "-"
-TRIVIAL = {name: (name, 1.0) for name in (fits.MAJORITY, fits.RANDOM)}
-ACCURACY = TRIVIAL | {name: (name, 1.0) for name in (*METHODS, HINDSIGHT)}
+ACCURACY = {name: (name, 1.0) for name in (*METHODS, HINDSIGHT)}
+WITH_TRIVIAL = {name: (name, 1.0) for name in (fits.MAJORITY, fits.RANDOM)} | ACCURACY
 
 
 def read_published() -> pd.DataFrame:
@@ -39,53 +40,86 @@ def tables(results: Results) -> dict[str, Table]:
     def names(group: Sequence[tasks.Task]) -> list[str]:
         return [task.name for task in group if task.name in present]
 
+    uci = names(tasks.UCI_AND_MNIST)
+    office = [*tasks.OFFICE_CALTECH, *tasks.OFFICE_RESNET, *tasks.OFFICE_NO_PCA]
     return {
-        "UCI and MNIST": _accuracy(cells, names(tasks.UCI_AND_MNIST), with_mean=True),
-        "Office-Caltech": _accuracy(cells, names(tasks.OFFICE_CALTECH)),
-        "ResNet-50 features": _accuracy(cells, names(tasks.OFFICE_RESNET)),
-        "Without the PCA": _accuracy(cells, names(tasks.OFFICE_NO_PCA)),
+        "UCI and MNIST": _accuracy(cells, uci, WITH_TRIVIAL) + _means(cells, uci),
+        "Office-Caltech": _accuracy(cells, names(tasks.OFFICE_CALTECH), ACCURACY),
+        "Mean F1 with other features": _by_features(cells, names(office)),
         "Partial W with a wrong prior": _sweep(cells, names(PAPER_TASKS), "W 0"),
         "Partial GW with a wrong prior": _sweep(cells, names(PAPER_TASKS), "GW 0"),
         "Seconds for one fit": _timings(cells, names(PAPER_TASKS)),
     }
 
 
-def _accuracy(cells: pd.DataFrame, names: list[str], with_mean: bool = False) -> Table:
-    rows = [["Task", "", *ACCURACY]]
-    blocks = [_select(cells, name, ACCURACY) for name in names]
-    for name, block in zip(names, blocks, strict=True):
-        rows += _lines(name, block)
-    if with_mean and len(blocks) > 1:
-        # Unlike `mean`, a sum of frames leaves a gap if any of its tasks has one.
-        mean = (sum(blocks) / len(blocks)).assign(
-            deviation=float("nan"), published_deviation=float("nan")
-        )
-        rows += _lines("Mean", mean)
+def _accuracy(cells: pd.DataFrame, names: list[str], columns: Columns) -> Table:
+    rows = [["Task", *columns]]
+    for name in names:
+        rows += _lines(name, _select(cells, name, columns))
+    return rows
+
+
+def _means(cells: pd.DataFrame, names: list[str]) -> Table:
+    if len(names) < 2:
+        return []
+    mean = _mean_block(cells, names, WITH_TRIVIAL)
+    mean[["deviation", "published_deviation"]] = float("nan")
+    return _lines("Mean", mean)
+
+
+def _by_features(cells: pd.DataFrame, names: list[str]) -> Table:
+    """Office-Caltech with and without the PCA, averaged over the domains."""
+    groups = defaultdict(list)
+    for name in names:
+        task = tasks.TASKS[name]
+        features = {task.positives_from.name, task.unlabeled_from.name}
+        if "decaf" not in features:
+            title = " and ".join(sorted(tasks.FEATURE_NAMES[x] for x in features))
+            groups[title, "Yes" if task.positives_from.pca else "No"].append(name)
+    columns = {name: ACCURACY[name] for name in ("PUSB", "W 0", "GW 0", HINDSIGHT)}
+    rows = [["Features", "PCA", "Tasks", *columns]]
+    for group, own in sorted(groups.items()):
+        means = _mean_block(cells, own, columns).itertuples()
+        f1 = [_number(cell.f1, ".2f") or _why_empty(cell) for cell in means]
+        rows.append([*group, str(len(own)), *f1])
     return rows
 
 
 def _sweep(cells: pd.DataFrame, names: list[str], method: str) -> Table:
-    columns = TRIVIAL | {f"{x:g} x prior": (method, x) for x in fits.PRIOR_FACTORS}
-    rows = [["Task", "", *columns]]
+    columns = {f"{x:g}": (method, x) for x in fits.PRIOR_FACTORS if x != 1}
+    rows = [["Task", *columns]]
     for name in names:
         if (name, method, 1.0) in cells.index:
             block = _select(cells, name, columns)
-            block[["deviation", "published_deviation"]] = float("nan")
-            rows += _lines(name, block)
+            block[["accuracy", "published_accuracy"]] *= 100
+            rows.append([name, *_beside_published(block, "accuracy", ".1f")])
     return rows
 
 
 def _timings(cells: pd.DataFrame, names: list[str]) -> Table:
-    columns = {method: (method, 1.0) for method in ("PU", "W 0", "GW 0")}
-    rows = [["Task", "PU", "W 0", "W 0, published", "GW 0", "GW 0, published"]]
+    columns = {method: (method, 1.0) for method in fits.SWEPT_METHODS}
+    rows = [["Task", *columns]]
     for name in names:
-        row = [name]
-        for method, cell in _select(cells, name, columns).iterrows():
-            row.append(_number(cell.seconds, ".3f") or _why_empty(cell))
-            if method != "PU":
-                row.append(_number(cell.published_seconds, ".1f"))
-        rows.append(row)
+        block = _select(cells, name, columns)
+        rows.append([name, *_beside_published(block, "seconds", ".2f")])
     return rows
+
+
+def _beside_published(block: pd.DataFrame, figure: str, spec: str) -> list[str]:
+    """Our figure in each cell, with the published one in brackets."""
+    texts = []
+    for _, cell in block.iterrows():
+        ours = _number(cell[figure], spec) or _why_empty(cell)
+        published = _number(cell[f"published_{figure}"], ".1f")
+        texts.append(f"{ours} ({published})" if published else ours)
+    return texts
+
+
+def _mean_block(
+    cells: pd.DataFrame, names: list[str], columns: Columns
+) -> pd.DataFrame:
+    # Unlike `mean`, a sum of frames leaves a gap if any of its tasks has one.
+    return sum(_select(cells, name, columns) for name in names) / len(names)
 
 
 def _select(cells: pd.DataFrame, name: str, columns: Columns) -> pd.DataFrame:
@@ -100,11 +134,11 @@ def _lines(name: str, block: pd.DataFrame) -> Table:
         ours.append(_percent(cell.accuracy, cell.deviation) or _why_empty(cell))
         published.append(_percent(cell.published_accuracy, cell.published_deviation))
         f1.append(_number(cell.f1, ".2f"))
-    lines = [[name, "accuracy", *ours]]
+    lines = [[name, *ours]]
     if any(published):
-        lines.append(["", "published", *published])
+        lines.append(["*published*", *published])
     if (block["draws"] > 0).any():
-        lines.append(["", "F1", *f1])
+        lines.append(["*F1*", *f1])
     return lines
 
 

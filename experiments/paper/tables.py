@@ -2,6 +2,7 @@
 
 Cells are accuracies on U in %, as mean ± deviation over the draws. W and GW are
 followed by alpha. Hindsight is no result: it picks GW 0's start by the hidden labels.
+Figures in brackets are the published ones. A wrong prior is a multiple of the true one.
 """
 
 from collections.abc import Iterator
