@@ -3,8 +3,8 @@
 The part "classifiers" needs ``pip install pulearn pu-toolbox``.
 """
 
+from collections.abc import Iterable
 from functools import partial
-from itertools import product
 
 import pandas as pd
 
@@ -20,29 +20,26 @@ SCOPES = {
     "priors": ([*SEVEN], SIZES),
     "wrong_labels": ([*SEVEN], ("many",)),
 }
-ACCURACY = {
-    "guided": '`guide="auto"`',
-    "guide alone": "The guide alone",
-    "plain": "`guide=None`",
+PEER_PARTS = "classifiers", "priors"
+PEERS = {
     "forest": "Forest",
     "forest and SVM": "Forest and SVM",
-    "pulearn": "pulearn, bagging",
-    "pu-toolbox": "pu-toolbox, PUSB",
-    "guided, no prior": '`guide="auto"`, no prior',
-    "plain, no prior": "`guide=None`, no prior",
+    "pulearn": "pulearn",
+    "pu-toolbox": "pu-toolbox",
 }
+ACCURACY = {
+    "guided": "`PartialWPU`",
+    "guide alone": "Its guide alone",
+    "plain": "With `guide=None`",
+    "guided, no prior": 'With `prior="auto"`',
+} | PEERS
 PRIOR = {
-    "prior error": "Error of `estimate_prior`",
+    "prior error": "Error of `prior_`",
     "best bin": "Error of best bin",
-    "knee": "Error of the cost's knee",
-    "bend": "Error of the cost's bend",
     "coverage": "Coverage of the interval",
     "width": "Its width",
-}
-CALIBRATION = {
-    "guided calibration": '`guide="auto"`',
-    "plain calibration": "`guide=None`",
-    "unaided calibration": '`guide="auto"`, no prior',
+    "guided calibration": "Calibration error, true prior",
+    "unaided calibration": "Calibration error, estimated prior",
 }
 
 
@@ -57,7 +54,7 @@ def cases(part: str, options: Options) -> list[Case]:
     tasks, sizes = SCOPES[part]
     if options.quick:
         tasks, sizes = ["cancer" if "cancer" in tasks else "spambase"], sizes[-1:]
-    return grid(options.draws, is_peer=part == "classifiers", task=tasks, size=sizes)
+    return grid(options.draws, is_peer=part in PEER_PARTS, task=tasks, size=sizes)
 
 
 def tables(results: Results) -> dict[str, Table]:
@@ -65,30 +62,41 @@ def tables(results: Results) -> dict[str, Table]:
     figures = pd.concat(results.values())
     means = 100 * figures.pivot_table("mean", ["size", "measure"], "task")
     means = means.reindex(columns=[*SEVEN, *OTHERS])
-    means["Seven"], means["Others"] = (
-        means[list(group)].mean(axis=1, skipna=False) for group in (SEVEN, OTHERS)
-    )
 
-    def table(rows: dict[tuple[str, str], str], columns: list[str]) -> Table:
-        cells = means.reindex(list(rows))[columns].set_axis(list(rows.values()))
-        return table_of(cells.dropna(how="all").reset_index(names=""), ".1f")
+    def at(size: str, names: Iterable[str]) -> pd.DataFrame:
+        return means.reindex([(size, name) for name in names]).droplevel("size")
 
-    def by_size(labels: dict[str, str]) -> dict[tuple[str, str], str]:
-        return {
-            (size, measure): f"{label}, {size} positives"
-            for size, (measure, label) in product(SIZES, labels.items())
+    def by_group(labels: dict[str, str]) -> pd.DataFrame:
+        columns = {
+            f"{size.capitalize()}, {group}": at(size, labels)[list(tasks)].mean(
+                axis=1, skipna=False
+            )
+            for size in SIZES
+            for group, tasks in (("tuned", SEVEN), ("set aside", OTHERS))
         }
+        return pd.DataFrame(columns).rename(labels)
 
-    every = [*SEVEN, "Seven", *OTHERS, "Others"]
-    found = {
-        f"{title}, {size}": table({(size, m): text for m, text in rows.items()}, every)
-        for size in SIZES
-        for title, rows in (("Accuracy", ACCURACY), ("Prior", PRIOR))
+    by_task = pd.DataFrame()
+    for size in SIZES:
+        by_task[f"{size.capitalize()}, skpuot"] = at(size, ["guided"]).iloc[0]
+        by_task[f"{size.capitalize()}, best peer"] = at(size, PEERS).max()
+    wrong = {
+        ACCURACY[model]: at("many", [f"{model}, {x}" for x in measures.WRONG_CASES])
+        .loc[:, list(SEVEN)]
+        .mean(axis=1, skipna=False)
+        .set_axis(["Clean P", "Wrong labels", "Wrong labels, with `alpha`"])
+        for model in ("guided", "plain")
     }
-    found["Calibration"] = table(by_size(CALIBRATION), ["Seven", "Others", "connect-4"])
-    wrong = figures["measure"][figures["measure"].str.contains("clean|wrong")].unique()
-    found["Wrong labels"] = table({("many", m): m for m in wrong}, [*SEVEN, "Seven"])
-    return found
+    found = {
+        "Accuracy": by_group(ACCURACY),
+        "Accuracy by task": by_task,
+        "Prior and calibration": by_group(PRIOR),
+        "Wrong labels": pd.DataFrame(wrong).T,
+    }
+    return {
+        title: table_of(cells.dropna(how="all").reset_index(names=""), ".1f")
+        for title, cells in found.items()
+    }
 
 
 PAGE = "docs/results/accuracy.md"

@@ -1,13 +1,16 @@
 """What is measured on one draw. Hidden labels are used for scoring only."""
 
+from tempfile import TemporaryDirectory
+
 import numpy as np
 from scipy.stats import zscore
 
 from experiments.paper.comparison import peers, problems
 from experiments.tasks import Draw, Floats
-from skpuot import PartialWPU, prior_path
+from skpuot import PartialWPU
 
 WRONG_SHARE = 0.1
+WRONG_CASES = "clean", "wrong", "wrong, alpha"
 
 
 def _accuracy(model: PartialWPU, draw: Draw) -> float:
@@ -27,26 +30,28 @@ def _calibration_error(model: PartialWPU, draw: Draw) -> float:
     return np.abs(np.bincount(bins, chance - draw.y_true)).sum() / len(chance)
 
 
+def _fit_each(draw: Draw, seed: int, *settings: dict) -> list[PartialWPU]:
+    """A fit for each of the settings. They share one learned ranking."""
+    with TemporaryDirectory() as cache:
+        models = (PartialWPU(random_state=seed, memory=cache, **x) for x in settings)
+        return [model.fit(draw.X, draw.y) for model in models]
+
+
 def skpuot(name: str, size: str, seed: int) -> dict[str, float]:
     """Accuracy with and without the guide and the prior; the prior; calibration."""
     draw = problems.draw(name, size, seed)
-    X, y = draw.X, draw.y
-    plain = PartialWPU(draw.prior, guide=None, random_state=seed).fit(X, y)
-    guided = PartialWPU(draw.prior, guide="auto", random_state=seed).fit(X, y)
-    unaided = PartialWPU(random_state=seed).fit(X, y)
-    default = PartialWPU(unaided.prior_, guide=None, random_state=seed).fit(X, y)
+    told = {"prior": draw.prior}
+    plain, guided, unaided = _fit_each(draw, seed, told | {"guide": None}, told, {})
     low, high = unaided.prior_interval_
     return {
         "guided": _accuracy(guided, draw),
         "guide alone": _top_k_accuracy(guided.reward_, draw),
         "plain": _accuracy(plain, draw),
         "guided, no prior": _accuracy(unaided, draw),
-        "plain, no prior": _accuracy(default, draw),
         "prior error": abs(unaided.prior_ - draw.prior),
         "coverage": low <= draw.prior <= high,
         "width": high - low,
         "guided calibration": _calibration_error(guided, draw),
-        "plain calibration": _calibration_error(plain, draw),
         "unaided calibration": _calibration_error(unaided, draw),
     }
 
@@ -66,35 +71,24 @@ def classifiers(name: str, size: str, seed: int) -> dict[str, float]:
 
 
 def priors(name: str, size: str, seed: int) -> dict[str, float]:
-    """The errors of other estimates of the prior."""
+    """The error of a peer's estimate of the prior."""
     draw = problems.draw(name, size, seed)
     # With "balanced", rare positives are never out of bag in recent scikit-learn.
     scores = zscore(peers.forest(draw, seed, "balanced_subsample")) + peers.svm(
         draw, seed
     )
-    model = PartialWPU(guide=None, group_constraints=False)
-    path = prior_path(model, draw.X, draw.y, np.arange(1, 21) / 20)
-    estimates = peers.cost_curve_priors(path.priors, path.costs)
-    estimates["best bin"] = peers.best_bin_prior(scores, draw.y)
-    return {method: abs(value - draw.prior) for method, value in estimates.items()}
+    return {"best bin": abs(peers.best_bin_prior(scores, draw.y) - draw.prior)}
 
 
 def wrong_labels(name: str, size: str, seed: int) -> dict[str, float]:
-    """Accuracy with a tenth of P wrong, as `alpha` grows from the suggested value."""
+    """Accuracy with a tenth of P wrong, with and without the suggested `alpha`."""
     clean, noisy = problems.draw_with_wrong_labels(name, WRONG_SHARE, seed)
     alpha = clean.prior * WRONG_SHARE / (1 - WRONG_SHARE)
-    settings = [
-        ("plain, clean", clean, None, 0),
-        ("plain, clean, alpha", clean, None, alpha),
-        ("plain, wrong", noisy, None, 0),
-        ("plain, wrong, alpha", noisy, None, alpha),
-        ("plain, wrong, 2 alpha", noisy, None, 2 * alpha),
-        ("guided, clean", clean, "auto", 0),
-        ("guided, wrong", noisy, "auto", 0),
-        ("guided, wrong, alpha", noisy, "auto", alpha),
-    ]
     results = {}
-    for label, draw, guide, slack in settings:
-        model = PartialWPU(draw.prior, alpha=slack, guide=guide, random_state=seed)
-        results[label] = _accuracy(model.fit(draw.X, draw.y), draw)
+    for label, guide in ("guided", "auto"), ("plain", None):
+        told = {"prior": clean.prior, "guide": guide}
+        models = _fit_each(clean, seed, told)
+        models += _fit_each(noisy, seed, told, told | {"alpha": alpha})
+        for case, model in zip(WRONG_CASES, models, strict=True):
+            results[f"{label}, {case}"] = _accuracy(model, clean)
     return results

@@ -66,15 +66,3 @@ def best_bin_prior(scores: Floats, y: np.ndarray, delta: float = 0.1) -> float:
     slack = sum(np.sqrt(np.log(4 / delta) / (2 * len(side))) for side in (P, U))
     best = np.argmin((of_u + 1.01 * slack) / of_p)
     return min(1.0, of_u[best] / of_p[best])
-
-
-def cost_curve_priors(priors: Floats, costs: Floats) -> dict[str, float]:
-    """Two readings of the prior from the transport cost's curve."""
-    slopes = np.diff(costs) / np.diff(priors)
-    chord = np.interp(priors, priors[[0, -1]], costs[[0, -1]])
-    # The floor keeps a slope of zero, from duplicate rows, out of the logarithm.
-    bends = np.diff(np.log(slopes + 0.1 * slopes.mean()))
-    return {
-        "knee": priors[np.argmax(chord - costs)],
-        "bend": priors[1 + np.argmax(bends)],
-    }
