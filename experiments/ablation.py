@@ -1,4 +1,4 @@
-"""Take each learner and each correction out in turn, on the tuned tasks.
+"""Take each part of the ranking out in turn, on the tuned tasks.
 
 It patches private names, since no parameter switches a part off.
 """
@@ -9,14 +9,14 @@ from itertools import product
 from pkgutil import resolve_name
 from unittest.mock import patch
 
-from sklearn.metrics import brier_score_loss, roc_auc_score
+from sklearn.metrics import roc_auc_score
 
-from experiments.common import Case, Options, Part, Results, Table, filled, table_of
-from experiments.field import Draw, Task, factor_off, find_tasks
+from experiments.common import Case, Options, Part, Results, Table, table_of
+from experiments.field import Draw, Task, find_tasks
 from experiments.paper.comparison import problems
-from skpuot import PartialWPU, StackedRanker, TableEncoder
+from skpuot import StackedRanker, TableEncoder
 
-STACK, INFERENCE = "skpuot.ranking._stack", "skpuot.pu._inference"
+STACK = "skpuot.ranking._stack"
 WHOLE = "Nothing"
 
 
@@ -32,24 +32,12 @@ def _without(learner: str) -> dict:
 
 
 LEARNERS = resolve_name("skpuot.ranking._learners:BUILT_IN")
-RANKING = {
+CHANGES = {
     WHOLE: {},
     **{f"The {name} learner": _without(name) for name in LEARNERS},
     "The one-class penalty": {f"{STACK}._ONE_CLASS_WEIGHT": 0},
     "Learned weights": {f"{STACK}.fit_weights": lambda *given: given[-1].copy()},
-    "The ridge's lead on wide data": {f"{STACK}._USUAL_IF_WIDE": {}},
-}
-COUNTING = {
-    WHOLE: {},
-    "The second round": {"skpuot.ranking._second_round._MAX_SHARE": 0},
-    "The kernel's merit": {f"{STACK}._lag": lambda *_: 0},
-    "The kernel in counting": {
-        f"{STACK}.Stack.scores_for_counting": lambda stack: stack.own_fold.round(6)
-    },
-    "Tempering": {f"{INFERENCE}._roc._TEMPERING": 1},
-    "Fewer look-alikes in clean classes": {f"{INFERENCE}._roc._CLEAN": 1e-9},
-    "Doubt that the scores are noise": {f"{INFERENCE}._calibration._NOISE_ODDS": 1},
-    "The mean of roots": {f"{INFERENCE}._calibration._ROOT": 1},
+    "More weight for the ridge on text": {f"{STACK}._USUAL_IF_WIDE": {}},
 }
 
 
@@ -91,10 +79,10 @@ def measure(suite: str, task: Task | tuple[str, str]) -> Iterator[dict]:
     """The figures without each part. The learners are fitted only once."""
     draw = _paper_draw(*task) if suite == "paper" else task.draw(0)
     encoder = TableEncoder()
-    X, in_pool = encoder.fit_transform(draw.X), draw.y == 0
+    X = encoder.fit_transform(draw.X)
     slow = "draw_training_set", "KernelLearner", "cross_fit", "_fit_kernel"
     with _patched({f"{STACK}.{name}": _once(f"{STACK}:{name}") for name in slow}):
-        for part, values in RANKING.items():
+        for part, values in CHANGES.items():
             with _patched(values):
                 ranker = StackedRanker().fit(X, draw.y)
             if suite == "species":
@@ -103,24 +91,10 @@ def measure(suite: str, task: Task | tuple[str, str]) -> Iterator[dict]:
             else:
                 score = draw.average_precision(ranker.held_out_scores_)
             yield {"stage": "ranking", "part": part, "score": score}
-        for part, values in COUNTING.items() if suite in ("tables", "paper") else ():
-            with _patched(values):
-                model = PartialWPU(guide="auto").fit(X, draw.y)
-            chances, truth = model.held_out_proba_, draw.y_true[in_pool]
-            low, high = model.prior_interval_
-            yield {
-                "stage": "counting",
-                "part": part,
-                "score": draw.average_precision(chances),
-                "ratio": model.prior_ / draw.prior,
-                "holds": float(low <= draw.prior <= high),
-                "brier": brier_score_loss(truth, chances[in_pool]) / truth.var(),
-            }
 
 
 def tables(results: Results) -> dict[str, Table]:
-    runs = results["ablation"]
-    ranking = runs.query("stage == 'ranking'")
+    ranking = results["ablation"].query("stage == 'ranking'")
     scores = ranking.pivot_table("score", ["suite", "task"], "part", sort=False)
     changes = scores.sub(scores.pop(WHOLE), axis=0)
     by_suite = changes.groupby("suite", sort=False)
@@ -128,18 +102,7 @@ def tables(results: Results) -> dict[str, Table]:
     means = by_suite.mean().where(by_suite.any()).T
     means["Worst task"] = changes.min()
     means = means.rename(columns=str.capitalize).reset_index(names="Without")
-    found = {"ranking": table_of(means, "+.3f")}
-    for suite, fits in runs.query("stage == 'counting'").groupby("suite"):
-        briers = fits.pivot(index="task", columns="part", values="brier")
-        plays = [x for x in briers if x == WHOLE or not briers[x].equals(briers[WHOLE])]
-        parts = fits[fits["part"].isin(plays)].groupby("part", sort=False)
-        means = parts.mean(numeric_only=True).assign(off=parts["ratio"].agg(factor_off))
-        found[f"counting, {suite}"] = filled(
-            means.reset_index(),
-            "Without | Precision | Prior off by | Interval holds | Brier",
-            "{part} | {score:.3f} | {off} | {holds:.0%} | {brier:.3f}",
-        )
-    return found
+    return {"ranking": table_of(means, "+.3f")}
 
 
 PAGE = "docs/results/ablation.md"

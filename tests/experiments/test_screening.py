@@ -44,6 +44,5 @@ def test_a_search_reads_the_relevant_papers_first(data, quick, capsys):
 def test_the_ablation_reaches_every_part(field_data):
     task = list_tasks("tables", field_data)[0]
     results = pd.DataFrame(ablation.measure("tables", task))
-    assert results["part"].tolist() == [*ablation.RANKING, *ablation.COUNTING]
+    assert results["part"].tolist() == list(ablation.CHANGES)
     assert results["score"].nunique() > 3
-    assert results["brier"].nunique() > 3
