@@ -15,7 +15,7 @@ IMAGE = (28, 28)
 BUMPS = {"Bumps on 100 bins": (100,), "Bumps on 24 x 16 bins": (24, 16)}
 
 
-def compare(X: Array, support: tuple[int, ...]) -> dict[str, object]:
+def compare(X: Array, support: tuple[int, ...]) -> dict[str, float]:
     """Fit two components on the first half of X, and rebuild the second."""
     train, test = np.array_split(X / X.sum(axis=1, keepdims=True), 2)
     models = {"ordinary": PCA(2, random_state=0)} | {
@@ -26,7 +26,7 @@ def compare(X: Array, support: tuple[int, ...]) -> dict[str, object]:
     for label, model in models.items():
         rebuilt = model.fit(train).inverse_transform(model.transform(test))
         errors[label] = mean_distance(test, rebuilt, support)
-    return {**errors, "ratio": errors["geodesic"] / errors["ordinary"]}
+    return errors
 
 
 def first_geodesic(X: Array) -> Array:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from sklearn.neural_network import BernoulliRBM
 
-from experiments.common import Case, Options, Part, Picture, Record
+from experiments.common import Case, Options, Part, Picture, Record, grid
 from experiments.models import histograms
 from experiments.models.histograms import Array
 from skpuot.generative import WassersteinRBM
@@ -22,6 +22,11 @@ SIDE, N_HIDDEN, NOISE, PATCH = 14, 64, 0.1, 3
 # BernoulliRBM's learning rates and batch sizes, each judged after all these epochs.
 GRID = list(itertools.product((0.003, 0.01, 0.03), (50, 200)))
 EPOCHS = (100, 300, 1000)
+PEER = "BernoulliRBM, tuned"
+OURS = {
+    "WassersteinRBM": {},
+    "WassersteinRBM, likelihood only": {"likelihood_weight": 100.0},
+}
 
 
 def small_zeros(sizes: tuple[int, int, int]) -> list[Array]:
@@ -91,36 +96,38 @@ def judge(model: WassersteinRBM, test: Array) -> dict[str, float]:
     }
 
 
-def measure(quick: bool, n_draws: int) -> Iterator[Record | Picture]:
-    train, valid, test = small_zeros((200, 50, 50) if quick else (2000, 500, 1000))
+def tuned_peers(
+    train: Array, valid: Array, quick: bool, n_draws: int
+) -> list[WassersteinRBM]:
+    """For each seed, a BernoulliRBM with the settings that were best for the first."""
     settings, epochs = (GRID[:1], [2]) if quick else (GRID, EPOCHS)
     trials = {each: best_epoch(*each, epochs, 0, train, valid) for each in settings}
     best = min(trials, key=lambda each: trials[each][0])
     print("Best BernoulliRBM:", trials[best][1])
-    print(f"Training rows lie at distance {distance(train[: len(test)], test):.2f}.")
     repeats = [best_epoch(*best, epochs, k, train, valid) for k in range(1, n_draws)]
-    fits = {"BernoulliRBM, tuned": [trial[2] for trial in (trials[best], *repeats)]}
-    budget = {"max_iter": 2} if quick else {}
-    for name, own in (
-        ("WassersteinRBM", budget),
-        ("WassersteinRBM, likelihood only", budget | {"likelihood_weight": 100.0}),
-    ):
-        fits[name] = [
-            WassersteinRBM(N_HIDDEN, random_state=seed, **own).fit(train)
+    return [trial[2] for trial in (trials[best], *repeats)]
+
+
+def measure(name: str, quick: bool, n_draws: int) -> Iterator[Record | Picture]:
+    train, valid, test = small_zeros((200, 50, 50) if quick else (2000, 500, 1000))
+    if name == PEER:
+        models = tuned_peers(train, valid, quick, n_draws)
+    else:
+        settings = OURS[name] | ({"max_iter": 2} if quick else {})
+        models = [
+            WassersteinRBM(N_HIDDEN, random_state=seed, **settings).fit(train)
             for seed in range(n_draws)
         ]
-
-    for name, models in fits.items():
-        runs = pd.DataFrame([judge(model, test) for model in models])
-        yield {"model": name, **runs.mean(), "worst_distance": runs["distance"].max()}
-    images = [test[:12], *(models[0].sample(12) for models in fits.values())]
-    labels = ["Data", "Bernoulli", "Wasserstein", "Likelihood"]
-    display = ComponentsDisplay(images, support=(SIDE, SIDE), labels=labels).plot()
-    yield Picture("rbm", display.figure_, dpi=70)
+    yield pd.DataFrame([judge(model, test) for model in models]).mean().to_dict()
+    if name == "WassersteinRBM":
+        images, labels = [test[:12], models[0].sample(12)], ["Data", "Samples"]
+        display = ComponentsDisplay(images, support=(SIDE, SIDE), labels=labels).plot()
+        yield Picture("rbm", display.figure_, dpi=70)
 
 
 def cases(options: Options) -> list[Case]:
-    return [Case({}, (options.quick, options.draws))]
+    sizes = options.quick, options.draws
+    return grid(*sizes, is_peer=True, model=[PEER]) + grid(*sizes, model=OURS)
 
 
 PAGE = "docs/results/features.md"

@@ -14,8 +14,6 @@ def test_two_geodesics_rebuild_bumps_that_move_and_widen(data_home, quick):
     errors = quick("geodesics")["geodesics"].set_index("data").loc["Bumps on 100 bins"]
     assert errors[["tangent", "geodesic"]].max() < 0.5  # half a bin
     assert errors["ordinary"] > 5
-    ratio = errors["geodesic"] / errors["ordinary"]
-    assert errors["ratio"] == pytest.approx(ratio, abs=0.01)
 
 
 @pytest.mark.filterwarnings("ignore:The fit did not converge")
