@@ -39,13 +39,14 @@ model = make_pipeline(
     TfidfVectorizer(stop_words="english", sublinear_tf=True),
     PartialWPU(prior=0.1),
 )
-review = Review(model, texts, y, random_state=0)
+review = Review(model, texts, y, random_positives=True, random_state=0)
 review.shortlist(6, reasons=2).round(2)
 
 # %%
-# A list that reaches a recall does not rest on that guess. It ends where that share of
-# the known documents would have turned up, had they been hidden too. With twenty of
-# them, the recall of one list strays from its aim by about 0.1.
+# A list that reaches a recall does not rest on that guess, but on ``random_positives``:
+# the known documents are a random sample of the topic. The list ends where that share
+# of them would have turned up, had they been hidden too. With twenty of them, the
+# recall of one list strays from its aim by about 0.1.
 ranking = review.shortlist(len(hidden)).index
 read = np.arange(1, len(hidden) + 1)
 fig, ax = plt.subplots(figsize=(6.5, 4), layout="constrained")

@@ -23,7 +23,7 @@ from skpuot.pu import (
     quantify,
 )
 from skpuot.ranking import StackedRanker
-from skpuot.review import CountEstimate, Review
+from skpuot.review import CountEstimate, Review, ReviewReport
 
 __version__ = "0.4.0.dev0"
 
@@ -39,6 +39,7 @@ __all__ = [
     "PriorEstimate",
     "PriorPath",
     "Review",
+    "ReviewReport",
     "StackedRanker",
     "TableEncoder",
     "UncertainPriorWarning",

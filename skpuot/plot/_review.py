@@ -65,7 +65,8 @@ class ReviewDisplay(Stored):
         -------
         ReviewDisplay
         """
-        display = cls(labels=review.labels_.to_numpy(), estimate=review.estimate())
+        labels = review._labels_by_thing().to_numpy()  # Duplicates were read once.
+        display = cls(labels=labels, estimate=review.estimate())
         return display.plot(**settings)
 
     def plot(self, ax: Axes | None = None, **style: Any) -> Self:

@@ -1,12 +1,11 @@
-"""One search of a pool. Pickles name this module and its classes."""
+"""The public face of a search. Pickles name this module and its classes."""
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterable
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -16,38 +15,35 @@ from sklearn.utils import check_random_state, get_tags
 
 from skpuot._storage import Stored
 from skpuot._utils import (
-    BoolArray,
-    FloatArray,
-    IndexArray,
     Seed,
     check_choice,
+    check_flag,
     check_integer,
     check_real,
     check_row_order,
 )
-from skpuot.inspection import find_reasons
-from skpuot.review import _doubts, _status, _suggestions
+from skpuot.review import _shortlist, _status, _suggestions
 from skpuot.review._answers import (
     answer_events,
     check_error_rate,
     check_in_u,
     check_reviewer,
 )
-from skpuot.review._count import Count, Posterior, infer_posterior
+from skpuot.review._judge import Judge
 from skpuot.review._log import (
-    NEVER,
-    UNANSWERED,
+    PASSED,
     Event,
     Journal,
     Log,
-    find_reading,
+    disputes,
     history,
+    labels_by_thing,
     new_event,
 )
 from skpuot.review._model import Ranker, check_model
-from skpuot.review._names import read_rows
-from skpuot.review._pool import Pool
-from skpuot.review._stopping import RecallTest
+from skpuot.review._report import ReviewReport, write_report
+from skpuot.review._rows import Pool
+from skpuot.review._search import Search
 
 
 @dataclass(frozen=True)
@@ -100,27 +96,40 @@ class Review(Stored):
         Each row's position in the model's `source`; see :meth:`PartialGWPU.fit`.
     journal : str or path, default=None
         An SQLite file in which each call saves what it changes before it returns. If
-        the file exists, its search is resumed, and any rows of X that are new to it are
-        added. It holds no model, so any later release opens it. Several processes may
-        work on one file.
-    error_rate : float or pair of floats, default=0.0
+        the file exists, its search is resumed. It then notes the rows that are new,
+        have left X, or have become known positives. It holds no model, so any later
+        release opens it. Several processes may work on one file.
+    readers : int, default=1
+        Each row is suggested to this many different reviewers. A resumed search keeps
+        the most that it has had.
+    duplicates : array-like of shape (n_samples,), default=None
+        A key for each row, such as a DOI. Rows with one key are one thing: offered
+        once, answered together and counted once. A gap is a key of its own.
+    error_rate : "auto", float or pair of floats, default="auto"
         The probability that an answer is wrong, below 0.5. A pair gives it for a
-        positive, and then for a negative. Counts and stopping allow for it.
+        positive, and then for a negative. Counts and stopping allow for it. "auto"
+        learns both from the rows that were read twice, and is 0 until two answers
+        differ.
+    random_positives : bool, default=False
+        State that P is a random sample of the positives, and not the obvious ones.
+        Early counts are then sharper, and ``shortlist(recall=...)`` needs no draws.
     random_state : int or RandomState, default=None
         Seeds the draws for counting and the order of tied rows. None is a fixed seed.
         A resumed search keeps the seed of its journal.
 
     Examples
     --------
+    The last 50 of these rows are positive, and ten of those are known.
+
+    >>> import numpy as np
     >>> from skpuot import PartialWPU, Review
-    >>> from skpuot.datasets import make_pu_blobs
-    >>> X, y, y_true = make_pu_blobs(30, 1000, prior=0.1, random_state=0)
-    >>> review = Review(PartialWPU(prior=0.1), X, y)
+    >>> X = np.r_[np.linspace(0, 1, 400), np.linspace(5, 6, 50)][:, None]
+    >>> review = Review(PartialWPU(prior=0.1), X, np.arange(450) >= 440)
     >>> while not review.can_stop(recall=0.9):
     ...     rows = review.suggest(100)
-    ...     review.record({row: y_true[row] for row in rows})
-    >>> len(review.labels_), review.estimate().found
-    (400, 100)
+    ...     review.record({row: row >= 400 for row in rows})
+    >>> review.estimate().found
+    40
     """
 
     def __init__(
@@ -132,49 +141,88 @@ class Review(Stored):
         groups: ArrayLike | None = None,
         pairs: ArrayLike | None = None,
         journal: str | os.PathLike[str] | None = None,
-        error_rate: float | tuple[float, float] = 0.0,
+        readers: int = 1,
+        duplicates: ArrayLike | None = None,
+        error_rate: Literal["auto"] | float | tuple[float, float] = "auto",
+        random_positives: bool = False,
         random_state: Seed = None,
     ) -> None:
         self._error_rates = check_error_rate(error_rate)
+        self._random_positives = check_flag(random_positives, "random_positives")
+        settings = {
+            "readers": check_integer(readers, "readers"),
+            "error_rate": list(self._error_rates) if self._error_rates else "auto",
+            "random_positives": self._random_positives,
+        }
         rng = check_random_state(0 if random_state is None else random_state)
-        check_row_order(X, y=y, groups=groups, pairs=pairs)
-        pool = Pool.read(check_model(model), X, y, groups=groups, pairs=pairs)
-        self._enter(model, pool, [], journal, seed=int(rng.randint(2**31 - 1)))
+        check_row_order(X, y=y, groups=groups, pairs=pairs, duplicates=duplicates)
+        estimator = check_model(model)
+        pool = Pool.read(estimator, X, y, duplicates, groups=groups, pairs=pairs)
+        file = None if journal is None else Journal(journal)
+        self._search = Search(Ranker.start(model, pool), file)
+        self._search.begin(settings, seed=int(rng.randint(2**31 - 1)))
 
     def __repr__(self) -> str:
-        log = self._log
+        log = self._search.log
         return (
-            f"<Review: {log.is_reviewed.sum()} of {np.sum(~log.is_known)} rows "
-            f"checked, {log.is_found.sum()} positive>"
+            f"<Review: {log.is_reviewed.sum()} of {log.in_u.sum()} rows checked, "
+            f"{log.is_found.sum()} positive>"
         )
 
     def _repr_html_(self) -> str:
         return self.status()._repr_html_()
 
+    def __copy__(self) -> Self:
+        return self.__deepcopy__({})
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """Return the search as it stands, without its journal: a copy is for trials."""
+        self._search.latest()
+        twin = object.__new__(type(self))
+        twin._restore(deepcopy(self._state(), memo) | {"journal": None})
+        return twin
+
     @property
     def model_(self) -> BaseEstimator:
         """A copy of the model, fitted on all that is known now."""
-        self._save(self._ranker.catch_up(self._latest(), on_any_news=True))
-        return deepcopy(self._ranker.model)
+        self._search.latest()
+        self._search.save_fit(self._search.catch_up(on_any_news=True))
+        return deepcopy(self._search.ranker.model)
 
     @property
     def labels_(self) -> pd.Series:
-        """Whether each reviewed row is positive, in the order of reading."""
-        log = self._latest()
-        order = find_reading(log).order
-        rows = order[log.is_reviewed[order]]
-        return pd.Series(log.is_found[rows], self._names[rows], name="positive")
+        """Whether each row with a yes or a no is positive, in the order of reading.
+
+        Each of some duplicates has the answer that they share.
+        """
+        labels, log = self._labels_by_thing(), self._search.log
+        places = labels.index.get_indexer(log.roster.things)
+        rows = np.argsort(places, kind="stable")[np.sum(places < 0) :]
+        return labels.iloc[places[rows]].set_axis(self._search.names[rows])
+
+    def _labels_by_thing(self) -> pd.Series:
+        return labels_by_thing(self._search.latest())
+
+    @property
+    def disputes_(self) -> pd.DataFrame:
+        """The rows on which reviewers disagree, with a column for each one's answer.
+
+        Such a row is not learned from, and is unknown in counts and stopping. A further
+        reviewer's answer settles it, and so does one of the two changing their mind.
+        """
+        return disputes(self._search.latest(), self._search.names_of_things)
 
     @property
     def history_(self) -> pd.DataFrame:
         """The log, with a line for each time that something happened to a row.
 
-        `event` is "offered", "answered", "set aside", "forgotten" or "added". `round`
-        counts the lists handed out until then, and `time` is in UTC. An answer's `aim`
-        is that of the last list that showed its `row`: "find", "count", "verify" or
-        "shortlist". `reviewer` and `answer` are missing where there is none.
+        `event` is "offered", "answered", "set aside", "forgotten", "added", "left",
+        "returned", "known" or "no longer known". `round` counts the lists handed out
+        until then, and `time` is in UTC. An answer's `aim` is that of the last list
+        that showed its `row`: "find", "count", "verify" or "shortlist". `reviewer` and
+        `answer` are missing where there is none. The first note brings a column `note`.
         """
-        return history(self._latest(), self._names)
+        return history(self._search.latest(), self._search.names)
 
     def shortlist(
         self, n: int | None = None, *, recall: float | None = None, reasons: int = 0
@@ -187,8 +235,9 @@ class Review(Stored):
             List this many rows. Without `n` and `recall`, all are listed.
         recall : float in (0, 1], default=None
             List as few rows as, with those found already, hold this share of U's
-            positives on average. That needs no prior, but a random P of at least
-            ``recall / (1 - recall)`` rows. With fewer, it warns and lists all rows.
+            positives on average. That needs the answers to 50 rows from
+            ``suggest(aim="count")``, or else `random_positives` and at least
+            ``recall / (1 - recall)`` rows in P.
         reasons : int, default=0
             How many reasons to give for each row.
 
@@ -199,11 +248,10 @@ class Review(Stored):
             `matched_positive` (the known positive that transport pairs the row with)
             and `reason_1` onwards, such as "calls = 7 (usually 1)".
 
-        Warns
-        -----
-        BiasedPositivesWarning
-            If the reviews show that P is no random sample. The length for `recall`
-            then comes from the reviews.
+        Raises
+        ------
+        ValueError
+            If the search has nothing on which to promise `recall`.
         """
         if n is not None and recall is not None:
             raise ValueError("Pass n or recall, not both.")
@@ -211,33 +259,20 @@ class Review(Stored):
         reasons = check_integer(reasons, "reasons", low=0)
         if recall is not None:
             recall = check_real(recall, "recall", low=0, high=1, closed="right")
-        log, ranker = self._latest(), self._ranker
-        if not log.is_open.any():
-            titles = [f"reason_{k + 1}" for k in range(reasons)]
-            titles = ["probability", "matched_positive", *titles]
-            return pd.DataFrame(index=self._names[:0], columns=titles)
-        fitted = ranker.catch_up(log)
-        rows, scores = ranker.order[log.is_open[ranker.order]], ranker.scores()
-        if recall is not None:
-            self._save(fitted)
-            fitted, n = [], self._length(rows, scores.margins, recall)
-        rows = rows[:n]
-        columns = {
-            "probability": scores.probabilities[rows],
-            "matched_positive": ranker.matched_positives(rows).array,
-        }
-        if reasons:
-            shuffled = np.argsort(log.tie_breakers)
-            pool = shuffled[~log.is_known[shuffled]]
-            positives = shuffled[(log.is_known | log.is_found)[shuffled]]
-            X = ranker.pool.X
-            columns |= find_reasons(ranker.model, X, rows, pool, positives, reasons)
-        with self._transaction() as events:
-            offer = _suggestions.offer(
-                log, rows[log.is_open[rows]], len(rows), "shortlist"
-            )
-            events += fitted + _suggestions.unless_repeated(log, offer, fitted)
-        return pd.DataFrame(columns, index=self._names[rows])
+        judge, search = self._judge(), self._search
+        log, rows = search.log, np.empty(0, np.intp)
+        if log.is_open.any():
+            search.save_fit(search.catch_up())
+            rows = search.ranker.order[log.is_open[search.ranker.order]]
+        if recall is not None and len(rows):
+            n = _shortlist.length_for_recall(judge, rows, recall)
+        table = _shortlist.describe_rows(search, rows[:n], reasons)
+        if len(table):
+            with search.transaction() as events:
+                offer = _suggestions.offer(log, rows[:n], len(table), "shortlist")
+                events += _suggestions.unless_repeated(log, offer, events)
+        _warn(judge.bias_warnings())
+        return table
 
     def suggest(
         self, n: int, *, aim: str = "find", reviewer: str | None = None
@@ -253,10 +288,11 @@ class Review(Stored):
         aim : {"find", "count", "verify"}, default="find"
             "find" gives the best rows, to find the most positives. "count" draws rows
             at random, the better ones more readily, to make `estimate` precise.
-            "verify" gives reviewed rows whose answers look most doubtful.
+            "verify" gives the disputes, and then the answers that look most doubtful.
         reviewer : str, default=None
             Who gets the rows, and holds them until they are answered or forgotten.
-            Rows that another reviewer holds are left out.
+            Rows that have all their `readers` in others are left out, and those that
+            await a further reader come first. Needed with several `readers`.
 
         Returns
         -------
@@ -265,37 +301,45 @@ class Review(Stored):
         """
         n, reviewer = check_integer(n, "n"), check_reviewer(reviewer)
         aim = check_choice(aim, "aim", ("find", "count", "verify"))
-        log, ranker = self._latest(), self._ranker
-        if not np.any(log.is_reviewed if aim == "verify" else log.is_open):
-            return self._names[:0]
-        posterior = self._posterior() if aim == "verify" else None
-        fitted = ranker.catch_up(log)  # Before the lock, as a fit takes its time.
-        with self._transaction() as events:
-            if posterior is not None:
-                rates = self._error_rates
-                rows = _suggestions.doubtful_rows(log, ranker, posterior, rates)
+        judge, search = self._judge(), self._search
+        log, ranker = search.log, search.ranker
+        if reviewer is None and log.readers > 1 and aim != "verify":
+            raise ValueError(
+                f"Each row goes to {log.readers} readers, so say who gets these: "
+                'suggest(n, reviewer="Ana").'
+            )
+        if not _suggestions.candidates(log, aim).any():
+            return search.names[:0]
+        doubts = (judge.posterior(), judge.error_rates) if aim == "verify" else None
+        with search.after_fit(search.catch_up()) as events:
+            if doubts is not None:
+                rows = _suggestions.doubtful_rows(log, ranker, *doubts)
             elif aim == "count":
                 rows = _suggestions.drawn_rows(log, ranker, n, reviewer)
             else:
-                rows = _suggestions.best_rows(log, ranker, n)
+                rows = _suggestions.best_rows(log, ranker, n, reviewer)
             offer = _suggestions.offer(log, rows, n, aim, reviewer)
-            doubts = list(_doubts.about_blanks(log, offer, self._names))
-            events += fitted + _suggestions.unless_repeated(log, offer, fitted)
-        _warn(doubts)
-        return self._names[offer.rows[offer.values == 1]]
+            events += _suggestions.unless_repeated(log, offer, events)
+        return search.names_of_things[offer.rows[offer.values != PASSED]]
 
-    def record(self, labels: Any, *, reviewer: str | None = None) -> None:
-        """Take answers. A later answer for a row replaces the earlier one.
+    def record(
+        self, labels: Any, *, reviewer: str | None = None, notes: Any = None
+    ) -> None:
+        """Take answers. A reviewer's later answer for a row replaces only their own.
 
         Parameters
         ----------
         labels : pandas.Series or dict
             From a row's name to whether it is positive: true or false, 1 or 0, yes or
-            no, y or n, in any letter case. Blanks are rows not yet checked. "maybe",
-            "unsure", "skip" and "?" set a row aside: it is not offered again, nothing
-            is learned from it, and its label counts as unknown.
+            no, include or exclude, relevant or irrelevant, positive or negative, in any
+            letter case. Blanks are rows not yet checked. "maybe", "unsure", "skip" and
+            "?" set a row aside: it is not offered again, nothing is learned from it,
+            and its label counts as unknown.
         reviewer : str, default=None
-            Who gave the answers, for `history_`.
+            Who gave the answers. All answers without a name count as one reviewer's.
+        notes : str, pandas.Series, dict or list, default=None
+            One text for all these answers, or one for each, such as a reason to
+            exclude. `history_` and `report` show them.
 
         Raises
         ------
@@ -303,8 +347,8 @@ class Review(Stored):
             If a row is unknown or a label unclear. Then nothing is recorded.
         """
         reviewer = check_reviewer(reviewer)
-        with self._transaction() as events:
-            events += answer_events(self._log, labels, self._names, reviewer)
+        with (search := self._search).transaction() as events:
+            events += answer_events(search.log, labels, notes, search.names, reviewer)
 
     def forget(self, rows: Any) -> None:
         """Withdraw the answers of some rows, so that they are open again.
@@ -316,15 +360,20 @@ class Review(Stored):
         rows : array-like or pandas.DataFrame
             Names of rows of U, a frame such as a shortlist, or a boolean mask over X.
         """
-        log, is_chosen = self._log, read_rows(rows, self._names)
-        check_in_u(log, np.flatnonzero(is_chosen), self._names)
-        with self._transaction() as events:
-            is_chosen &= (log.answers != UNANSWERED) | (log.held_in != NEVER)
+        with (search := self._search).transaction() as events:
+            log, is_chosen = search.log, search.things(rows)
+            check_in_u(log, np.flatnonzero(is_chosen), search.names)
+            is_chosen &= (log.opinions.n_readers() > 0) | log.opinions.holds.any(axis=0)
             if is_chosen.any():
                 events.append(new_event("forget", np.flatnonzero(is_chosen)))
 
     def add(
-        self, X: Any, y: ArrayLike | None = None, *, groups: ArrayLike | None = None
+        self,
+        X: Any,
+        y: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+        duplicates: ArrayLike | None = None,
     ) -> None:
         """Add rows to the search. The evidence about the old rows stands.
 
@@ -336,23 +385,21 @@ class Review(Stored):
         y : array-like of shape (n_new,), default=None
             Marks any that are known positives, in the labels that the search began
             with. By default all join U.
-        groups : array-like of shape (n_new,), default=None
-            Needed if the search began with `groups`.
+        groups, duplicates : array-like of shape (n_new,), default=None
+            Each is needed if the search began with it.
         """
-        model, old = self._ranker.model, self._ranker.pool
+        model, old = self._search.ranker.model, self._search.pool
         if get_tags(model).input_tags.pairwise:
             raise ValueError("Rows cannot be added to a matrix of distances.")
-        check_row_order(X, y=y, groups=groups)
-        if (pool := old.extended(X, y, groups)) is not old:
-            path = self._journal.path if self._journal else None
-            self._enter(model, pool, self._log.events, path)
+        check_row_order(X, y=y, groups=groups, duplicates=duplicates)
+        if (pool := old.extended(X, y, groups, duplicates)) is not old:
+            self._search = self._search.extended(Ranker.start(model, pool))
 
     def estimate(self, rows: Any = None) -> CountEstimate:
         """Estimate how many rows are positive, those found included.
 
-        The answers to ``suggest(aim="count")`` help most. Without them the count leans
-        on P being a random sample, and is too low if it is not. Rows that were never
-        suggested or listed count for themselves alone.
+        The answers to ``suggest(aim="count")`` help most. Without them the interval is
+        wide, as P may hold only the obvious positives.
 
         Parameters
         ----------
@@ -368,15 +415,15 @@ class Review(Stored):
         Warns
         -----
         BiasedPositivesWarning
-            If the reviews show that P is no random sample, or that answers are wrong.
-            P is then left out of the evidence.
+            If the reviews contradict `random_positives`. P is then left out of the
+            evidence.
         UserWarning
-            If skipped rows, or a list with only its hits recorded, may mislead it.
+            If a list has only its hits recorded, and so is no evidence.
         """
-        log = self._latest()
-        is_chosen = ~log.is_known if rows is None else read_rows(rows, self._names)
-        count, doubts = self._count(is_chosen & ~log.is_known)
-        _warn(doubts)
+        judge, log = self._judge(), self._search.log
+        is_chosen = log.in_u if rows is None else self._search.things(rows)
+        count = judge.count(is_chosen & log.in_u)
+        _warn(judge.bias_warnings() + judge.habit_warnings())
         n_known = int(np.sum(is_chosen & log.is_known))
         median, low, high = (n_known + x for x in (count.median, *count.interval()))
         found = n_known + int(np.sum(is_chosen & log.is_found))
@@ -396,9 +443,10 @@ class Review(Stored):
         method : {"test", "estimate"}, default="test"
             "test" may be asked as often as you like: its confidence holds for the whole
             search, provided that the ranking is no worse than chance. It trusts neither
-            P nor the prior, and fears that skipped rows are positive. "estimate" stops
-            when the upper bound of `estimate`'s count allows it. That comes sooner, but
-            rests on the fitted curve, and its confidence is that of one look.
+            P nor the prior. It fears that a row is positive if that was skipped, is in
+            dispute, or has a "no" that awaits a reader. "estimate" stops when the upper
+            bound of `estimate`'s count allows it. That comes sooner, but rests on the
+            fitted curve, and its confidence is that of one look.
 
         Returns
         -------
@@ -406,21 +454,11 @@ class Review(Stored):
         """
         recall, confidence = _check_demand(recall, confidence)
         method = check_choice(method, "method", ("test", "estimate"))
-        log = self._latest()
-        if method == "estimate":
-            count, doubts = self._count(~log.is_known)
-            is_done = count.recall(1 - confidence) >= recall - 1e-9
-        else:
-            reading = find_reading(log)
-            test = RecallTest.of(log, reading, recall, confidence)
-            if any(self._error_rates) and test.without_fear().passes():
-                count, _ = self._count(~log.is_known)
-                test = test.with_errors(count, recall, self._error_rates[0])
-            is_done, doubts = test.passes(), []
-            if not is_done:
-                doubts += _doubts.about_hits(reading, self._names)
-                doubts += _doubts.about_fears(test, self._names)
-        _warn(doubts if is_done else [*doubts, *_doubts.about_dead_end(log)])
+        judge = self._judge()
+        is_done = judge.can_stop(recall, confidence, method)
+        _warn(judge.bias_warnings())
+        if not is_done:
+            _warn(judge.habit_warnings() + judge.dead_end_warnings())
         return is_done
 
     def status(self, recall: float = 0.95, confidence: float = 0.95) -> _status.Status:
@@ -434,8 +472,8 @@ class Review(Stored):
         Returns
         -------
         Status
-            A frozen result. Its `str` is a paragraph for a report, which also holds
-            any warnings about the count. Its attributes are:
+            A frozen result. Its `str` is a paragraph, which also says what is assumed
+            and which rows stand in the way of a stop. Its attributes are:
 
             - `n_read`, the rows with a yes or a no, and `found`, those with a yes;
             - `count`, the estimated positives in U, those found included;
@@ -444,111 +482,52 @@ class Review(Stored):
             - `rows_to_stop`, how many more rows that takes if no more positives turn
               up. It is None if more reading alone cannot get there.
         """
-        recall, confidence = _check_demand(recall, confidence)
-        log = self._latest()
-        self._save(self._ranker.prepare_count(log))
-        count, doubts = self._count(~log.is_known)
-        test = RecallTest.of(log, find_reading(log), recall, confidence)
-        if any(self._error_rates):
-            test = test.with_errors(count, recall, self._error_rates[0])
-        goal = recall, confidence
-        return _status.sum_up(log, count, test, goal, self._error_rates, doubts)
+        return _status.sum_up(self._judge(), *_check_demand(recall, confidence))
 
-    @property
-    def _names(self) -> pd.Index:
-        return self._ranker.pool.names
+    def report(self, recall: float = 0.95, confidence: float = 0.95) -> ReviewReport:
+        """Write the search up: its flow of records, its reviewers and its stop.
 
-    def _enter(
-        self,
-        model: BaseEstimator,
-        pool: Pool,
-        events: list[Event],
-        path: str | os.PathLike[str] | None,
-        **details: Any,
-    ) -> None:
-        """Go on with a search on `pool`, adding the rows that are new to its log."""
-        ranker, log = Ranker.start(model, pool), Log(len(pool.names), events)
-        journal = None if path is None else Journal(path, pool)
-        if journal:
-            journal.read(log)  # To read a finished search takes no right to write.
-        if np.any(log.added_in == NEVER):
-            with _transaction(log, journal) as added:
-                if len(rows := np.flatnonzero(log.added_in == NEVER)):
-                    added.append(new_event("add", rows, pool.is_known[rows], **details))
-        self._ranker, self._log, self._journal = ranker, log, journal
+        Parameters
+        ----------
+        recall, confidence : float, default=0.95
+            The goal, as for `can_stop`.
 
-    def _latest(self) -> Log:
-        """Return the log, with all that other processes have written."""
-        if self._journal:
-            self._journal.read(self._log)
-        return self._log
+        Returns
+        -------
+        ReviewReport
+            A frozen result, whose `str` is Markdown.
+        """
+        status = self.status(recall, confidence)
+        return write_report(self._search.log, status)
 
-    def _transaction(self) -> AbstractContextManager[list[Event]]:
-        return _transaction(self._log, self._journal)
-
-    def _save(self, events: list[Event]) -> None:
-        if events:
-            with self._transaction() as saved:
-                saved += events
-
-    def _posterior(self, is_chosen: BoolArray | None = None) -> Posterior:
-        log = self._log
-        self._save(self._ranker.prepare_count(log))
-        is_chosen = ~log.is_known if is_chosen is None else is_chosen
-        return infer_posterior(log, find_reading(log), self._error_rates, is_chosen)
-
-    def _count(self, is_chosen: BoolArray) -> tuple[Count, list[UserWarning]]:
-        """Count the positives among some rows of U, and say what is in doubt."""
-        log = self._log
-        is_sure = log.is_reviewed & (not any(self._error_rates))
-        if is_sure[is_chosen].all():
-            return Count.exactly(int(np.sum(log.is_found & is_chosen))), []
-        posterior = self._posterior(is_chosen)
-        count = posterior.count(log, is_chosen)
-        reading, doubts = find_reading(log), list[UserWarning]()
-        if posterior.is_biased:
-            doubts.append(_doubts.about_bias(self._error_rates))
-        doubts += _doubts.about_hits(reading, self._names)
-        doubts += _doubts.about_skips(reading, self._names, count, is_chosen)
-        return count, doubts
-
-    def _length(self, rows: IndexArray, margins: FloatArray, recall: float) -> int:
-        """Return how many of the open rows it takes to reach `recall`."""
-        log = self._log
-        if log.is_found.any() and not np.isnan(margins[log.is_known]).all():
-            posterior = self._posterior()
-            if posterior.is_biased:
-                warnings.warn(_doubts.about_bias(self._error_rates), stacklevel=3)
-                return _suggestions.length_by_posterior(log, posterior, rows, recall)
-        return _suggestions.length_by_known(log, margins, rows, recall)
+    def _judge(self) -> Judge:
+        """Read what other processes have written, and return a judge of it all."""
+        self._search.latest()
+        return Judge(self._search, self._error_rates, self._random_positives)
 
     def _state(self) -> dict[str, Any]:
+        search = self._search
         return {
-            "events": list(map(tuple, self._log.events)),
-            "pool": dict(vars(self._ranker.pool)),
-            "ranker": {k: v for k, v in vars(self._ranker).items() if k != "pool"},
-            "journal": str(self._journal.path) if self._journal else None,
+            "events": list(map(tuple, search.log.events)),
+            "pool": dict(vars(search.pool)),
+            "ranker": {k: v for k, v in vars(search.ranker).items() if k != "pool"},
+            "journal": str(search.journal.path) if search.journal else None,
+            "places": search.places,
+            "absent": search.absent,
             "error_rates": self._error_rates,
+            "random_positives": self._random_positives,
         }
 
     def _restore(self, state: dict[str, Any]) -> None:
-        pool = Pool(**state["pool"])
-        self._ranker = Ranker(pool, **state["ranker"])
+        self._search = Search(
+            Ranker(Pool(**state["pool"]), **state["ranker"]),
+            Journal(state["journal"]) if state["journal"] else None,
+            Log(map(Event._make, state["events"])),
+            state["places"],
+            state["absent"],
+        )
         self._error_rates = state["error_rates"]
-        self._log = Log(len(pool.names), map(Event._make, state["events"]))
-        self._journal = Journal(state["journal"], pool) if state["journal"] else None
-
-
-@contextmanager
-def _transaction(log: Log, journal: Journal | None) -> Iterator[list[Event]]:
-    """Yield a list for new events. They reach the log once the journal has them."""
-    events: list[Event] = []
-    if journal is None:
-        yield events
-    else:
-        with journal.transaction(log) as events:
-            yield events
-    log.extend(events)
+        self._random_positives = state["random_positives"]
 
 
 def _check_demand(recall: object, confidence: object) -> tuple[float, float]:

@@ -4,20 +4,24 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from html import escape
+from itertools import compress
 
 import numpy as np
+import pandas as pd
 
-from skpuot.pu import BiasedPositivesWarning
-from skpuot.review._count import Count, ErrorRates
+from skpuot.review._count import CountDraws
+from skpuot.review._judge import Judge
 from skpuot.review._log import (
     COUNT,
+    DISPUTED,
     FIND,
     PICKED,
     SET_ASIDE,
+    UNANSWERED,
     Log,
     Reading,
-    find_reading,
 )
+from skpuot.review._rows import some_of
 from skpuot.review._stopping import RecallTest
 
 # Of fewer known positives, the share in the top 5% is too rough to report.
@@ -54,30 +58,28 @@ class Status:
         return f"<div>{table}<p>{escape(self._paragraph)}</p></div>"
 
 
-def sum_up(
-    log: Log,
-    count: Count,
-    test: RecallTest,
-    goal: tuple[float, float],
-    error_rates: ErrorRates,
-    doubts: list[UserWarning],
-) -> Status:
-    """Return the status of a search. `goal` is the test's recall and confidence."""
-    recall_interval = count.recall(0.05), count.recall(0.95)
+def sum_up(judge: Judge, recall: float, confidence: float) -> Status:
+    """Return the status of a search that aims at some recall and confidence."""
+    log = judge.search.log
+    judge.search.prepare_count()
+    count, test = judge.count(), judge.test(recall, confidence)
+    low, high, n_found = count.recall(0.05), count.recall(0.95), int(log.is_found.sum())
+    if not log.is_reviewed[log.in_u].all():  # No curve can rule out one more.
+        low = min(low, n_found / (n_found + 1))
     rows_to_stop = test.rows_to_pass(log)
-    is_biased = any(isinstance(doubt, BiasedPositivesWarning) for doubt in doubts)
     sentences = [
-        *_describe_reading(log, find_reading(log)),
-        _describe_count(count, recall_interval),
-        _describe_stop(rows_to_stop, *goal),
-        _describe_assumptions(log, error_rates, is_biased),
-        *map(str, doubts),
+        *_describe_reading(log, judge.reading),
+        _describe_count(count, (low, high)),
+        _describe_stop(rows_to_stop, recall, confidence),
+        *_describe_fears(test, judge.search.names_of_things),
+        *_describe_assumptions(judge),
+        *map(str, judge.habit_warnings()),
     ]
     return Status(
         n_read=int(log.is_reviewed.sum()),
-        found=int(log.is_found.sum()),
+        found=n_found,
         count=count.median,
-        recall_interval=recall_interval,
+        recall_interval=(low, high),
         can_stop=rows_to_stop == 0,
         rows_to_stop=rows_to_stop,
         _paragraph=" ".join(sentences),
@@ -86,7 +88,7 @@ def sum_up(
 
 def _describe_reading(log: Log, reading: Reading) -> Iterator[str]:
     """Yield sentences on what the search began with, and what has been read."""
-    n_rows, n_known = int(np.sum(~log.is_known)), int(log.is_known.sum())
+    n_rows, n_known = int(log.in_u.sum()), int(log.is_known.sum())
     known = f", with {_some(n_known, 'known positive')}" if n_known else ""
     yield f"The search covers {_some(n_rows, 'unlabeled row')}{known}."
     baseline = log.numbers["baseline"][0]
@@ -105,20 +107,25 @@ def _describe_reading(log: Log, reading: Reading) -> Iterator[str]:
         parts = [
             f"{counts[way]:,} {words}" for way, words in ways.items() if counts[way]
         ]
-        named = set(log.reviewers(log.last_answered_in[log.is_reviewed])) - {None}
+        has_read = (log.opinions.given != UNANSWERED).any(axis=1)
+        named = [name for name in compress(log.opinions.reviewers, has_read) if name]
         by = f" by {_listed(sorted(named))}" if named else ""
         yield (
             f"The reading{by} has covered {_some(n_read, 'row')} "
-            f"({n_read / n_rows:.0%}): {_listed(parts)}. It has found "
+            f"({_share(n_read, n_rows)}): {_listed(parts)}. It has found "
             f"{_some(int(log.is_found.sum()), 'positive')}."
         )
     if n_aside := int(np.sum(log.answers == SET_ASIDE)):
         yield f"Another {_some(n_aside, 'row')} could not be decided."
-    if n_twice := int(np.sum(log.earlier_answers.any(axis=0))):
+    if n_disputes := int(np.sum(log.answers == DISPUTED)):
+        yield f"The reviewers disagree on another {_some(n_disputes, 'row')}."
+    if n_twice := int(np.sum(log.in_u & (log.opinions.votes.sum(axis=0) > 1))):
         yield f"A second look was taken at {_some(n_twice, 'answer')}."
+    if n_waiting := int(np.sum(log.lacks_readers & ~log.is_open)):
+        yield f"A further reader has yet to see {_some(n_waiting, 'row')}."
 
 
-def _describe_count(count: Count, recall_interval: tuple[float, float]) -> str:
+def _describe_count(count: CountDraws, recall_interval: tuple[float, float]) -> str:
     """Say how many positives there are, and how sure that is."""
     low, high = count.interval()
     left = max(round(count.median) - round(np.median(count.found)), 0)
@@ -145,16 +152,36 @@ def _describe_stop(rows_to_stop: int | None, recall: float, confidence: float) -
     )
 
 
-def _describe_assumptions(log: Log, error_rates: ErrorRates, is_biased: bool) -> str:
+def _describe_fears(test: RecallTest, names: pd.Index) -> Iterator[str]:
+    """Name the undecided rows, if only they keep a search from stopping."""
+    if test.is_feared.any() and not test.passes() and test.without_fear().passes():
+        yield (
+            "The search could stop if these rows were negative: "
+            f"{some_of(names[test.rows[test.is_feared]])}. They were left blank, set "
+            "aside or added late, are in dispute, or await a reader."
+        )
+
+
+def _describe_assumptions(judge: Judge) -> Iterator[str]:
     """Say what the count and the stop rest on."""
     known = ""
-    if log.is_known.any() and not is_biased:
-        known = ", and that the known positives are probably a random sample of all"
+    if judge.is_biased:
+        yield (
+            "The reviews found positives further down the ranking than the known ones "
+            'lie, so either those are no random sample or some "yes" answers are '
+            "wrong. The count rests on the reviews alone."
+        )
+    elif judge.search.log.is_known.any():
+        known = ", and allows that the known positives may be the obvious ones"
+        if judge.trusts_known:
+            known = ", and that the known positives are probably a random sample of all"
     answers = "every answer is right"
-    if any(error_rates):
-        missed, invented = (f"{100 * rate:.3g}%" for rate in error_rates)
+    if any(judge.error_rates):
+        missed, invented = (f"{100 * rate:.3g}%" for rate in judge.error_rates)
         answers = f"{missed} of positives and {invented} of negatives are misjudged"
-    return (
+        if judge.given_rates is None:
+            answers += " in one reading, as the rows that were read twice suggest"
+    yield (
         f"The count assumes that positives grow rarer down the ranking{known}. The "
         "test assumes that the ranking is no worse than chance. Both assume that "
         f"{answers}."
@@ -169,7 +196,13 @@ def _listed(items: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
 
 
+def _share(part: int, whole: int) -> str:
+    return "over 99%" if 0.99 * whole < part < whole else f"{part / whole:.0%}"
+
+
 def _percentages(low: float, high: float) -> str:
     """Round outwards, so that 99.6% does not read as all."""
     ends = math.floor(100 * low + 1e-9), math.ceil(100 * high - 1e-9)
+    if ends[0] < ends[1] == 100:
+        return f"{ends[0]}% or more"
     return " to ".join(dict.fromkeys(f"{end}%" for end in ends))

@@ -15,7 +15,7 @@ from typing import Self
 import numpy as np
 
 from skpuot._utils import BoolArray, IndexArray
-from skpuot.review._count import Count
+from skpuot.review._count import CountDraws
 from skpuot.review._log import NEVER, PICKED, Log, Reading
 
 # What a positive takes off the evidence, in units of one expected positive.
@@ -28,8 +28,8 @@ _N_STEPS = 200
 class RecallTest:
     """The test of a search as it stands. The masks are over `rows`, in their order.
 
-    Those of them that have no yes or no are feared to be positive. `n_missing` more
-    positives than were found would break the recall.
+    Those of them that have no yes or no, or a no that awaits a reader, are feared to be
+    positive. `n_missing` more positives than were found would break the recall.
     """
 
     rows: IndexArray
@@ -50,16 +50,16 @@ class RecallTest:
         return cls(
             rows,
             is_found=log.is_found[rows],
-            is_feared=~log.is_reviewed[rows],
+            is_feared=(~log.is_reviewed | (log.lacks_readers & ~log.is_found))[rows],
             is_offered=np.append(
                 np.zeros(len(apart), bool), reading.source[line] != PICKED
             ),
-            n_rows=int(np.sum(~log.is_known)),
+            n_rows=int(log.in_u.sum()),
             n_missing=_n_to_break(int(log.is_found.sum()), recall),
-            level=1 - confidence,
+            level=1 - confidence if recall < 1 else 0.0,  # Only reading shows all.
         )
 
-    def with_errors(self, count: Count, recall: float, miss_rate: float) -> Self:
+    def with_errors(self, count: CountDraws, recall: float, miss_rate: float) -> Self:
         """Spend half the level on how many of the answers so far are wrong."""
         n_missing = [_n_to_break(found, recall) for found in count.found] - count.missed
         level = self.level / 2
@@ -76,7 +76,7 @@ class RecallTest:
         n_read = len(self.rows) + n_negatives
         if n_missing > self.n_rows - n_read:
             return True
-        if n_missing < 1:
+        if n_missing < 1 or not self.level:
             return False
         rates = (1 - self.miss_rate) * n_missing / (self.n_rows - np.arange(n_read))
         steps = -np.log1p(-rates)
@@ -87,7 +87,7 @@ class RecallTest:
 
     def rows_to_pass(self, log: Log) -> int | None:
         """Return how many more negatives it takes, or None. Passed rows come first."""
-        passed = np.flatnonzero(log.is_open[self.rows])
+        passed = np.flatnonzero(log.lacks_readers[self.rows] & self.is_feared)
 
         def is_enough(n: int) -> bool:
             is_feared = self.is_feared.copy()
@@ -96,7 +96,7 @@ class RecallTest:
 
         if self.passes():
             return 0
-        n_open = int(log.is_open.sum())
+        n_open = len(passed) + self.n_rows - len(self.rows)
         n_needed = bisect_left(range(n_open + 1), True, 1, key=is_enough)
         return n_needed if n_needed <= n_open else None
 
@@ -112,13 +112,13 @@ def _rows_apart(log: Log) -> IndexArray:
     test, and so cannot weaken it.
     """
     is_open = np.zeros(len(log.events), dtype=bool)
-    is_open[log.added_in[log.is_open]] = True
+    is_open[log.entered_in[log.is_open]] = True
     numbers = [
         number
-        for number in log.numbers["add"][1:]
+        for number in log.entries[1:]
         if not is_open[number] or log.ranking_after(number) == NEVER
     ]
-    return np.flatnonzero(np.isin(log.added_in, numbers) & ~log.is_known)
+    return np.flatnonzero(np.isin(log.entered_in, numbers) & log.in_u)
 
 
 def is_rare(evidence: float, n_missing: int, level: float) -> bool:

@@ -61,8 +61,8 @@ def test_every_person_counts_and_none_stops_early(field_data, monkeypatch):
     monkeypatch.setattr(habits, "N_ROUNDS", 4)
     task = list_tasks("tables", field_data)[0]
     runs = pd.DataFrame(habits.people(task, 0)).set_index("person")
-    assert (runs["count_covered"] | runs["count_warned"]).all()
-    assert runs.loc[["Skips at random", "Notes only the hits"], "count_warned"].all()
+    assert runs["count_covered"].drop("Skips the hard rows").all()
+    assert runs.loc["Notes only the hits", "count_warned"]
     assert runs.loc[["Careful", "Two who share", "A pool that grows"], "stopped"].all()
     assert not runs["early"].dropna().any()
 

@@ -10,14 +10,13 @@ from skpuot.review._count import _posterior
 class FirstColumn(BasePU):
     """Scores by the first column and learns nothing, so a test can set the ranking."""
 
-    pos_label = None
+    def __init__(self, prior=0.1, pos_label=None):
+        self.prior, self.pos_label = prior, pos_label
 
-    def __init__(self, prior=0.1):
-        self.prior = prior
-
-    def fit(self, X, y, groups=None, reviewed=None):
+    def fit(self, X, y, groups=None, reviewed=None, sample_weight=None):
         self.prior_ = 0.002 if self.prior == "auto" else self.prior
         self.y_, self.reviewed_, self.groups_ = y, reviewed, groups
+        self.weights_ = sample_weight
         return self
 
     def _margin(self, X):
@@ -53,10 +52,9 @@ def search():
     The function has every row's label in `truth`.
     """
 
-    def make(*sizes, seed=0, prior=0.1, error_rate=0.0, journal=None, **shape):
-        X, y, truth = normal_scores(*sizes, seed=seed, **shape)
-        settings = {"error_rate": error_rate, "journal": journal, "random_state": seed}
-        review = Review(FirstColumn(prior), X, y, **settings)
+    def make(*sizes, seed=0, prior=0.1, gap=2.5, lean=0.0, tied=False, **settings):
+        X, y, truth = normal_scores(*sizes, seed=seed, gap=gap, lean=lean, tied=tied)
+        review = Review(FirstColumn(prior), X, y, random_state=seed, **settings)
 
         def check(rows, reviewer=None):
             answers = dict(zip(rows, check.truth[rows], strict=True))

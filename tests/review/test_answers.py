@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 
 from skpuot import PartialWPU, Review
+from skpuot.datasets import make_pu_blobs
+from tests.compatibility.record import manual_examples
 
 NAMES = {
     "text": pd.Index(list("abcdefgh")),
@@ -33,6 +35,10 @@ def small_review(names=NAMES["text"]):
         ["True", "FALSE", pd.NA],
         ["y", "N", pd.NaT],
         ["1", "0.0", None],
+        ["include", "Excluded", None],
+        ["Included", "exclude", None],
+        ["relevant", "irrelevant", None],
+        ["Positive", "negative", None],
         pd.array([True, False, None], dtype="boolean"),
         pd.array([1, 0, None], dtype="Int64"),
         pd.Categorical(["yes", "no", None]),
@@ -136,6 +142,54 @@ def test_a_name_may_come_back_as_another_type(names, row):
 def test_a_name_is_never_guessed(names, row):
     with pytest.raises(ValueError, match="no row named"):
         small_review(names).record({row: True})
+
+
+@pytest.mark.parametrize("pair", [("11.1", "11.10"), ("7", "007"), ("1000", "1e3")])
+def test_numbers_that_stand_for_several_names_are_refused(pair):
+    review = small_review(["1.5", "2.5", *pair, "3.5", "4.5", "5.5", "6.5"])
+    sheet = review.shortlist(2).assign(ok=[None, "yes"])[1:].to_csv()
+    with pytest.raises(ValueError, match=f"apart: '{pair[0]}', '{pair[1]}'.*dtype=str"):
+        review.record(pd.read_csv(io.StringIO(sheet), index_col=0)["ok"])
+    review.record(pd.read_csv(io.StringIO(sheet), index_col=0, dtype=str)["ok"])
+    review.record({3.5: "no"})
+    assert review.labels_.to_dict() == {pair[1]: True, "3.5": False}
+
+
+def test_the_tutorials_sheet_holds_no_formula_and_comes_back(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = ["@a", "b", "=1+1", "-2", "+x", "'=1", "g", "h"]
+    review = small_review(names)
+    code = manual_examples()["tutorial"]
+    saving = code[code.index("def as_text") : code.index("# Somebody")]
+    exec(saving, {"top": review.shortlist(4, reasons=1)})
+    sheet = pd.read_csv("calls.csv", dtype=str)
+    assert not sheet.stack().dropna().str.match("[-=+@]").any()
+    review.record(dict.fromkeys(sheet.iloc[:, 0], "no"))
+    assert list(review.labels_.index) == names[2:6]
+
+
+@pytest.mark.parametrize("n_answered", [40, 2000, 3000])
+@pytest.mark.parametrize(
+    "tidy",
+    [
+        lambda sheet: sheet["ok"],
+        lambda sheet: sheet["ok"].dropna(),
+        lambda sheet: sheet.sort_values("ok")["ok"],
+        lambda sheet: sheet["ok"][lambda ok: ok == 1],
+    ],
+)
+def test_a_whole_shortlist_without_its_names_is_refused(n_answered, tidy):
+    X, y, truth = make_pu_blobs(100, 3000, prior=0.1, separation=4, random_state=0)
+    X, y, truth = (part[np.argsort(y, kind="stable")] for part in (X, y, truth))
+    review = Review(PartialWPU(0.1, guide=None), X, y)
+    listed = review.shortlist()
+    answers = pd.Series(truth)[listed.index[:n_answered]]
+    sheet = listed.assign(ok=answers).to_csv()
+    with pytest.raises(ValueError, match="counts lines from 0"):
+        review.record(tidy(pd.read_csv(io.StringIO(sheet))))
+    assert review.labels_.empty
+    review.record(pd.read_csv(io.StringIO(sheet), index_col=0)["ok"])
+    assert review.labels_.to_dict() == answers.to_dict()
 
 
 @pytest.mark.parametrize("ending", ["", ",,,\n"])

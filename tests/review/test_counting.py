@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from skpuot import BiasedPositivesWarning, Review
+from skpuot import BiasedPositivesWarning, PartialWPU, Review
+from skpuot.datasets import make_pu_blobs
 from skpuot.review._count._sampler import sample_posterior
 from skpuot.review._log import strata_by_rank
 from skpuot.review._suggestions import draw, inclusion_probabilities
@@ -54,7 +55,7 @@ def test_rows_are_drawn_with_their_stated_chances(n_rows, n):
 def test_any_mix_of_rounds_counts_well(search, rounds):
     estimates = []
     for seed in range(12):
-        review, check = search(seed=seed)
+        review, check = search(seed=seed, random_positives=True)
         for aim, n in rounds:
             check(review.suggest(n, aim=aim))
         estimates.append(review.estimate())
@@ -84,18 +85,67 @@ def test_positives_of_the_users_choice_do_not_inflate_the_count(search):
     assert_close(estimates, 100, 1.2)
 
 
-def test_a_biased_p_is_reported_and_set_aside(search):
+def test_a_biased_p_is_set_aside(search):
     estimates, recalls = [], []
     for seed in range(8):
         review, check = search(300, 5000, 100, gap=1.8, lean=1.5, seed=seed)
         check(review.suggest(200, aim="count"))
-        with pytest.warns(BiasedPositivesWarning, match="not a random sample"):
-            estimates.append(review.estimate())
-        with pytest.warns(BiasedPositivesWarning):
-            rows = review.shortlist(recall=0.9).index
+        estimates.append(review.estimate())
+        rows = review.shortlist(recall=0.9).index
         recalls.append((check.truth[rows].sum() + estimates[-1].found) / 300)
     assert_close(estimates, 300, 1.3)
     assert 0.85 < np.mean(recalls) < 0.97
+    assert "The count rests on the reviews alone" in str(review.status())
+
+
+def test_only_an_untrue_statement_about_p_is_warned_of(search):
+    review, check = search(300, 5000, 100, gap=1.8, lean=1.5, random_positives=True)
+    check(review.suggest(200, aim="count"))
+    with pytest.warns(BiasedPositivesWarning, match="not a random sample"):
+        assert_close([review.estimate()], 300, 1.3)
+    with pytest.warns(BiasedPositivesWarning):
+        rows = review.shortlist(recall=0.9).index
+    assert check.truth[rows].sum() + review.labels_.sum() > 0.85 * 300
+
+
+@pytest.mark.parametrize(("n_drawn", "lean"), [(0, 0.7), (30, 1.5)])
+def test_obvious_known_positives_promise_no_recall_and_no_narrow_count(
+    search, n_drawn, lean
+):
+    estimates = []
+    for seed in range(6):
+        settings = {"gap": 1.8, "lean": lean, "seed": seed, "prior": 0.02}
+        review, check = search(300, 5000, 100, **settings)
+        if n_drawn:
+            check(review.suggest(n_drawn, aim="count"))
+        estimates.append(review.estimate())
+        advice = rf'suggest\({50 - n_drawn}, aim="count"\).*random_positives=True'
+        with pytest.raises(ValueError, match=advice):
+            review.shortlist(recall=0.9)
+    assert sum(e.low <= 300 <= e.high for e in estimates) >= 5
+
+
+def test_answers_imported_for_a_random_part_count_for_the_rest():
+    estimates = []
+    for seed in range(6):
+        X, y, truth = make_pu_blobs(
+            40, 1000, prior=0.1, separation=4, random_state=seed
+        )
+        rows = np.random.default_rng(seed).choice(np.flatnonzero(y == 0), 600, False)
+        review = Review(PartialWPU(0.1, guide=None), X, y)
+        review.record({row: truth[row] for row in rows})
+        estimates.append(review.estimate())
+    assert_close(estimates, 100, 1.08)
+
+
+def test_imported_answers_that_favour_positives_are_no_random_part(search):
+    estimates = []
+    for seed in range(6):
+        review, check = search(seed=seed)
+        check(np.r_[:100, 1900:1960])
+        check(review.suggest(100, aim="count"))
+        estimates.append(review.estimate())
+    assert_close(estimates, 100, 1.2)
 
 
 def test_a_subset_may_be_richer_than_its_ranks(search):
@@ -115,13 +165,11 @@ def test_drawn_rows_wait_for_their_answer(search):
     review, check = search()
     rows = review.suggest(40, aim="count")
     check(rows[:25])
-    review.estimate()  # The first 25 are a random sample too, so there is no warning.
     more = review.suggest(30, aim="count")
     assert list(more[:15]) == list(rows[25:])
     assert len({*rows, *more}) == 55
     check(more.drop(more[3]))
-    with pytest.warns(UserWarning, match=f"drawn for counting but skipped: {more[3]}"):
-        review.estimate()
+    assert list(review.suggest(1, aim="count")) == [more[3]]
 
 
 def test_asking_changes_no_answer(search):
@@ -144,15 +192,15 @@ def test_answers_may_come_before_any_fit(search):
 def test_the_shortlist_reaches_its_recall_on_average(search, n_known):
     recalls = []
     for seed in range(150):
-        review, check = search(100, 500, n_known, seed=seed)
+        review, check = search(100, 500, n_known, seed=seed, random_positives=True)
         recalls.append(check.truth[review.shortlist(recall=0.9).index].sum() / 100)
     assert np.mean(recalls) == pytest.approx(0.9, abs=0.015)
 
 
 def test_too_few_known_positives_promise_no_recall(search):
-    review, _ = search(n_known=8)
-    with pytest.warns(UserWarning, match="8 independent .* above 0.889"):
-        assert len(review.shortlist(recall=0.9)) == 2000
+    review, _ = search(100, 2000, 8, random_positives=True)
+    with pytest.raises(ValueError, match=r"8 independent .* above 0\.889"):
+        review.shortlist(recall=0.9)
     assert len(review.shortlist(recall=0.8)) < 1000
 
 

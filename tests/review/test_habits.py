@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from skpuot import BiasedPositivesWarning, PartialWPU, Review
+from skpuot import PartialWPU, Review
 from skpuot.datasets import make_pu_blobs
 from tests.review.conftest import FirstColumn, normal_scores
 
 X, Y, TRUTH = make_pu_blobs(40, 1000, prior=0.1, separation=4, random_state=0)
-quiet = pytest.mark.filterwarnings("ignore::UserWarning")
+pytestmark = pytest.mark.filterwarnings("error")
 
 
 def answers(rows, truth=TRUTH):
@@ -28,7 +28,6 @@ def blobs():
     return Review(PartialWPU(0.1, guide=None), X, Y)
 
 
-@quiet
 @pytest.mark.parametrize("word", [None, "maybe"])
 def test_rows_without_an_answer_are_no_negatives(word):
     review = blobs()
@@ -51,10 +50,9 @@ def test_a_row_that_is_set_aside_is_unknown_and_stays_away(search, word):
     assert hard.intersection(review.shortlist().index).empty
     assert not review.model_.reviewed_[hard].any()
     assert not review.model_.y_[hard].any()
-    with pytest.warns(UserWarning, match="skipped or set aside"):
-        assert review.estimate().count == pytest.approx(100, abs=2)
-    with pytest.warns(UserWarning, match="could stop if these skipped rows"):
-        assert not review.can_stop()
+    assert review.estimate().count == pytest.approx(100, abs=2)
+    assert not review.can_stop()
+    assert f"could stop if these rows were negative: {hard[0]}" in str(review.status())
     check(hard)
     assert review.can_stop()
 
@@ -63,9 +61,8 @@ def test_a_search_that_can_never_stop_says_so(search):
     review, check = search(20, 100)
     check(np.arange(90))
     review.record(dict.fromkeys(range(90, 100), "?"))
-    with pytest.warns(UserWarning, match="could stop|No row is left") as caught:
+    with pytest.warns(UserWarning, match=r"No row is left.*undecided.*: 90, 91"):
         assert not review.can_stop()
-    assert "No row is left" in str(caught[-1].message)
     assert review.status().rows_to_stop is None
 
 
@@ -84,19 +81,6 @@ def test_a_list_with_only_its_hits_is_named_and_is_no_evidence(search):
         assert review.estimate() == other.estimate()
 
 
-def test_blanks_that_keep_coming_back_are_named(search):
-    review, check = search()
-    with warnings.catch_warnings(action="error"):
-        first = review.suggest(20)
-        check(first.delete([3, 7]))
-        check(review.suggest(20)[2:])
-    with pytest.warns(
-        UserWarning, match=f'coming back.*{first[3]}, {first[7]}.*"skip"'
-    ):
-        review.suggest(20)
-
-
-@quiet
 def test_old_answers_after_a_look_are_not_a_reading():
     review = blobs()
     review.shortlist(5)
@@ -150,7 +134,6 @@ def test_a_sheet_without_its_names_is_refused_however_it_was_tidied(tidy):
     assert review.labels_.empty
 
 
-@quiet
 def test_forgotten_answers_leave_no_trace_but_in_the_history():
     review, other = blobs(), blobs()
     for each in review, other:
@@ -185,7 +168,6 @@ def erring_search(search, seed, error_rate, rates=(0.05, 0.05)):
     return review, check, truth
 
 
-@quiet
 @pytest.mark.parametrize("rates", [(0.05, 0.05), (0.3, 0.0), (0.0, 0.1)])
 def test_the_count_allows_for_wrong_answers(search, rates):
     errors, n_held = [], 0
@@ -202,13 +184,9 @@ def test_the_count_allows_for_wrong_answers(search, rates):
 def test_wrong_answers_without_a_rate_are_named_as_a_cause(search):
     review, check, _ = erring_search(search, 0, 0.0, (0.1, 0.1))
     check(review.suggest(250, aim="count"))
-    with pytest.warns(
-        BiasedPositivesWarning, match="not a random .* wrong.*error_rate"
-    ):
-        review.estimate()
+    assert 'some "yes" answers are wrong' in str(review.status())
 
 
-@quiet
 @pytest.mark.parametrize("error_rate", [0.0, 0.05])
 def test_second_looks_go_to_the_wrong_answers_and_move_on(search, error_rate):
     review, check, truth = erring_search(search, 1, error_rate)
@@ -226,14 +204,13 @@ def test_only_a_second_look_adds_weight_to_an_answer(search):
     row = review.shortlist().index[150]
     review.record({row: "yes"})
     once = review.estimate([row]).count
-    review.record({row: "yes"}, reviewer="Bo")
+    review.record({row: "no"}), review.record({row: "yes"})
     assert review.estimate([row]).count == once
     review.record(dict.fromkeys(review.suggest(1, aim="verify"), "yes"))
     twice = review.estimate([row]).count
     assert twice / (1 - twice) == pytest.approx(9 * once / (1 - once), rel=0.5)
 
 
-@quiet
 def test_a_reader_who_misses_a_fifth_cannot_reach_a_recall_of_nine_tenths(search):
     review, check, _ = erring_search(search, 0, (0.2, 0.0), (0.2, 0.0))
     blind, blind_check, _ = erring_search(search, 0, 0.0, (0.2, 0.0))
@@ -258,7 +235,6 @@ def test_reviewers_hold_their_rows_until_they_answer_or_are_relieved(search):
     assert draws[0].intersection(draws[1]).empty
 
 
-@quiet
 def test_rows_that_a_slow_reviewer_holds_are_not_taken_for_negatives(search):
     review, check = search(gap=4)
     held = review.suggest(50, reviewer="slow")
@@ -269,7 +245,6 @@ def test_rows_that_a_slow_reviewer_holds_are_not_taken_for_negatives(search):
     assert review.can_stop()
 
 
-@quiet
 @pytest.mark.parametrize("score", [-3.0, 9.0])
 @pytest.mark.parametrize("word", ["yes", "no"])
 @pytest.mark.parametrize("looks", [False, True])
@@ -290,7 +265,6 @@ def test_a_finished_search_stops_again_once_a_new_row_is_answered(
     assert after.high - after.low <= before.high - before.low + 1
 
 
-@quiet
 @pytest.mark.parametrize("n_new_positives", [0, 10, 100])
 def test_new_rows_are_read_only_as_far_down_as_the_old_ones(search, n_new_positives):
     review, check = search(gap=4)
@@ -329,8 +303,7 @@ def test_the_prior_from_a_biased_p_is_dropped_with_it(search):
     for prior in 0.005, 0.06:
         review, check = search(300, 5000, 100, gap=1.8, lean=1.5, prior=prior)
         check(review.suggest(200, aim="count"))
-        with pytest.warns(BiasedPositivesWarning):
-            estimates.append(review.estimate())
+        estimates.append(review.estimate())
     assert estimates[0] == estimates[1]
 
 

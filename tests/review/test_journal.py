@@ -1,9 +1,11 @@
+import copy
 import multiprocessing
 import os
 import pickle
 import sqlite3
 import time
 from contextlib import closing
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -116,11 +118,12 @@ def flip_a_bit(path):
             "damaged, or is no journal",
         ),
         (lambda path: os.truncate(path, 5000), "damaged"),
+        (lambda path: os.truncate(path, 1), "damaged"),
         (flip_a_bit, "damaged at event"),
         (lambda path: run_sql(path, "DELETE FROM events WHERE number = 2"), "damaged"),
         (lambda path: run_sql(path, "DROP TABLE events"), "damaged"),
         (lambda path: run_sql(path, "PRAGMA application_id = 0"), "no journal"),
-        (lambda path: run_sql(path, "PRAGMA user_version = 2"), "newer release"),
+        (lambda path: run_sql(path, "PRAGMA user_version = 3"), "newer release"),
     ],
 )
 def test_a_file_that_cannot_be_trusted_is_refused_and_left_alone(path, harm, message):
@@ -135,9 +138,9 @@ def test_a_file_that_cannot_be_trusted_is_refused_and_left_alone(path, harm, mes
 @pytest.mark.parametrize(
     ("rows", "y", "message"),
     [
-        (FRAME[1:], Y[1:], "another search.*lacks the rows '0000'"),
         (FRAME.add_prefix("x", axis=0), Y, "another search.*lacks the rows"),
-        (FRAME, np.r_[1 - Y[0], Y[1:]], "moves the rows '0000' between P and U"),
+        (FRAME, Y * (Y.cumsum() > 1), "moves the rows '0[0-9]+' from P to U"),
+        (FRAME + 1, Y, "another search.*meant other rows before"),
     ],
 )
 def test_the_file_of_another_search_is_refused(path, rows, y, message):
@@ -167,10 +170,38 @@ def test_searches_on_one_file_see_each_other(path):
     assert len(first.labels_) == 14
     new = FRAME[:2].add_prefix("new", axis=0)
     first.add(new)
-    with pytest.raises(ValueError, match="lacks the rows 'new0000'"):
-        second.suggest(1)
+    second.record(dict.fromkeys(mine, "no"))
+    assert len(first.labels_) == 23
+    for call in lambda: second.suggest(1), lambda: open_search(path, FRAME):
+        with pytest.raises(ValueError, match=r"'new0000'.* Resume with the new rows"):
+            call()
     second.add(new)
     assert (second.history_["event"] == "added").sum() == 2
+
+
+@pytest.mark.parametrize("copier", [copy.copy, copy.deepcopy])
+def test_answers_on_a_copy_reach_neither_the_search_nor_its_file(path, copier):
+    review = begin(path, FRAME)
+    before, twin = path.read_bytes(), copier(review)
+    twin.record(dict.fromkeys(twin.suggest(4), "no"))
+    twin.add(FRAME[:2].add_prefix("new", axis=0))
+    assert (len(twin.labels_), len(review.labels_)) == (9, 5)
+    assert path.read_bytes() == before
+
+
+def test_a_path_may_begin_with_a_tilde(tmp_path, monkeypatch):
+    for name in "HOME", "USERPROFILE":
+        monkeypatch.setenv(name, str(tmp_path))
+    begin("~/a.db")
+    assert len(open_search(tmp_path / "a.db").labels_) == 5
+
+
+def test_sqlite_gets_a_path_as_it_is(path, monkeypatch):
+    """As a URI, a Windows network path would have a host, which SQLite refuses."""
+    connect = Mock(wraps=sqlite3.connect)
+    monkeypatch.setattr(sqlite3, "connect", connect)
+    begin(path)
+    assert connect.call_args == ((path.resolve(),), {"timeout": 60})
 
 
 def test_a_full_disk_gives_an_error_and_loses_nothing(path, monkeypatch):

@@ -11,7 +11,6 @@ from skpuot.review._count import _posterior
 from tests.review.conftest import FirstColumn
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
-MEANINGS = {"yes": True, "no": False, "maybe": None}
 
 
 class PlainSearch:
@@ -19,15 +18,24 @@ class PlainSearch:
 
     def __init__(self, X, known):
         self.scores, self.known = X["x"].to_dict(), set(known)
-        self.answers, self.holders, self.drawn, self.lines = {}, {}, [], []
-        self.authors, self.doubted, self.last_offer = {}, set(), None
+        self.opinions, self.holders, self.drawn, self.lines = {}, {}, [], []
+        self.doubted = set()
 
     def open_rows(self):
-        rows = set(self.scores) - self.known - set(self.answers)
+        rows = set(self.scores) - self.known - set(self.opinions)
         return sorted(rows, key=self.scores.get, reverse=True)
 
+    def verdict(self, row):
+        words = list(self.opinions.get(row, {}).values())
+        if lead := words.count("yes") - words.count("no"):
+            return "yes" if lead > 0 else "no"
+        return "disputed" if "yes" in words else "maybe" if words else ""
+
+    def rows_with(self, *verdicts):
+        return [row for row in self.opinions if self.verdict(row) in verdicts]
+
     def labels(self):
-        return {row: x for row, x in self.answers.items() if x is not None}
+        return {row: self.verdict(row) == "yes" for row in self.rows_with("yes", "no")}
 
     def free(self, rows, reviewer):
         held = {r for r, name in self.holders.items() if reviewer not in (None, name)}
@@ -40,17 +48,18 @@ class PlainSearch:
 
     def record(self, words, reviewer):
         for row, word in words.items():
-            old = self.answers.get(row, ""), self.authors.get(row)
-            if word and (old != (MEANINGS[word], reviewer) or row in self.doubted):
-                self.answers[row], self.authors[row] = MEANINGS[word], reviewer
+            own = self.opinions.get(row, {}).get(reviewer)
+            old = own or (self.verdict(row) if reviewer is None else "")
+            if word and (old != word or row in self.doubted):
+                self.opinions.setdefault(row, {})[reviewer] = word
                 self.holders.pop(row, None), self.doubted.discard(row)
                 self.lines.append((row, "set aside" if word == "maybe" else "answered"))
 
     def forget(self, rows):
         for row in rows:
-            if row in self.answers or row in self.holders:
+            if row in self.opinions or row in self.holders:
                 self.lines.append((row, "forgotten"))
-            self.answers.pop(row, None), self.holders.pop(row, None)
+            self.opinions.pop(row, None), self.holders.pop(row, None)
             self.doubted.discard(row)
 
 
@@ -59,7 +68,8 @@ def new_rows(rng, first, n):
 
 
 def assert_suggests(plain, rows, n, aim, reviewer):
-    candidates = plain.labels() if aim == "verify" else plain.open_rows()
+    answered = plain.rows_with("yes", "no", "disputed")
+    candidates = answered if aim == "verify" else plain.open_rows()
     free = plain.free(candidates, reviewer)
     assert len(set(rows)) == len(rows) == min(n, len(free))
     assert set(rows) <= set(free)
@@ -120,6 +130,7 @@ def test_any_calls_mean_what_the_plain_model_says(seed, tmp_path, monkeypatch):
                 assert estimate.high <= estimate.found + n_unknown
             review = pickle.loads(pickle.dumps(review))
         assert review.labels_.to_dict() == plain.labels()
+        assert set(twin.disputes_.index) == set(plain.rows_with("disputed"))
         assert list(twin.labels_.items()) == list(review.labels_.items())
     lines = review.history_.query("event != 'offered'")[["row", "event"]]
     assert sorted(map(tuple, lines.to_numpy())) == sorted(plain.lines)

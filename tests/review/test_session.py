@@ -187,8 +187,9 @@ def test_partial_gw(is_stacked):
     assert shortlist["matched_positive"].dropna().isin(names).all()
     assert shortlist["reason_1"].str.match("x").mean() > 0.5
     assert 25 < review.estimate().count < 60
-    with pytest.warns(UserWarning, match="cannot score known positives"):
-        everything = review.shortlist(recall=0.9)
+    with pytest.raises(ValueError, match="cannot score known positives"):
+        review.shortlist(recall=0.9)
+    everything = review.shortlist()
     assert len(everything) == 164
     assert 0 < everything["matched_positive"].count() <= 40
 
@@ -203,6 +204,13 @@ def test_partial_gw(is_stacked):
         (lambda review: review.suggest(0), "n must be"),
         (lambda review: review.suggest(5, aim="learn"), "aim must be"),
         (lambda review: review.suggest(5, reviewer=7), "reviewer must be"),
+        (lambda review: review.record({50: 1}, notes=["a", "b"]), "notes must be"),
+        (lambda review: review.record({50: 1}, notes={9: "a"}), "note but no label"),
+        (lambda _: Review(FirstColumn(), X, Y, readers=0), "readers must be"),
+        (lambda _: Review(FirstColumn(), X, Y, duplicates="doi"), "one key for each"),
+        (lambda _: Review(FirstColumn(), X, Y, duplicates=Y == 1), "true and false"),
+        (lambda _: Review(FirstColumn(), X, Y, duplicates=Y[1:]), "duplicates needs"),
+        (lambda _: Review(FirstColumn(), X, Y, random_positives="no"), "random_pos"),
         (lambda review: review.can_stop(method="knee"), "method must be"),
         (lambda review: review.status(recall=95), "recall must be"),
         (lambda _: Review(PartialWPU(guide=None), X, Y, error_rate=5), "error_rate"),

@@ -33,7 +33,6 @@ def test_the_figures_are_those_of_the_other_calls(search):
         status.found = 0
 
 
-@pytest.mark.filterwarnings("ignore:The search could stop")
 @pytest.mark.parametrize("n_blank", [0, 9])
 def test_the_stop_comes_exactly_when_foretold(search, n_blank):
     review, check = search(gap=4)
@@ -62,13 +61,12 @@ def test_the_notebook_view_escapes_names_and_holds_the_warnings():
     X, y, _ = normal_scores()
     table = pd.DataFrame(X).add_prefix("<img>", axis=0)
     review = Review(FirstColumn(), table, y, error_rate=(0.1, 0.02))
-    rows = review.suggest(20, aim="count")
-    review.record({rows[0]: "?"} | dict.fromkeys(rows[1:], 0), reviewer="<script>")
+    review.record(dict.fromkeys(review.suggest(20)[::2], 1), reviewer="<script>")
     with warnings.catch_warnings(action="error"):
         html = review._repr_html_()
     assert "<script>" not in html
     assert "<img>" not in html
-    for words in "&lt;script&gt;", "skipped: &#x27;&lt;img&gt;", "10% of positives":
+    for words in "&lt;script&gt;", "them: &#x27;&lt;img&gt;", "10% of positives":
         assert words in html
 
 
@@ -102,6 +100,21 @@ def test_the_figures_of_the_paragraph_add_up(search, n_read):
     total, left = re.search(r"positives is (\d+).*about (\d+) to", str(status)).groups()
     assert int(total) - int(left) == status.found
     assert ("the recall at 0%." in str(status)) == (n_read == 0)
+
+
+@pytest.mark.parametrize("n_hidden", [0, 100])
+def test_no_recall_of_all_is_claimed_while_rows_are_unread(search, n_hidden):
+    review, check = search(n_hidden, gap=8)
+    check(review.suggest(1999))
+    status = review.status(recall=0.9)
+    assert status.recall_interval[0] < 1
+    assert "100%" not in str(status).partition("The reading")[2]
+    assert "100%</td>" not in status._repr_html_()
+    assert not review.can_stop(1)
+    assert not review.can_stop(1, method="estimate")
+    check(review.suggest(1))
+    assert review.status().recall_interval == (1, 1)
+    assert review.can_stop(1)
 
 
 def test_no_lift_is_reported_from_one_known_positive():

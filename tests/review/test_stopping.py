@@ -57,7 +57,7 @@ def test_a_good_ranking_saves_reading_and_higher_demands_cost_more(search):
     ]
     assert lengths == sorted(set(lengths))
     assert lengths[2] < 1300
-    assert review.labels_.sum() == 100
+    assert lengths[-1] == 2000
 
 
 def test_the_estimate_stops_sooner_and_when_its_interval_allows(search):
@@ -111,8 +111,8 @@ def test_skipped_rows_are_feared_to_be_positive(search):
     hard = rows[check.truth[rows]][-10:]
     check(rows.difference(hard))
     assert set(review.suggest(10)) == set(hard)
-    with pytest.warns(UserWarning, match=f"skipped rows were negative: {hard[0]}"):
-        assert not review.can_stop()
+    assert not review.can_stop()
+    assert f"these rows were negative: {hard[0]}" in str(review.status())
     check(hard[1:])
     assert review.can_stop()
 

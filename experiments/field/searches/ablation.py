@@ -1,5 +1,6 @@
 """Take each part of the count out in turn, in the situation that it is there for."""
 
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import numpy as np
@@ -24,6 +25,7 @@ SITUATIONS = {
     "Nothing hidden": ("nothing", Careful, COUNT),
 }
 CURVES, POSTERIOR = "_count._curves", "_count._posterior"
+NO_BIAS = SimpleNamespace(probability=1e-9, lean=0)
 # Each part's situation, and the value of a constant that switches it off.
 PARTS = {
     "A cliff": ("100 to find", CURVES, "_CLIFF", 0),
@@ -31,9 +33,9 @@ PARTS = {
     "A slope common to all": ("Few known, 100 to find", CURVES, "_COMMON_SPREAD", 0),
     "Skipped rows may differ": ("Hard rows skipped", CURVES, "_SKIP_SPREAD", 0),
     "U may hide nothing": ("Nothing hidden", CURVES, "_PROBABILITY_OF_NONE", 0),
-    "P may be biased": ("Biased, 200 to find", CURVES, "_PROBABILITY_OF_BIAS", 0),
+    "P may be biased": ("Biased, 200 to find", POSTERIOR, "_BIAS_IF_DOUBTED", NO_BIAS),
     "A bias of any size": ("Biased, 200 to find", CURVES, "_LEAN_SPREAD", 0),
-    "Ignoring a biased P": ("Biased, 200 to count", POSTERIOR, "_SHOWN_BIAS", 2),
+    "Ignoring a biased P": ("Biased, 200 to count", POSTERIOR, "_SHOWN_BIAS", 1e9),
     "The model's prior as a hint": ("No review", POSTERIOR, "_PRIOR_SPREAD", 1e3),
     "A vaguer hint from few": ("Few known, no review", POSTERIOR, "_FEW_KNOWN", 0),
     "Tempering": ("100 of each", POSTERIOR, "_TEMPERING", 1),

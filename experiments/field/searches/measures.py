@@ -116,7 +116,9 @@ def read_to_the_stop(review: Review, draw: Draw, rules: tuple = RULES) -> dict:
 def one_fit(task: Task, seed: int) -> dict:
     """All that one ranking allows: a shortlist, counts, and reading to the stop."""
     fixed, n = fixed_ranking(task, seed), N_COUNTED[task.suite]
-    figures = shortlist_figures(fixed.start(seed), fixed, "shortlist")
+    figures = shortlist_figures(
+        fixed.start(seed, random_positives=True), fixed, "shortlist"
+    )
     figures |= count_figures(fixed.start(seed), n_hidden_in(fixed), "none")
     for aim in ("find", "count"):
         review = fixed.start(seed)

@@ -1,13 +1,14 @@
 """Many searches on the scores of one fit, since a fit costs more than a search."""
 
 from dataclasses import dataclass
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 
 from experiments.field.suites import Draw
 from skpuot import PartialWPU, Review, make_pu_pipeline
+
+SCORES = "margins", "own_fold", "probabilities"
 
 
 class Replay(PartialWPU):
@@ -24,8 +25,8 @@ class Replay(PartialWPU):
         self.prior_ = self.estimate
         return self
 
-    def _training_scores(self, X: pd.DataFrame, is_labeled: np.ndarray) -> object:
-        return SimpleNamespace(**{name: X[name].to_numpy() for name in X})
+    def _training_scores(self, X: pd.DataFrame, is_labeled: np.ndarray) -> tuple:
+        return tuple(X[name].to_numpy() for name in SCORES)
 
     def _partners(self, X: pd.DataFrame, rows: np.ndarray, _: np.ndarray) -> np.ndarray:
         return np.full(len(rows), -1)

@@ -1,7 +1,8 @@
-"""A `Review` of release 0.2, retold as the events that lead to the same evidence.
+"""A `Review` of releases 0.2 and 0.3.
 
-That release kept the rows read in their `order`, the `source` of each, and the last
-lists offered. It kept no times.
+Release 0.2 kept the rows read in their `order`, the `source` of each, and the last
+lists offered, but no times. It is retold as the events that lead to the same evidence.
+Release 0.3 numbered the rows as X had them, and not in the order of their addition.
 """
 
 from itertools import groupby
@@ -50,6 +51,30 @@ def _retell(old: Fields) -> Fields:
         "ranker": ranker,
         "journal": None,
         "error_rates": (0.0, 0.0),
+    }
+
+
+@migrates("Review", from_format=3)
+def _renumber(old: Fields) -> Fields:
+    additions = [k for k, event in enumerate(old["events"]) if event[0] == "add"]
+    places = np.concatenate([old["events"][k][1] for k in additions])
+    numbers, events = np.argsort(places), []
+    for kind, rows, values, details, time in old["events"]:
+        if kind in ("baseline", "ranking"):
+            gap = 0, len(places) - len(values)
+            values = np.pad(values, gap, constant_values=-1)[places]
+        events.append((kind, numbers[rows], values, details, time))
+    ranker = dict(old["ranker"])
+    if len(ranker.get("order", ())):
+        ranker["order"] = numbers[ranker["order"]]
+        ranker |= {"faces": places, "last_change": additions[-1]}
+    return old | {
+        "events": events,
+        "pool": old["pool"] | {"keys": None},
+        "ranker": ranker,
+        "places": places,
+        "absent": [],
+        "random_positives": True,
     }
 
 

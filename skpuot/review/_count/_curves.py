@@ -4,6 +4,8 @@ A row's *height* is the normal score of its place in the line of U. The log-odds
 is positive are piecewise linear in its height, with one cliff.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import ndtr
 
@@ -16,8 +18,7 @@ _COMMON_SPREAD, _OWN_SPREAD = 0.8, 1.3
 _CLIFF, _CLIFF_SPREAD = 0.3, 2.0
 _SKIP_SPREAD = 1.0
 _PROBABILITY_OF_NONE = 0.02
-# A biased P holds the lowest positive exp(-lean) times as readily as the highest.
-_PROBABILITY_OF_BIAS, _LEAN, _LEAN_SPREAD = 0.25, 2.5, 0.5
+_LEAN_SPREAD = 0.5
 
 _NAMES: tuple[str, ...]
 _NAMES = "level", "common", "cliff", "edge", "subset", "skipped", "empty"
@@ -25,18 +26,29 @@ _NAMES += "biased", "lean"
 N_PARAMETERS = len(_NAMES) + len(_KNOTS) - 1
 
 
+class Bias(NamedTuple):
+    """How likely P is to lean to the top of the ranking, and how far it then does.
+
+    It holds the lowest positive exp(-lean) times as readily as the highest.
+    """
+
+    probability: float
+    lean: float
+
+
 class Curves:
     """One curve for each row of `points`."""
 
-    def __init__(self, points: FloatArray) -> None:
+    def __init__(self, points: FloatArray, bias: Bias) -> None:
+        self._bias = bias
         self._named = dict(zip(_NAMES, points.T[..., None], strict=False))
         self._own_slopes = points[:, len(_NAMES) :]
 
     @property
     def leans(self) -> FloatArray:
         """How far P leans to the top of the ranking: zero for a random sample."""
-        is_biased = ndtr(self._named["biased"]) < _PROBABILITY_OF_BIAS
-        return is_biased * _LEAN * np.exp(_LEAN_SPREAD * self._named["lean"])
+        is_biased = ndtr(self._named["biased"]) < self._bias.probability
+        return is_biased * self._bias.lean * np.exp(_LEAN_SPREAD * self._named["lean"])
 
     @property
     def is_empty(self) -> BoolArray:

@@ -7,6 +7,7 @@ have the same answers.
 
 - Rows read down the ranking show where the curve has come to.
 - A random draw shows the rate in each stratum of the ranking that it was drawn from.
+  So do answers of the user's own choice, if they are spread as a draw would be.
 - P's held-out ranks show how the positives are spread, unless P leans to the top.
 """
 
@@ -17,12 +18,12 @@ import pandas as pd
 from scipy.special import expit, ndtri
 
 from skpuot._utils import BoolArray, FloatArray, IndexArray
+from skpuot.review._count._samples import random_samples
 from skpuot.review._log import (
     COUNT,
     FIND,
     NEGATIVE,
     NEVER,
-    POSITIVE,
     Log,
     Reading,
     strata_by_rank,
@@ -34,12 +35,17 @@ ErrorRates = tuple[float, float]
 
 def answer_log_odds(log: Log, error_rates: ErrorRates) -> FloatArray:
     """Return what each row's answers add to the log-odds that it is positive."""
-    latest = np.array([log.answers == NEGATIVE, log.answers == POSITIVE])
     if not any(error_rates):
-        return np.select(latest, [-np.inf, np.inf])
+        return np.select([log.answers == NEGATIVE, log.is_found], [-np.inf, np.inf])
+    return np.where(
+        log.is_marked, np.inf, vote_log_odds(log.opinions.votes, error_rates)
+    )
+
+
+def vote_log_odds(votes: IndexArray, error_rates: ErrorRates) -> FloatArray:
+    """Return the same for some numbers of "no" and of "yes"."""
     missed, invented = np.clip(error_rates, 1e-9, None)
-    weights = np.log([missed / (1 - invented), (1 - missed) / invented])
-    return weights @ (latest + log.earlier_answers) * log.is_reviewed
+    return np.log([missed / (1 - invented), (1 - missed) / invented]) @ votes
 
 
 class Tally(NamedTuple):
@@ -50,7 +56,7 @@ class Tally(NamedTuple):
     counts: IndexArray
 
 
-class Evidence:
+class CurveEvidence:
     """What the likelihood needs, for a count of the rows that `is_chosen` marks.
 
     A weight is the probability that a row is positive by its answers alone: 1 or 0 if
@@ -62,6 +68,7 @@ class Evidence:
     ) -> None:
         self._log, self._reading, self._is_chosen = log, reading, is_chosen
         self._weights = expit(answer_log_odds(log, error_rates))
+        self._samples = list(random_samples(log, reading))
         read, ahead = self._line()
         line, cells = np.append(read, ahead), self._make_cells(read, ahead)
 
@@ -74,25 +81,32 @@ class Evidence:
 
         is_answered = log.is_reviewed[read]
         self.read = self._tally(read[is_answered], cells[: len(read)][is_answered])
-        self.drawn, self.undrawn = self._draws()
+        self.drawn, self.undrawn = self._tally_samples()
 
         baseline = log.numbers["baseline"][0]
         self.baseline, strata = log.events[baseline].details, log.strata(baseline)
-        self.pool_by_stratum = self._members(np.where(log.is_known, -1, strata))
-        of_p = strata[log.is_known & (strata >= 0)]
-        self.known = np.bincount(of_p, minlength=self.pool_by_stratum.shape[1])
+        members = self._members(np.where(log.in_u, strata, -1))
+        of_p, at_first = (
+            np.bincount(strata[rows & (strata >= 0)], minlength=strata.max() + 1)
+            for rows in (log.is_known, ~log.roster.is_known)
+        )
+        # Where rows have left U, as great a share of P no longer speaks for it.
+        used = np.flatnonzero(sizes := members.sum(axis=0))
+        self.pool_by_stratum = members[:, used]
+        self.known = of_p[used] * (sizes[used] / at_first[used])
 
     def _line(self) -> tuple[IndexArray, IndexArray]:
         """Return the rows that were read down the ranking, and all the others."""
         log, reading, source = self._log, self._reading, self._reading.source
         # A list that nobody has answered must not matter, and nor must its ranking.
         last_list = reading.read_in[np.isin(source, [FIND, COUNT])].max(initial=NEVER)
-        first_whole = log.ranking_after(log.numbers["add"][-1])
+        first_whole = log.ranking_after(log.entries[-1])
         strata = log.strata(max(log.ranking_before(last_list), first_whole))
-        for number in np.unique(log.drawn_in[source == COUNT]):
-            rows = (source == COUNT) & (log.drawn_in == number) & log.is_reviewed
-            strata[rows] = log.strata(log.ranking_before(number))[rows]
-        ahead = np.flatnonzero(~log.is_known & (source != FIND))
+        # A row that the model no longer ranks has an answer, and keeps its first place.
+        strata = np.where(strata < 0, log.strata(log.numbers["baseline"][0]), strata)
+        for sample in self._samples:
+            strata[sample.rows] = sample.strata[sample.rows]
+        ahead = np.flatnonzero(log.in_u & (source != FIND))
         ahead = ahead[np.argsort(strata[ahead] + log.tie_breakers[ahead])]
         return reading.line[source[reading.line] == FIND], ahead
 
@@ -126,21 +140,16 @@ class Evidence:
         keys = np.ravel_multi_index((self.groups[rows], strata[rows]), shape)
         return np.bincount(keys, minlength=np.prod(shape)).reshape(shape).astype(float)
 
-    def _draws(self) -> tuple[Tally, FloatArray]:
-        """Return the answers in each stratum of each draw, and that stratum's rest."""
+    def _tally_samples(self) -> tuple[Tally, FloatArray]:
+        """Return the answers in each sample's strata, and each stratum's rest."""
         log = self._log
-        is_sampled = (self._reading.source == COUNT) & log.is_reviewed
-        places = np.full(len(is_sampled), -1)
+        places = np.full(log.n_rows, -1)
         undrawn, n_places = [np.empty((len(self.sizes), 0))], 0
-        for number in np.unique(log.drawn_in[is_sampled]):
-            strata = log.strata(log.ranking_before(number)).astype(np.intp)
-            strata = np.where(strata < 0, -1, 2 * strata + self._is_chosen)
-            rows = np.flatnonzero(is_sampled & (log.drawn_in == number))
-            was_out = (log.first_answered_in < number) & (
-                log.first_answered_in != NEVER
+        for rows, strata, is_rest in self._samples:
+            strata = np.where(
+                strata < 0, -1, 2 * strata.astype(np.intp) + self._is_chosen
             )
-            was_out |= (log.drawn_in <= number) & (log.drawn_in != NEVER)
-            is_rest = ~was_out & np.isin(strata, strata[rows])
+            is_rest = is_rest & np.isin(strata, strata[rows]) & (strata >= 0)
             # A stratum with no unknown row has nothing left to say.
             used = np.unique(strata[is_rest & ~log.is_reviewed])
             rows = rows[np.isin(strata[rows], used)]

@@ -1,29 +1,30 @@
 """The likely curves, and the counts that follow from them."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import log_softmax, logit
+from scipy.special import expit, log_softmax, logit
 
 from skpuot._utils import BoolArray, FloatArray, IndexArray
-from skpuot.review._count._curves import N_PARAMETERS, Curves
-from skpuot.review._count._evidence import ErrorRates, Evidence, Tally
+from skpuot.review._count._curves import N_PARAMETERS, Bias, Curves
+from skpuot.review._count._evidence import CurveEvidence, ErrorRates, Tally
 from skpuot.review._count._sampler import sample_posterior
 from skpuot.review._log import Log, Reading
 
 _N_CURVES = 1000
 # The model's prior is good to this many log-odds, and worse from a few known positives.
 _PRIOR_SPREAD, _FEW_KNOWN = 1.5, 6
-_SHOWN_BIAS = 0.9
+_BIAS_IF_TRUSTED, _BIAS_IF_DOUBTED = Bias(0.25, lean=2.5), Bias(0.5, lean=5.0)
+# P is left out once the reviews have raised the odds of a bias by this factor.
+_SHOWN_BIAS = 27
 # No curve is exact, so all evidence counts for less, and P for this many rows at most.
 _TEMPERING, _MANY_KNOWN = 0.7, 100
 _PSEUDO_COUNT = 0.5
 _NO_RATE = 1e-12
 
 
-class Count(NamedTuple):
+class CountDraws(NamedTuple):
     """Some rows' positives: the median, and what they may be under each likely curve.
 
     `found` are those with a yes, `missed` those with a no, and `total` all of them.
@@ -52,7 +53,7 @@ class Count(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Posterior:
+class CurvePosterior:
     """Each group's share of positives by each curve, before and after its answers."""
 
     before: FloatArray
@@ -68,7 +69,7 @@ class Posterior:
         """Return the probability that each row of U is positive."""
         return self.after.mean(axis=0)[self.groups]
 
-    def count(self, log: Log, is_chosen: BoolArray) -> Count:
+    def count(self, log: Log, is_chosen: BoolArray) -> CountDraws:
         """Count the positives among some rows of U."""
         parts = log.is_found, log.is_reviewed & ~log.is_found, ~log.is_reviewed
         n_groups = self.after.shape[1]
@@ -76,35 +77,43 @@ class Posterior:
         rng = np.random.default_rng(0)
         found, missed, left = (rng.binomial(n, self.after).sum(axis=1) for n in sizes)
         median = float(np.median(self.after @ sum(sizes)))
-        return Count(median, found, missed, found + missed + left)
+        return CountDraws(median, found, missed, found + missed + left)
 
 
 def infer_posterior(
-    log: Log, reading: Reading, error_rates: ErrorRates, is_chosen: BoolArray
-) -> Posterior:
+    log: Log,
+    reading: Reading,
+    error_rates: ErrorRates,
+    is_chosen: BoolArray,
+    *,
+    trusts_known: bool,
+) -> CurvePosterior:
     """Weigh all evidence. The chosen rows may be richer or poorer than others."""
-    evidence = Evidence(log, reading, error_rates, is_chosen)
-    curves = _sample(evidence, trusts_known=True)
+    evidence = CurveEvidence(log, reading, error_rates, is_chosen)
+    bias = _BIAS_IF_TRUSTED if trusts_known else _BIAS_IF_DOUBTED
+    curves = _sample(evidence, bias, uses_known=True)
     # Only confirmed positives can show a bias.
-    is_biased = bool(log.is_found.any() and np.mean(curves.leans > 0) >= _SHOWN_BIAS)
+    shown = expit(logit(bias.probability) + np.log(_SHOWN_BIAS))
+    is_biased = bool(log.is_found.any() and np.mean(curves.leans > 0) >= shown - 1e-9)
     if is_biased:
-        curves = _sample(evidence, trusts_known=False)
+        curves = _sample(evidence, bias, uses_known=False)
     before = curves.rates(*evidence.cells)[:, evidence.cell_of_group]
     before[curves.is_empty] = _NO_RATE
     after = _given_answers(before, evidence.weights)
-    return Posterior(before, after, evidence.groups, is_biased)
+    return CurvePosterior(before, after, evidence.groups, is_biased)
 
 
-def _sample(evidence: Evidence, *, trusts_known: bool) -> Curves:
-    log_likelihood = partial(_log_likelihood, evidence, trusts_known=trusts_known)
-    shape = _N_CURVES, N_PARAMETERS
-    return Curves(sample_posterior(log_likelihood, shape, np.random.default_rng(0)))
+def _sample(evidence: CurveEvidence, bias: Bias, *, uses_known: bool) -> Curves:
+    def log_likelihood(points: FloatArray) -> FloatArray:
+        return _log_likelihood(evidence, Curves(points, bias), uses_known=uses_known)
+
+    shape, rng = (_N_CURVES, N_PARAMETERS), np.random.default_rng(0)
+    return Curves(sample_posterior(log_likelihood, shape, rng), bias)
 
 
 def _log_likelihood(
-    evidence: Evidence, points: FloatArray, *, trusts_known: bool
+    evidence: CurveEvidence, curves: Curves, *, uses_known: bool
 ) -> FloatArray:
-    curves = Curves(points)
     rates = curves.rates(*evidence.cells)
     shares = _given_answers(rates[:, evidence.cell_of_group], evidence.weights)
     total = _of_answers(evidence.read, rates)
@@ -115,7 +124,7 @@ def _log_likelihood(
         np.log(1 - tally.weights + _NO_RATE) @ tally.counts
         for tally in (evidence.read, evidence.drawn)
     )
-    if not trusts_known:
+    if not uses_known:
         return _TEMPERING * total
     if evidence.known.any():
         total += _of_known(evidence, shares, curves.leans)
@@ -128,7 +137,7 @@ def _given_answers(rates: FloatArray, weights: FloatArray) -> FloatArray:
 
 
 def _mean_shares(
-    evidence: Evidence, shares: FloatArray, members: FloatArray
+    evidence: CurveEvidence, shares: FloatArray, members: FloatArray
 ) -> FloatArray:
     """Return the share of positives in each stratum.
 
@@ -144,7 +153,7 @@ def _of_answers(tally: Tally, rates: FloatArray) -> FloatArray:
     return np.log(rates[:, tally.places] * slopes + if_negative) @ tally.counts
 
 
-def _of_prior(evidence: Evidence, n_positive: FloatArray) -> FloatArray:
+def _of_prior(evidence: CurveEvidence, n_positive: FloatArray) -> FloatArray:
     """Return the log-likelihood of the model's own prior, which is only a hint."""
     variance = _PRIOR_SPREAD**2
     if evidence.baseline["is_estimated"]:
@@ -154,7 +163,9 @@ def _of_prior(evidence: Evidence, n_positive: FloatArray) -> FloatArray:
     return -((logit(share) - guess) ** 2) / (2 * variance)
 
 
-def _of_known(evidence: Evidence, shares: FloatArray, leans: FloatArray) -> FloatArray:
+def _of_known(
+    evidence: CurveEvidence, shares: FloatArray, leans: FloatArray
+) -> FloatArray:
     """Return the log-likelihood that P is spread as the hidden positives are."""
     counts, members = evidence.known, evidence.pool_by_stratum
     hidden = _mean_shares(evidence, shares, members) * members.sum(axis=0)

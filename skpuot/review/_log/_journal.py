@@ -1,8 +1,4 @@
-"""The log in an SQLite file, with one line of one table for each event.
-
-The file numbers rows in the order in which they were added, and keeps their names. The
-log numbers them as X has them now. This module is all that knows of the difference.
-"""
+"""The log in an SQLite file, with one line of one table for each event."""
 
 import json
 import os
@@ -14,14 +10,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from skpuot._utils import IndexArray
-from skpuot.review._log._events import Event, Log
-from skpuot.review._names import names_as_text, some_of
-from skpuot.review._pool import Pool
+from skpuot.review._log._events import Event
+from skpuot.review._log._state import Log
 
-_APPLICATION_ID, FORMAT = 0x736B7075, 1  # "skpu"
+_APPLICATION_ID, FORMAT = 0x736B7075, 2  # "skpu"
 _TABLE = """CREATE TABLE events (
     number INTEGER PRIMARY KEY,
     time TEXT NOT NULL,
@@ -32,17 +25,18 @@ _TABLE = """CREATE TABLE events (
     checksum INTEGER NOT NULL -- CRC-32 of the other columns
 )"""
 _SECONDS_TO_WAIT = 60
-_RANKINGS = "baseline", "ranking"
 
 
 class Journal:
-    """The file of a search of `pool`. It is open only during a transaction."""
+    """The file of a search. It is open only during a transaction."""
 
-    def __init__(self, path: str | os.PathLike[str], pool: Pool) -> None:
-        self.path, self._pool = Path(path).resolve(), pool
-        self._names = names_as_text(pool.names)
-        self._positions = np.empty(0, np.intp)  # In X, of the file's rows.
-        self._numbers = np.empty(0, np.intp)  # In the file, of X's rows.
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).expanduser().resolve()
+
+    @property
+    def is_read_only(self) -> bool:
+        """Whether the file is there, and may not be changed."""
+        return self.path.exists() and not os.access(self.path, os.W_OK)
 
     def read(self, log: Log) -> None:
         """Bring `log` up to date."""
@@ -52,9 +46,10 @@ class Journal:
     @contextmanager
     def transaction(self, log: Log, *, writes: bool = True) -> Iterator[list[Event]]:
         """Bring `log` up to date, and save the events put in the list: all or none."""
-        uri = f"{self.path.as_uri()}?mode={'rw' if log.events else 'rwc'}"
+        if log.events and not self.path.exists():
+            raise self._failure("it is gone")
         try:
-            file = sqlite3.connect(uri, timeout=_SECONDS_TO_WAIT, uri=True)
+            file = sqlite3.connect(self.path, timeout=_SECONDS_TO_WAIT)
             with closing(file), file:
                 # A writer locks at once, so that it acts on the latest events.
                 file.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
@@ -64,22 +59,27 @@ class Journal:
                 yield events
                 if events and is_empty:
                     file.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
-                    file.execute(f"PRAGMA user_version = {FORMAT}")
                     file.execute(_TABLE)
+                if events:
+                    file.execute(f"PRAGMA user_version = {FORMAT}")
                 for number, event in enumerate(events, len(log.events)):
-                    line = number, *self._encode(event, log)
+                    line = number, *_encode(event)
                     insert = "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)"
                     file.execute(insert, (*line, _checksum(line)))
         except sqlite3.DatabaseError as error:
             code = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")
             if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
-                raise self._refusal(f"is damaged, or is no journal ({error})") from None
-            raise OSError(
-                f"The journal {self.path} could not be used: {error}. This call has "
-                "changed nothing, so make it again once that is mended."
-            ) from error
+                raise self.refusal(f"is damaged, or is no journal ({error})") from None
+            raise self._failure(error) from error
 
-    def _refusal(self, cause: str, advice: str = "") -> ValueError:
+    def _failure(self, cause: object) -> OSError:
+        return OSError(
+            f"The journal {self.path} could not be used: {cause}. This call has "
+            "changed nothing, so make it again once that is mended."
+        )
+
+    def refusal(self, cause: str, advice: str = "") -> ValueError:
+        """Return the error for a file that cannot be used as it is asked to."""
         message = f"The file {self.path} {cause}. It was left as it is. {advice}"
         return ValueError(message.strip())
 
@@ -90,9 +90,11 @@ class Journal:
             for name in ("application_id", "user_version", "schema_version")
         )
         if n_changes and owner != _APPLICATION_ID:
-            raise self._refusal("is a database, but no journal of a search")
+            raise self.refusal("is a database, but no journal of a search")
+        if not n_changes and self.path.stat().st_size:  # SQLite takes it for empty.
+            raise self.refusal("is damaged, or is no journal")
         if version > FORMAT:
-            raise self._refusal(
+            raise self.refusal(
                 f"comes from a newer release: its format is {version}, not {FORMAT}",
                 "Upgrade skpuot to go on with it.",
             )
@@ -106,75 +108,38 @@ class Journal:
     def _read(self, lines: list[tuple[Any, ...]], log: Log) -> None:
         """Take the file's lines from the last one that `log` has."""
         if log.events and (not lines or lines.pop(0)[1] != log.events[-1].time):
-            raise self._refusal(
+            raise self.refusal(
                 "has been replaced since this search last used it",
                 "Make a new Review to go on with the search that it holds now.",
             )
         for *line, checksum in lines:
             if line[0] != len(log.events) or _checksum(line) != checksum:
-                raise self._refusal(f"is damaged at event {len(log.events)}")
-            log.extend([self._decode(line, log)])
+                raise self.refusal(f"is damaged at event {len(log.events)}")
+            log.extend([_decode(line, log.n_rows)])
 
-    def _encode(self, event: Event, log: Log) -> tuple[Any, ...]:
-        self._number_rows(log)
-        details, values = event.details, event.values
-        if event.kind == "add":
-            rows = json.dumps(self._names[event.rows].tolist()).encode()
-            if not self._pool.has_names:
-                details = details | {"digest": self._pool.digest(event.rows)}
-        else:
-            rows = self._numbers[event.rows].astype("<i4").tobytes()
-        if event.kind in _RANKINGS:
-            values = values[self._positions]
-        # Strata hold no repeats to look for, and looking takes ten times as long.
-        packer = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)
-        packed = packer.compress(values.tobytes()) + packer.flush()
-        return event.time, event.kind, json.dumps(details), zlib.compress(rows), packed
 
-    def _decode(self, line: list[Any], log: Log) -> Event:
-        _, time, kind, text, listed, packed = line
-        self._number_rows(log)
-        details, listed = json.loads(text), zlib.decompress(listed)
-        values = np.frombuffer(zlib.decompress(packed), np.int8)
-        if kind == "add":
-            names = pd.Index(json.loads(listed), dtype=object)
-            rows = self._find_rows(names, values, details.get("digest"))
-        else:
-            rows = self._positions[np.frombuffer(listed, "<i4")]
-        if kind in _RANKINGS:
-            values, stored = np.full(len(self._names), -1, np.int8), values
-            values[self._positions] = stored
-        return Event(kind, rows, values, details, time)
+def _encode(event: Event) -> tuple[Any, ...]:
+    details = dict(event.details)
+    if event.kind == "add":
+        rows = json.dumps(details.pop("names")).encode()
+    else:
+        rows = event.rows.astype("<i4").tobytes()
+    # Strata hold no repeats to look for, and looking takes ten times as long.
+    packer = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)
+    packed = packer.compress(event.values.tobytes()) + packer.flush()
+    return event.time, event.kind, json.dumps(details), zlib.compress(rows), packed
 
-    def _number_rows(self, log: Log) -> None:
-        additions = [log.events[number].rows for number in log.numbers["add"]]
-        if sum(map(len, additions)) != len(self._positions):
-            self._positions = np.concatenate(additions)
-            self._numbers = np.full(len(self._names), -1)
-            self._numbers[self._positions] = np.arange(len(self._positions))
 
-    def _find_rows(
-        self, names: pd.Index, is_known: np.ndarray, digest: str | None
-    ) -> IndexArray:
-        """Return where X has some rows of the file, if they are still the same."""
-        rows = self._names.get_indexer(names)
-        cause = "belongs to another search, or X and y are not as they were"
-        if (rows < 0).any():
-            raise self._refusal(
-                f"{cause}: X lacks the rows {some_of(names[rows < 0])}",
-                "Pass all the rows of its search, those added later too.",
-            )
-        if digest is not None and digest != self._pool.digest(rows):
-            raise self._refusal(
-                f"{cause}: the rows have no names, and differ in cells or order",
-                "Pass them as they were, with any new rows after them.",
-            )
-        if len(moved := names[self._pool.is_known[rows] != is_known]):
-            raise self._refusal(
-                f"{cause}: y moves the rows {some_of(moved)} between P and U",
-                "Keep y as it was at the start; answers belong in record.",
-            )
-        return rows
+def _decode(line: list[Any], n_rows: int) -> Event:
+    _, time, kind, text, listed, packed = line
+    details, listed = json.loads(text), zlib.decompress(listed)
+    values = np.frombuffer(zlib.decompress(packed), np.int8)
+    if kind == "add":
+        details["names"] = json.loads(listed)
+        rows = n_rows + np.arange(len(values))
+    else:
+        rows = np.frombuffer(listed, "<i4").astype(np.intp)
+    return Event(kind, rows, values, details, time)
 
 
 def _checksum(line: Any) -> int:

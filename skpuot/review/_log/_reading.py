@@ -7,17 +7,19 @@ Rows that users pick for reasons of their own say nothing but their own label.
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from skpuot._utils import BoolArray, FloatArray, IndexArray
 from skpuot.review._log._events import (
+    HANDED,
     NEVER,
     POSITIVE,
     SET_ASIDE,
     UNANSWERED,
-    Log,
     Strata,
 )
+from skpuot.review._log._state import Log
 
 # How a row came to be read.
 UNREAD, FIND, COUNT, PICKED = range(4)
@@ -30,8 +32,8 @@ class Reading(NamedTuple):
     `order` is that of the lists, and not of the answers, which may come sorted by their
     label. `line` is the same, but holds added rows where they would have come up had
     they been there all along. `between_hits` are the blanks in lists whose every
-    answer is yes. The other fields have a value for each row of X. A *skipped* row is
-    one that a person left blank or set aside.
+    answer is yes. The other fields have a value for each row of the log. A *skipped*
+    row is one that a person left blank or set aside.
     """
 
     order: IndexArray
@@ -52,12 +54,14 @@ def find_reading(log: Log) -> Reading:
     lists = np.union1d(log.shown_in[has_answer], log.suggested_in[has_answer])
     for number in lists[lists != NEVER]:
         event = log.events[number]
-        is_new = source[event.rows] == UNREAD
+        is_new = (source[event.rows] == UNREAD) & log.in_u[event.rows]
+        # A second reader's list also holds rows that were answered before it.
+        is_new &= ~has_answer[event.rows] | (log.first_answered_in[event.rows] > number)
         rows = event.rows[is_new]
         # A look at a shortlist takes no answer away from a suggestion.
         is_own = (log.shown_in[rows] == number) | (log.suggested_in[rows] == number)
         is_own &= has_answer[rows]
-        is_blank = ~has_answer[rows] & (event.values[is_new] == 1)
+        is_blank = ~has_answer[rows] & (event.values[is_new] == HANDED)
         gaps = rows[is_blank & (is_own.cumsum() < is_own.sum())]
         is_hit = log.answers[rows[is_own]] == POSITIVE
         if is_hit.all() and min(len(is_hit), len(gaps)) >= _MIN_FOR_A_HABIT:
@@ -73,7 +77,7 @@ def find_reading(log: Log) -> Reading:
     for number in np.unique(read_in[is_picked]):
         rows = log.events[number].rows
         parts.append(rows[read_in[rows] == number])
-    order = np.concatenate(parts)
+    order = pd.unique(np.concatenate([*parts, np.flatnonzero(is_picked)]))
     order = order[np.argsort(read_in[order], kind="stable")]
     line = _line_up(log, order, source, read_in)
     blanks = np.unique(np.concatenate(between_hits))
@@ -97,14 +101,14 @@ def _line_up(
     places = np.full(len(source), np.inf)
     places[order] = np.arange(len(order))
     is_passed = np.zeros(len(source), dtype=bool)
-    for number in log.numbers["add"][1:]:
+    for number in log.entries[1:]:
         is_passed |= (source == FIND) & (read_in < number)
         if (ranking := log.ranking_after(number)) == NEVER or not is_passed.any():
             continue
         rows, passed = log.events[ranking].rows, np.sort(places[is_passed])
         depths = _depths(log.strata(ranking), rows)
-        is_own = log.added_in[rows] == number
-        n_before = np.sum((log.added_in < number) & ~log.is_known)
+        is_own = (log.entered_in[rows] == number) & log.in_u[rows]
+        n_before = np.sum((log.entered_in < number) & log.in_u)
         rows, ranks = rows[is_own], depths[is_own] * n_before
         is_late = ranks < len(passed)
         rows, ranks = rows[is_late], ranks[is_late]

@@ -1,12 +1,14 @@
 """The names of rows, also as they come back from a spreadsheet."""
 
 from collections.abc import Iterable
+from contextlib import suppress
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from skpuot._utils import BoolArray, IndexArray
+from skpuot._utils import IndexArray
 
 _MAX_NAMED = 5
 
@@ -28,7 +30,7 @@ def row_names(X: Any) -> pd.Index:
 
 def names_as_text(names: pd.Index) -> pd.Index:
     """Return names that are the same whether a file's were read as numbers or text."""
-    texts = pd.Index(list(map(_as_text, names.tolist())), dtype=object)
+    texts = pd.Index(list(map(as_text, names.tolist())), dtype=object)
     if texts.has_duplicates:
         raise ValueError(
             "A journal keeps the rows' names as text, and these are then the same: "
@@ -37,25 +39,30 @@ def names_as_text(names: pd.Index) -> pd.Index:
     return texts
 
 
-def read_rows(rows: Any, names: pd.Index) -> BoolArray:
-    """Return a mask over X, from row names, a frame of rows, or a mask."""
+def joined_names(names: pd.Index, others: pd.Index) -> pd.Index:
+    """Append the names of rows that X lacks, in the type of X's if they fit it."""
+    with suppress(TypeError, ValueError, OverflowError):
+        if names_as_text(typed := others.astype(names.dtype)).equals(others):
+            others = typed
+    return names.to_flat_index().append(others).rename(names.name)
+
+
+def named_rows(rows: Any, names: pd.Index) -> Iterable[Any]:
+    """Return row names, given those, a frame of rows, or a mask over X."""
     if isinstance(rows, pd.DataFrame):
-        rows = rows.index
+        return rows.index
     if not pd.api.types.is_list_like(rows):
         raise TypeError(f"rows must be a list of rows' names or a mask; got {rows!r}.")
-    if pd.api.types.infer_dtype(values := list(rows)) == "boolean":
-        if isinstance(rows, pd.Series):
-            values = list(rows.index[rows.fillna(False).to_numpy(bool)])
-        elif len(values) == len(names):
-            return np.array(values, dtype=bool)
-        else:
-            raise ValueError(
-                f"A mask needs a value for each of X's {len(names)} rows; got "
-                f"{len(values)}."
-            )
-    is_chosen = np.zeros(len(names), dtype=bool)
-    is_chosen[locate(values, names)] = True
-    return is_chosen
+    if pd.api.types.infer_dtype(values := list(rows)) != "boolean":
+        return values
+    if isinstance(rows, pd.Series):
+        return rows.index[rows.fillna(False).to_numpy(bool)]
+    if len(values) != len(names):
+        raise ValueError(
+            f"A mask needs a value for each of X's {len(names)} rows; got "
+            f"{len(values)}."
+        )
+    return names[np.array(values, dtype=bool)]
 
 
 def locate(rows: Iterable[Any], names: pd.Index) -> IndexArray:
@@ -64,17 +71,31 @@ def locate(rows: Iterable[Any], names: pd.Index) -> IndexArray:
     positions = names.to_flat_index().get_indexer(wanted)
     positions[[_may_be_misread(row, names) for row in wanted]] = -1
     if (is_lost := positions < 0).any():
-        # A sheet turns numbers into text and back, and dates into text.
-        spelled = pd.Series(range(len(names)), list(map(_as_text, names)))
-        spelled = spelled[~spelled.index.duplicated(keep=False)]
-        texts = list(map(_as_text, wanted[is_lost]))
-        positions[is_lost] = spelled.reindex(texts, fill_value=-1)
+        positions[is_lost] = _locate_by_text(wanted[is_lost], names)
     if (positions < 0).any():
         raise ValueError(
             f"X has no row named {some_of(wanted[positions < 0])}. "
             f"Its rows have names like {some_of(names[:2])}."
         )
     return positions
+
+
+def _locate_by_text(wanted: pd.Index, names: pd.Index) -> IndexArray:
+    """Find names that a sheet has turned from numbers or dates into text, or back."""
+    spelled = pd.Series(range(len(names)), list(map(as_text, names)))
+    if numbers := [row for row in wanted if isinstance(row, Real)]:
+        values = pd.to_numeric(spelled.index, errors="coerce")
+        is_shared = values.duplicated(keep=False) & values.notna()
+        if (is_unclear := is_shared & values.isin(numbers)).any():
+            raise ValueError(
+                "Rows are named by numbers that do not tell these names apart: "
+                f"{some_of(names[is_unclear])}. Read the sheet with dtype=str."
+            )
+    spelled = spelled[~spelled.index.duplicated(keep=False)]
+    texts = list(map(as_text, wanted))
+    # An apostrophe keeps a spreadsheet from taking a name for a formula.
+    texts = [x if x in spelled.index else x.removeprefix("'").strip() for x in texts]
+    return spelled.reindex(texts, fill_value=-1).to_numpy()
 
 
 def _may_be_misread(row: object, names: pd.Index) -> bool:
@@ -84,9 +105,9 @@ def _may_be_misread(row: object, names: pd.Index) -> bool:
     return isinstance(row, str) and isinstance(names, pd.DatetimeIndex | pd.PeriodIndex)
 
 
-def _as_text(name: object) -> str:
+def as_text(name: object) -> str:
     if isinstance(name, tuple):
-        return repr(list(map(_as_text, name)))
+        return repr(list(map(as_text, name)))
     text = str(name).strip().removesuffix(" 00:00:00")
     return text.removesuffix(".0") if isinstance(name, float) and name < 2**53 else text
 

@@ -23,12 +23,15 @@ from skpuot._utils import (
 )
 from skpuot.preprocessing import as_table, has_names
 from skpuot.pu import BasePU
-from skpuot.review._names import row_names, some_of
+from skpuot.review._rows._names import as_text, row_names, some_of
 
 
 @dataclass(frozen=True)
 class Pool:
-    """P and U together. `fit_params` holds `groups` and `pairs`, where given."""
+    """P and U together. `fit_params` holds `groups` and `pairs`, where given.
+
+    `keys` are checksums of the user's `duplicates`, with 0 for a gap.
+    """
 
     X: Any
     names: pd.Index
@@ -36,9 +39,12 @@ class Pool:
     pos_label: Any
     is_known: BoolArray
     fit_params: dict[str, Any]
+    keys: NDArray[np.int64] | None
 
     @classmethod
-    def read(cls, estimator: BasePU, X: Any, y: Any, **fit_params: Any) -> Self:
+    def read(
+        cls, estimator: BasePU, X: Any, y: Any, duplicates: Any, **fit_params: Any
+    ) -> Self:
         """Check what a search starts from."""
         X = _own_rows(X)
         names = row_names(X)
@@ -57,7 +63,8 @@ class Pool:
             if not has_fit_parameter(estimator, name):
                 raise ValueError(f"{type(estimator).__name__} takes no {name}.")
             _check_length(values, name, len(names))
-        return cls(X, names, *labels, fit_params)
+        keys = None if duplicates is None else _read_keys(duplicates, len(names))
+        return cls(X, names, *labels, fit_params, keys)
 
     @property
     def has_names(self) -> bool:
@@ -69,7 +76,9 @@ class Pool:
         is_second = (self.is_known | is_found) == (self.classes[1] == self.pos_label)
         return self.classes[is_second.astype(np.intp)]
 
-    def extended(self, X: Any, y: ArrayLike | None, groups: ArrayLike | None) -> Self:
+    def extended(
+        self, X: Any, y: ArrayLike | None, groups: ArrayLike | None, duplicates: Any
+    ) -> Self:
         """Return the pool with more rows at its end."""
         X = _own_rows(X)
         names = self._new_names(X)
@@ -77,6 +86,12 @@ class Pool:
             return self
         if (groups is None) == ("groups" in self.fit_params):
             raise ValueError("Pass groups for new rows if, and only if, X had them.")
+        if (duplicates is None) != ((keys := self.keys) is None):
+            raise ValueError(
+                "Pass duplicates for new rows if, and only if, X had them."
+            )
+        if keys is not None:
+            keys = np.append(keys, _read_keys(duplicates, len(names)))
         fit_params = {}
         if groups is not None:
             _check_length(groups, "groups", len(names))
@@ -91,7 +106,9 @@ class Pool:
         names = self.names.append(names)
         if isinstance(X, pd.DataFrame | pd.Series):
             X.index = names
-        return replace(self, X=X, names=names, is_known=is_known, fit_params=fit_params)
+        return replace(
+            self, X=X, names=names, is_known=is_known, fit_params=fit_params, keys=keys
+        )
 
     def _new_names(self, X: Any) -> pd.Index:
         names = row_names(X)
@@ -148,6 +165,26 @@ def _are_names(names: pd.Index) -> bool:
 def _check_length(values: Any, name: str, n_rows: int) -> None:
     if np.shape(np.asarray(values, object))[:1] != (n_rows,):
         raise ValueError(f"{name} needs a value for each of X's {n_rows} rows.")
+
+
+def _read_keys(duplicates: Any, n_rows: int) -> NDArray[np.int64]:
+    if (
+        isinstance(duplicates, pd.DataFrame)
+        or np.ndim(np.array(duplicates, object)) != 1
+    ):
+        raise ValueError('duplicates needs one key for each row, such as X["doi"].')
+    _check_length(duplicates, "duplicates", n_rows)
+    keys = pd.Series(list(duplicates), dtype=object)
+    if pd.api.types.infer_dtype(keys) == "boolean":
+        raise ValueError(
+            "duplicates holds true and false, which would leave two rows. Pass each "
+            'row\'s key, such as X["doi"].'
+        )
+    texts = [
+        as_text(key).encode(errors="replace") for key in keys.where(keys.notna(), "")
+    ]
+    sums = (hashlib.sha256(text).digest()[:8] if text else bytes(8) for text in texts)
+    return np.frombuffer(b"".join(sums), "<i8")
 
 
 def _in_form_of(X: Any, new: Any) -> Any:
