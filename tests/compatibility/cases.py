@@ -189,6 +189,7 @@ def objects():
         yield name, review
     labels, total = review.labels_.to_numpy(), review.estimate()
     yield "CountEstimate", total
+    yield "ReviewReport", review.report()
     yield "ReviewDisplay", plot.ReviewDisplay(labels=labels, estimate=total)
 
 

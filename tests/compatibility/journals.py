@@ -30,14 +30,25 @@ def write(name, path):
     review.record(truth[review.suggest(2, aim="verify")])
     review.forget(drawn[:1])
     review.shortlist(2)
+    # A second reader, duplicates, and an export that two rows have left.
+    table, y = TABLES[name].drop(truth.index[[4, 9]]), np.delete(Y, [4, 9])
+    y = y | (table.index == truth.index[5])
+    keys = table.index.map(dict.fromkeys(truth.index[1:4], "one").get)
+    review = Review(
+        PartialWPU(0.15), table, y, journal=path, readers=2, duplicates=keys
+    )
+    again = truth[review.suggest(12, reviewer="Zoë")] ^ (np.arange(12) == 7)
+    review.record(again, reviewer="Zoë", notes="seen again")
+    resume(name, path)  # The two rows return.
 
 
 def observe(review):
     """Return what must stay as it is, and the count, which a release may improve."""
+    reviewer = "Cy" if "note" in review.history_ else None
     return {
         "history": review.history_.to_csv(index=False).splitlines(),
         "labels": [[str(row), label] for row, label in review.labels_.items()],
         "can_stop": [review.can_stop(recall) for recall in (0.1, 0.95)],
-        "open draw": list(map(str, review.suggest(6, aim="count"))),
+        "open draw": list(map(str, review.suggest(6, aim="count", reviewer=reviewer))),
         "count": round(review.estimate().count),
     }
