@@ -25,7 +25,7 @@ def learn_error_rates(log: Log) -> ErrorRates:
     """Find the likeliest rates by expectation and maximisation."""
     votes = log.opinions.votes
     rows = log.in_u & votes.any(axis=0)
-    strata = log.strata(log.numbers["baseline"][0])[rows] // 2 + 1
+    strata = log.strata(log.numbers["baseline"][0])[rows].astype(np.intp) // 2 + 1
     table, sizes = np.unique([strata, *votes[:, rows]], axis=1, return_counts=True)
     strata, (no, yes) = table[0], table[1:]
     rates, chances = np.full(2, _FIRST_GUESS), yes / (no + yes)

@@ -93,7 +93,7 @@ class Opinions:
 
     def held_by_others(self, reviewer: str | None) -> BoolArray:
         """Mark the rows that another reviewer was given, and has yet to answer."""
-        return self.holds[self._is_other(reviewer)].any(axis=0)
+        return self.holds[self._is_other(reviewer)].sum(axis=0) > 0
 
     def n_others(self, reviewer: str | None) -> IndexArray:
         """Count the other reviewers who hold or have answered each row."""

@@ -86,7 +86,7 @@ class Log:
         has_answer, roster = self.opinions.n_readers() > 0, self.roster
         was_thing = roster.is_thing
         roster.regroup(event, has_answer)
-        for row in np.flatnonzero(was_thing & ~roster.is_thing & has_answer):
+        for row in np.flatnonzero(was_thing & ~roster.is_thing & has_answer).tolist():
             self.opinions.merge(row, roster.things[row])
         self._take_stock(number)
 
