@@ -4,8 +4,7 @@ Such a column marks much of P and no row of U, so the pool seems to hold no posi
 That is right only if the other columns, too, find nothing like P in it.
 """
 
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -40,20 +39,44 @@ _SHARED = 0.9
 _MIN_LOOK_ALIKES = 3
 
 
+@dataclass(frozen=True)
+class _Marks:
+    """A range for each probe. If it `is_usual`, the mark is to lie outside it."""
+
+    probes: sparse.csc_array
+    low: FloatArray
+    high: FloatArray
+    is_usual: BoolArray
+
+    def __getitem__(self, kept: BoolArray) -> "_Marks":
+        ranges = self.low[kept], self.high[kept], self.is_usual[kept]
+        return _Marks(self.probes[:, kept], *ranges)
+
+    def among(self, cells: FloatArray) -> BoolArray:
+        return ((self.low <= cells) & (cells <= self.high)) != self.is_usual
+
+    def find(self, X: Matrix, rows: IndexArray) -> BoolArray:
+        blocks = row_blocks(len(rows), row_bytes(X))
+        cells = (_cells(load_rows(X, rows[block]), self.probes) for block in blocks)
+        return np.vstack([self.among(block) for block in cells])
+
+
 def refuse_leaks(data: PUData) -> None:
-    """Raise an error that names the columns in which only P is filled or flagged."""
+    """Raise an error that names the columns whose values set P apart from all of U."""
     at_hand = data.held_part() if isinstance(data.X, Partitions) else data
-    probes, values, is_usual = _screen(at_hand)
-    if not len(values):
+    marks = _screen(at_hand)
+    if not len(marks.low):
         return
-    find = partial(_find_marks, probes=probes, values=values, is_usual=is_usual)
     pool = np.flatnonzero(~data.is_labeled & (data.weights > 0))
     if isinstance(data.X, Partitions):
-        is_marked = data.X.map(find, pool, title="Checking")
+        is_marked = data.X.map(marks.find, pool, title="Checking")
     else:
-        is_marked = find(data.X, pool)
-    leaks = np.unique(probes[:, ~is_marked.any(axis=0)].indices)
-    if len(leaks) and _has_look_alikes(at_hand, leaks):
+        is_marked = marks.find(data.X, pool)
+    marks = marks[~is_marked.any(axis=0)]
+    leaks = np.unique(marks.probes.indices)
+    # A column may well set real positives apart, but hardly by one exact value.
+    is_exact = bool((marks.low == marks.high).any())
+    if len(leaks) and _has_look_alikes(at_hand, leaks, even_by_chance=is_exact):
         raise ValueError(_describe(data, leaks))
 
 
@@ -71,11 +94,8 @@ def _probes(data: PUData) -> sparse.csc_array:
     return sparse.hstack([probes, mixes], format="csc")
 
 
-def _screen(data: PUData) -> tuple[sparse.csc_array, FloatArray, BoolArray]:
-    """Return the probes with a mark that much of P has and a sample of U lacks.
-
-    The mark is the probe's returned value, or if that `is_usual`, any other.
-    """
+def _screen(data: PUData) -> _Marks:
+    """Return the marks that much of P has and a sample of U lacks."""
     positives, pool = (
         np.flatnonzero(side & (data.weights > 0))
         for side in (data.is_labeled, ~data.is_labeled)
@@ -97,13 +117,26 @@ def _screen(data: PUData) -> tuple[sparse.csc_array, FloatArray, BoolArray]:
 
     is_usual = (of_u == of_u[0]).all(axis=0)
     values = np.where(is_usual, of_u[0], np.sort(of_p, axis=0)[len(of_p) // 2])
-    in_p, in_u = (((x == values) != is_usual).sum(axis=0) for x in (of_p, of_u))
-    is_suspect = (in_u == 0) & (in_p > np.where(is_usual, 0, _SHARED * len(of_p)))
+    # In a table, P may come in another unit or from other years. The mark is then to
+    # lie as far out as P's median. Unnamed columns, such as pixels, are spared.
+    names = data.source_names or data.column_names
+    may_be_apart = (
+        isinstance(names[0], str)
+        & ((of_p == values).mean(axis=0) <= _SHARED)
+        & ~is_usual
+    )
+    is_below, is_above = may_be_apart & [values < of_u.min(0), values > of_u.max(0)]
+    ends = np.where(is_below, -np.inf, values), np.where(is_above, np.inf, values)
+    marks = _Marks(probes, *ends, is_usual)
+
+    in_p, in_u = marks.among(of_p).sum(axis=0), marks.among(of_u).sum(axis=0)
+    least = np.where(is_usual | is_below | is_above, 0, _SHARED * len(of_p))
+    is_suspect = (in_u == 0) & (in_p > least)
     if is_suspect.any():
         n_hidden, n_marked = min(_USUAL_HIDDEN, len(pool) // 2), in_p[is_suspect]
         chances = hypergeom.pmf(0, len(of_p) + n_hidden, n_hidden, n_marked)
         is_suspect[is_suspect] = chances * data.X.shape[1] < _P_VALUE
-    return probes[:, is_suspect], values[is_suspect], is_usual[is_suspect]
+    return marks[is_suspect]
 
 
 def _cells(X: Matrix, probes: sparse.csc_array) -> FloatArray:
@@ -112,24 +145,14 @@ def _cells(X: Matrix, probes: sparse.csc_array) -> FloatArray:
     return np.fmin(cells.toarray() if sparse.issparse(cells) else cells, np.inf)
 
 
-def _find_marks(
-    X: Matrix,
-    rows: IndexArray,
-    probes: sparse.csc_array,
-    values: FloatArray,
-    is_usual: BoolArray,
-) -> BoolArray:
-    blocks = (
-        load_rows(X, rows[block]) for block in row_blocks(len(rows), row_bytes(X))
-    )
-    return np.vstack([(_cells(x, probes) == values) != is_usual for x in blocks])
+def _has_look_alikes(data: PUData, leaks: IndexArray, *, even_by_chance: bool) -> bool:
+    """Say whether, without these columns, some rows of U outrank half of P.
 
-
-def _has_look_alikes(data: PUData, leaks: IndexArray) -> bool:
-    """Say whether, without these columns, some rows of U outrank half of P."""
+    If the other columns tell nothing, half of U does so by chance.
+    """
     others = np.delete(np.arange(data.X.shape[1]), leaks)
     if not len(others):
-        return True
+        return even_by_chance
     training = draw_training_set(replace(data, X=data.X[:, others]), seed=0)
     # Trees would find the fault again if it is noise that was added to all of P.
     linear = make_pipeline(
@@ -140,7 +163,9 @@ def _has_look_alikes(data: PUData, leaks: IndexArray) -> bool:
     scores = fit_classifier(training, linear, Effort(seed=0)).own_fold.round(6)
     sample = training.sample
     is_alike = scores >= np.median(scores[sample.in_p > 0])
-    return bool(sample.pool[is_alike].sum() >= _MIN_LOOK_ALIKES)
+    n_alike = sample.pool[is_alike].sum()
+    is_telling = n_alike < sample.pool.sum() / 4
+    return bool(n_alike >= _MIN_LOOK_ALIKES and (is_telling or even_by_chance))
 
 
 def _describe(data: PUData, leaks: IndexArray) -> str:
@@ -152,8 +177,9 @@ def _describe(data: PUData, leaks: IndexArray) -> str:
     else:
         line = f"X = X[:, np.delete(np.arange(X.shape[1]), {dropped})]"
     return (
-        f"The label shows in the columns {names}: known positives have a value there "
+        f"The label shows in the columns {names}: known positives have values there "
         "that no unlabeled row has, although some look like them in all else. No "
-        "hidden positive could be found. If the value was entered because a row was "
-        f"labeled, or P comes from another export, mend it or drop it with {line}."
+        "hidden positive could be found. If they were entered because a row was "
+        "labeled, or P has another unit or comes from another export, mend the column "
+        f"or drop it with {line}."
     )

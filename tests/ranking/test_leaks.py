@@ -22,6 +22,8 @@ LEAKS = {
     "a year between others": lambda y, rng: np.where(
         y, 2019, rng.choice([2018, 2020], len(y))
     ),
+    "another unit": lambda y, rng: rng.lognormal(size=len(y)) * np.where(y, 100, 1),
+    "earlier days": lambda y, rng: rng.integers(365, size=len(y)) - 300 * y,
     "part of P": lambda y, rng: y * (rng.random(len(y)) < 0.6),
 }
 
