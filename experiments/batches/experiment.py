@@ -1,7 +1,6 @@
 """How well `quantify` counts a new batch, with and without drift."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import pandas as pd
 from sklearn.pipeline import Pipeline
@@ -24,16 +23,12 @@ from skpuot import make_pu_pipeline, quantify
 GIVEN, AUTO = "quantify", 'quantify, prior="auto"'
 
 
-def _path(task: Task) -> Path:
-    return task.draw.args[0]
-
-
 def cases(options: Options, *, is_peer: bool = False) -> list[Case]:
     """One for each table that has enough positives, and each draw."""
     tasks = find_tasks(
         options,
         ["biased"],  # That suite has one task for each table.
-        lambda task: files.read_table(_path(task))[1].sum() >= MIN_POSITIVES,
+        lambda task: files.read_table(task.path)[1].sum() >= MIN_POSITIVES,
     )
     return [
         Case(
@@ -48,7 +43,7 @@ def cases(options: Options, *, is_peer: bool = False) -> list[Case]:
 
 def own(task: Task, seed: int) -> Iterator[Record]:
     """`quantify`, and the two peers that start from the same model's probabilities."""
-    X, y, batches = draw_batches(_path(task), seed)
+    X, y, batches = draw_batches(task.path, seed)
     given, auto = (
         make_pu_pipeline(prior, random_state=seed).fit(X, y)
         for prior in (PRIOR, "auto")
@@ -66,7 +61,7 @@ def own(task: Task, seed: int) -> Iterator[Record]:
 
 
 def adjusted_count(task: Task, seed: int) -> Iterator[Record]:
-    X, y, batches = draw_batches(_path(task), seed)
+    X, y, batches = draw_batches(task.path, seed)
     share = fit_adjusted_count(X, y, PRIOR, seed)
     for batch in batches:
         if batch.drift == "none":

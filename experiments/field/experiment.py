@@ -3,11 +3,11 @@
 from functools import partial
 
 from experiments.common import Case, Options, Part
-from experiments.field import made_up, measures, report, scale, speed
+from experiments.field import known, measures, report, scale, speed
 from experiments.field.peers import PEERS
 from experiments.field.suites import SUITES, find_tasks
 
-ONLY_ON = {"maxent": ["species"], "probabilities": ["tables"], "repeats": ["tables"]}
+ONLY_ON = {"maxent": ["species"], "probabilities": ["tables"]}
 
 
 def cases(method: str, options: Options) -> list[Case]:
@@ -29,7 +29,7 @@ PARTS = {
     )
     for method in measures.METHODS
 } | {
-    "made_up": Part(made_up.measure, made_up.cases, draws=10),
+    "known": Part(known.measure, known.cases, draws=3),
     "speed": Part(speed.measure, speed.cases),
     "scale": Part(scale.measure, scale.cases),
 }

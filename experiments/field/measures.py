@@ -3,7 +3,6 @@
 from functools import partial
 
 import numpy as np
-import pandas as pd
 from sklearn import metrics
 
 from experiments.common import Record, with_warnings
@@ -12,7 +11,6 @@ from experiments.field.suites import Draw, Task
 from skpuot import PartialWPU, make_pu_pipeline
 
 TOP = 200
-REPEATS, NOISE, MAX_TIED = 10, 0.01, 0.01
 
 
 def ranking(suite: str, draw: Draw, scores: np.ndarray) -> float:
@@ -40,7 +38,6 @@ def measure_skpuot(suite: str, draw: Draw, seed: int) -> Record:
     if suite != "species":
         figures["true_prior"] = draw.prior
         figures |= without_transport(draw, model["pu"])
-        figures["held_out"] = draw.average_precision(model["pu"].held_out_proba_)
     X = draw.X_test if suite == "species" else draw.X
     figures["score"] = ranking(suite, draw, model.decision_function(X))
     if suite == "tables" and draw.X_test is not None:
@@ -81,29 +78,9 @@ def measure_probabilities(suite: str, draw: Draw, seed: int) -> Record:
     }
 
 
-def repeat_positives(draw: Draw, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
-    """X and y with each row of P ten times, and small noise on its measurements."""
-    rows = np.repeat(np.arange(len(draw.y)), np.where(draw.y, REPEATS, 1))
-    X, y = draw.X.iloc[rows].reset_index(drop=True), draw.y[rows]
-    rng = np.random.default_rng(seed)
-    for name, column in draw.X.select_dtypes("number").items():
-        # Noise on a code or a count would give P values that U never has.
-        if column.value_counts(normalize=True).max() < MAX_TIED:
-            X[name] = X[name] + y * rng.normal(0, NOISE * column.std(), len(y))
-    return X, y
-
-
-def measure_repeats(suite: str, draw: Draw, seed: int) -> Record:
-    """The estimated prior when P is full of near copies, and no groups are given."""
-    model = make_pu_pipeline(random_state=seed).fit(*repeat_positives(draw, seed))
-    low, high = model["pu"].prior_interval_
-    return {"prior": model["pu"].prior_, "low": low, "high": high}
-
-
 METHODS = {name: partial(measure_peer, name) for name in PEERS} | {
     "skpuot": measure_skpuot,
     "probabilities": measure_probabilities,
-    "repeats": measure_repeats,
 }
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from experiments.common import Results, Table, filled, table_of
-from experiments.field.suites import SUITES, TABLE_POSITIVES
+from experiments.field.suites import SUITES
 
 DRAW = ["suite", "task", "stamp", "seed"]
 FIELDS = [*DRAW, "source", "set_aside"]
@@ -30,28 +30,21 @@ def tables(results: Results) -> dict[str, Table]:
     scores, found = task_scores(fits), {}
     if len(scores):
         found["ranking"] = by_part(scores, means)
-        found["tasks"] = by_task(scores)
     if len(own):
         found["differences"] = by_part(scores, differences)
-        many = scores["task"].str.endswith(f" {TABLE_POSITIVES[-1]}")
-        found["worst task"] = by_part(scores[many], worst_task)
         if "fresh" in own:
             found["fresh rows"] = by_part(own.dropna(subset="fresh"), fresh_rows)
         with_truth = own[own["suite"] != "species"]
-        if "held_out" in own:
-            found["held out"] = by_part(with_truth, held_out)
         found["transport"] = by_part(with_truth, transport)
         found["prior"] = by_part(with_truth, priors)
-        found["warnings"] = by_part(own, warned)
+        found["warnings"] = table_of([warned(own)])
     found["probabilities"] = by_part(fits["probabilities"], probabilities)
-    if len(own) and len(fits["repeats"]):
-        both = fits["repeats"].merge(own, on=FIELDS, suffixes=("", "_once"))
-        found["repeats"] = by_part(both, repeats)
-    if len(made_up := fits["made_up"]):
-        over_seeds = made_up.groupby(["case", "positives"], sort=False)["value"]
-        figures = over_seeds.agg(Mean="mean", Largest="max")
-        named = figures.reset_index(names=["Figure", "Known positives"])
-        found["made up"] = table_of(named, ".3f")
+    if len(known := fits["known"]):
+        found["known"] = table_of(
+            {"Known positives": size, "Average precision": rows["score"].mean()}
+            | priors(rows)
+            for size, rows in known.groupby("known")
+        )
     if len(speed := fits["speed"]):
         suites = speed.groupby("suite", sort=False)
         found["time"] = table_of({"Suite": name} | times(x) for name, x in suites)
@@ -93,16 +86,6 @@ def by_part(rows: pd.DataFrame, describe: Callable[[pd.DataFrame], Cells]) -> Ta
     return table_of(lines)
 
 
-def by_task(scores: pd.DataFrame) -> Table:
-    """A line for each table and review; an asterisk marks those set aside."""
-    rows = scores[scores["suite"].isin(["tables", "screening"])]
-    rows = rows.sort_values(["suite", "task"], ascending=[False, True])
-    return table_of(
-        {"Task": row["task"] + " \\*" * row["set_aside"]} | means(rows.loc[[label]])
-        for label, row in rows.iterrows()
-    )
-
-
 def _complete(scores: pd.DataFrame) -> list[str]:
     """The methods that have every task, since only their means compare."""
     return [name for name in NAMES if name in scores and scores[name].notna().all()]
@@ -127,28 +110,9 @@ def differences(scores: pd.DataFrame) -> Cells:
     }
 
 
-def worst_task(scores: pd.DataFrame) -> Cells:
-    """Where skpuot does worst against the better of the forest and LightGBM."""
-    if not {"skpuot", "forest", "lightgbm"} <= set(_complete(scores)):
-        return {}
-    gaps = scores["skpuot"] - scores[["forest", "lightgbm"]].max(axis=1)
-    return {
-        "Mean difference": paired(gaps, scores["source"]),
-        "Worst": f"{gaps.min():+.3f}",
-        "On": scores.loc[gaps.idxmin(), "source"],
-    }
-
-
 def _gap(fits: pd.DataFrame, first: str, second: str) -> str:
     both = fits.reindex(columns=[first, second])
     return paired(both[first] - both[second], fits["source"])
-
-
-def held_out(fits: pd.DataFrame) -> Cells:
-    return {
-        "By `decision_function`": f"{fits['score'].mean():.3f}",
-        "By `held_out_proba_`": f"{fits['held_out'].mean():.3f}",
-    }
 
 
 def fresh_rows(fits: pd.DataFrame) -> Cells:
@@ -179,10 +143,14 @@ def times(seconds: pd.DataFrame) -> Cells:
 
 
 def scoring_times(seconds: pd.DataFrame) -> Table:
-    return filled(
-        seconds.eval("ratio = scoring / forest_scoring").eval("ms = 1000 * one_row"),
-        "Task | 100,000 new rows | Times the random forest's | One raw row",
-        "{task} | {scoring:.1f} s | {ratio:.1f} | {ms:.1f} ms",
+    """The range over the tables."""
+    figures = {
+        "100,000 new rows, in s": seconds["scoring"],
+        "Times the forest's": seconds["scoring"] / seconds["forest_scoring"],
+        "One raw row, in ms": 1000 * seconds["one_row"],
+    }
+    return table_of(
+        [{k: f"{x.min():.1f} to {x.max():.1f}" for k, x in figures.items()}]
     )
 
 
@@ -199,14 +167,6 @@ def priors(fits: pd.DataFrame) -> Cells:
         "Interval holds": f"{truth.between(fits['low'], fits['high']).mean():.0%}",
         "Upper end over the truth": f"{upper:.2f}",
     }
-
-
-def repeats(fits: pd.DataFrame) -> Cells:
-    moves = (fits["prior"] - fits["prior_once"]).abs()
-    return {
-        "Mean move": f"{moves.mean():.3f}",
-        "Largest move": f"{moves.max():.3f}",
-    } | priors(fits)
 
 
 def _count(flags: pd.Series) -> str:

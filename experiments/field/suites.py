@@ -64,7 +64,8 @@ class Draw:
 class Task:
     """A task, whose ``draw(seed)`` gives a `Draw`.
 
-    `source` names its table, review or species, and `stamp` is a digest of its files.
+    `source` names its table, review or species. `stamp` is a digest of its files, of
+    which `path` is the first.
     Nothing may be tuned on a task that is `set_aside`.
     """
 
@@ -74,6 +75,7 @@ class Task:
     set_aside: bool
     stamp: int
     draw: Callable[[int], Draw] = field(repr=False, compare=False)
+    path: Path = field(repr=False, compare=False)
 
     def case(self, seed: int, *, is_peer: bool = False) -> Case:
         """One draw, for a measure that takes the task and the seed."""
@@ -97,7 +99,7 @@ def list_tasks(
         stamp = zlib.crc32(b"".join(map(files.checksum, paths)))
         set_aside = position % SET_ASIDE_STEP == 0
         tasks += [
-            Task(suite, name, source, set_aside, stamp, draw)
+            Task(suite, name, source, set_aside, stamp, draw, paths[0])
             for name, draw in draws.items()
         ]
     return tasks
@@ -189,7 +191,7 @@ def _draw_table(
     path: Path, n_positive: int, chances: np.ndarray | None, seed: int
 ) -> Draw:
     X, y = files.read_table(path)
-    if n_positive < MIN_SIGHTINGS:
+    if y.sum() < 2 * MIN_SIGHTINGS:
         raise DataError(f"{path} has {y.sum()} positives, which is too few.")
     rng = np.random.default_rng(seed)
     known = rng.choice(np.flatnonzero(y), n_positive, replace=False, p=chances)

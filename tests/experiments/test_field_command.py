@@ -12,7 +12,6 @@ from experiments.field import (
     Draw,
     files,
     list_tasks,
-    made_up,
     measures,
     nnpu,
     report,
@@ -136,26 +135,6 @@ def test_the_guide_alone_labels_as_many_rows_as_transport():
     assert figures == {"score_by_guide": 0.75, "f1": 1, "f1_by_guide": 0.5}
 
 
-def test_repeats_blur_only_the_measurements_of_p():
-    X = pd.DataFrame({"size": np.arange(200.0), "code": np.arange(200) % 3})
-    repeated, y = measures.repeat_positives(Draw(X, 1 * (X.index < 5), None), 0)
-    assert repeated[y == 0].to_numpy().tolist() == X[5:].to_numpy().tolist()
-    noise = repeated[y == 1] - X[:5].to_numpy().repeat(10, axis=0)
-    assert_allclose(noise.std(), [0.01 * X["size"].std(), 0], rtol=0.3)
-
-
-def test_the_worst_task_is_held_against_the_better_peer():
-    scores = pd.DataFrame(
-        {
-            "source": ["a", "b"],
-            "skpuot": [0.5, 0.5],
-            "forest": [0.6, 0.1],
-            "lightgbm": [0.4, 0.7],
-        }
-    )
-    assert list(report.worst_task(scores).values()) == ["-0.150 ± 0.050", "-0.200", "b"]
-
-
 def test_peers_count_only_on_the_draws_that_skpuot_has():
     fits = pd.DataFrame(
         {"suite": list("aab"), "task": "t", "stamp": 1, "seed": [0, 1, 1]}
@@ -176,8 +155,9 @@ def test_fresh_rows_are_compared_task_by_task():
     assert list(report.fresh_rows(fits).values()) == ["-0.050 ± 0.050", "-0.100", "b"]
 
 
-def test_made_up_cases_are_stored_and_reported(quick, monkeypatch, capsys):
-    cases = {"Sum": (lambda n_positive, seed: float(n_positive + seed), (100,))}
-    monkeypatch.setattr(made_up, "CASES", cases)
-    quick("field", "--parts", "made_up", "--draws", 10)
-    assert "| 104.500 | 109.000 |" in capsys.readouterr().out
+def test_the_fewest_known_positives_are_measured(field_data, quick):
+    [fit] = quick("field", "--data", field_data, "--parts", "known")[
+        "known"
+    ].itertuples()
+    assert fit.known == 3
+    assert fit.low <= fit.true_prior <= fit.high

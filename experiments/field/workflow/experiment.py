@@ -30,8 +30,7 @@ def by_method(options: Options) -> list[Case]:
 
 PAGE = "docs/results/workflow.md"
 PARTS = {
-    "rankings": Part(partial(measure, measures.ranking), by_method, draws=3),
-    "reviews": Part(partial(measure, measures.reviews), cases, draws=3),
+    "rankings": Part(partial(measure, measures.ranking), by_method, draws=2),
     "sweeps": Part(
         partial(measure, measures.sweeps), partial(cases, sizes=(" 30", " 300"))
     ),

@@ -1,13 +1,12 @@
-"""What is recorded of one draw. Hidden labels only judge, or answer a review."""
+"""What is recorded of one draw. Hidden labels only judge."""
 
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from sklearn import config_context
 from sklearn.base import clone
-from sklearn.metrics import f1_score, precision_score, roc_auc_score
-from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_validate
+from sklearn.metrics import f1_score
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -15,12 +14,12 @@ from experiments.common import with_warnings
 from experiments.field.peers import make_encoder, peer_scores
 from experiments.field.suites import Draw
 from skpuot import PartialWPU, explain, make_pu_pipeline, prior_path
-from skpuot.metrics import make_pu_scorer, pu_average_precision_score, pu_lift_score
+from skpuot.metrics import pu_average_precision_score, pu_lift_score
 
 # Bagging is left out, since it has no held-out score for a row of P.
 PEERS = "forest", "logistic", "lightgbm", "nnpu"
 PRIORS = [0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7]
-N_REVIEWED, TOP = 400, 0.05
+TOP = 0.05
 
 
 def ranking(draw: Draw, seed: int, method: str) -> dict:
@@ -38,32 +37,6 @@ def ranking(draw: Draw, seed: int, method: str) -> dict:
         "lift": pu_lift_score(draw.y, scores, top=TOP),
         "true_lift": hidden[best].mean() / draw.prior,
     }
-
-
-def reviews(draw: Draw, seed: int) -> list[dict]:
-    """Cross-validation after a review of the top rows, and the truth on new rows."""
-    if draw.X_test is None:
-        return []
-    model = make_pu_pipeline(draw.prior, random_state=seed).fit(draw.X, draw.y)
-    chances = np.where(draw.y, -1, model["pu"].held_out_proba_)
-    reviewed = np.argsort(-chances, kind="stable").argsort() < N_REVIEWED
-    y, scoring = np.where(reviewed, draw.y_true, draw.y), {}
-    for name in "precision", "roc_auc":
-        scoring[name] = make_pu_scorer(name, prior=draw.prior)
-        unrouted = make_pu_scorer(name, prior=draw.prior)
-        with config_context(enable_metadata_routing=True):
-            scoring[f"{name}_unrouted"] = unrouted.set_score_request(reviewed=False)
-    with config_context(enable_metadata_routing=True):
-        folds = StratifiedKFold(5, shuffle=True, random_state=seed)
-        params = {"reviewed": reviewed}
-        found = cross_validate(
-            model, draw.X, y, cv=folds, scoring=scoring, params=params
-        )
-        model.fit(draw.X, y, **params)
-    scores = model.decision_function(draw.X_test)
-    record = {name: found[f"test_{name}"].mean() for name in scoring}
-    record["precision_true"] = precision_score(draw.y_test, scores > 0)
-    return [record | {"roc_auc_true": roc_auc_score(draw.y_test, scores)}]
 
 
 def sweep(X: np.ndarray, y: np.ndarray, memory: str | None) -> GridSearchCV:

@@ -9,23 +9,17 @@ from experiments.common import Results, Table, table_of
 def tables(results: Results) -> dict[str, Table]:
     """Each table for which there are results, by title."""
     found = {}
-    for summary in rankings, methods, reviews, sweeps, reasons:
-        part = "rankings" if summary is methods else summary.__name__
-        if part in results:
+    for summary in rankings, sweeps, reasons:
+        if (part := summary.__name__) in results:
             figures = summary(results[part]).reset_index()
-            found[summary.__name__] = table_of(
-                figures, lambda x: f"{x:.{1 if x > 2 else 3}f}"
-            )
+            found[part] = table_of(figures, lambda x: f"{x:.{2 if x > 1 else 3}f}")
     return found
 
 
 def by_table(figures: pd.DataFrame) -> pd.DataFrame:
     """The mean of each table's draws, and then of the tuned and set-aside tables."""
-    means = figures.groupby(["set_aside", "table"]).mean()
-    groups = means.groupby("set_aside").mean()
-    means.index = [name + " (set aside)" * is_aside for is_aside, name in means.index]
-    groups.index = groups.index.map({False: "**Tuned**", True: "**Set aside**"})
-    return pd.concat([means, groups]).rename_axis("Table")
+    means = figures.groupby(["set_aside", "table"]).mean().groupby("set_aside").mean()
+    return means.rename({False: "Tuned", True: "Set aside"}).rename_axis("Tables")
 
 
 def rankings(results: pd.DataFrame) -> pd.DataFrame:
@@ -43,25 +37,6 @@ def rankings(results: pd.DataFrame) -> pd.DataFrame:
 
     draws = results.set_index(["set_aside", "table", "seed", "method"])
     return by_table(draws.groupby(["set_aside", "table", "seed"]).apply(summarise))
-
-
-def methods(results: pd.DataFrame) -> pd.DataFrame:
-    means = results.groupby(["set_aside", "method"])[["true", "estimate"]].mean()
-    columns = {
-        f"{'Set aside' if is_aside else 'Tuned'}, {figure}": means[figure].xs(is_aside)
-        for is_aside in means.index.unique("set_aside")
-        for figure in means
-    }
-    return pd.DataFrame(columns).sort_values(next(iter(columns))).rename_axis("Method")
-
-
-def reviews(results: pd.DataFrame) -> pd.DataFrame:
-    results, columns = results.set_index(["set_aside", "table"]), {}
-    for name, title in ("precision", "Precision"), ("roc_auc", "ROC area"):
-        columns[f"{title}, new rows"] = results[f"{name}_true"]
-        columns[f"{title}, with mask"] = results[name]
-        columns[f"{title}, without"] = results[f"{name}_unrouted"]
-    return by_table(pd.DataFrame(columns))
 
 
 def sweeps(results: pd.DataFrame) -> pd.DataFrame:
