@@ -13,18 +13,18 @@ from array_api_compat import array_namespace, device
 from skpuot._utils import check_memory
 from skpuot.solvers._entropic._autodiff import detached, is_tracked, with_gradient
 from skpuot.solvers._entropic._gibbs import Array, GibbsKernel, dense_cost
-from skpuot.solvers._entropic._scaling import Solution
+from skpuot.solvers._entropic._scaling import Scalings
 
 
 def differentiable(
-    solution: Solution,
+    solution: Scalings,
     a: Array,
     b: Array,
     factors: Sequence[Array],
     *,
     reg: float,
     is_partial: bool,
-) -> tuple[Solution, Array]:
+) -> tuple[Scalings, Array]:
     """Return a constant solution, and its objective, as functions of the inputs."""
     objective = solution.objective(detached(a), detached(b))
     inputs = a, b, *factors
@@ -33,14 +33,14 @@ def differentiable(
     derivatives = _Derivatives(solution, factors, reg, is_partial)
     (objective,) = with_gradient([objective], inputs, derivatives.of_objective)
     moving = with_gradient(solution[:4], inputs, derivatives.of_solution)
-    return Solution._make([*moving, *solution[4:]]), objective
+    return Scalings._make([*moving, *solution[4:]]), objective
 
 
 class _Derivatives:
     """Pullbacks to ``(a, b, *factors)``, which work only once they are called."""
 
     def __init__(
-        self, solution: Solution, factors: Sequence[Array], reg: float, is_partial: bool
+        self, solution: Scalings, factors: Sequence[Array], reg: float, is_partial: bool
     ) -> None:
         self._solution, self._is_partial = solution, is_partial
         self._kernel = GibbsKernel([detached(factor) for factor in factors], reg)

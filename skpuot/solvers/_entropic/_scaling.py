@@ -45,7 +45,7 @@ _ANNEALING_SWEEPS = 60
 Map = Callable[[Array], Array]
 
 
-class Solution(NamedTuple):
+class Scalings(NamedTuple):
     """One row for each item. `error` is infinite where the numbers overflowed."""
 
     log_u: Array
@@ -184,7 +184,7 @@ class _Iteration:
 
     def run(
         self, a: Array, b: Array, log_v: Array | None, tol: float, max_iter: int
-    ) -> Solution:
+    ) -> Scalings:
         xp = self.xp
         state = self._start(a, b, log_v)
         items = xp.arange(a.shape[0], device=device(a))
@@ -284,7 +284,7 @@ class _Iteration:
             error = error + xp.abs(xp.sum(marginal, axis=1) - 1)
         return xp.where(on.is_sound(state) & xp.isfinite(error), error, math.inf)
 
-    def _finish(self, state: _State, error: Array, sweeps: Array) -> Solution:
+    def _finish(self, state: _State, error: Array, sweeps: Array) -> Scalings:
         on, xp = self.on, self.xp
         u = on.times(state.u, state.w)
         cost = sum(
@@ -293,20 +293,20 @@ class _Iteration:
         )
         logs = on.to_log(state.u), on.to_log(state.v), on.to_log(state.w[:, 0])
         mass = xp.sum(on.decode(on.times(u, state.kernel_v)), axis=1)
-        return Solution(*logs, cost, mass, error, sweeps)
+        return Scalings(*logs, cost, mass, error, sweeps)
 
 
 def _take_rows(index: Array, x: Array) -> Array:
     return array_namespace(x).take(x, index, axis=0)
 
 
-def _in_order(parts: list[Solution], order: list[Array]) -> Solution:
+def _in_order(parts: list[Scalings], order: list[Array]) -> Scalings:
     if len(parts) == 1:
         return parts[0]
     xp = array_namespace(order[0])
     rank = xp.argsort(xp.concat(order))
     fields = zip(*parts, strict=True)
-    return Solution(*(xp.take(xp.concat(field), rank, axis=0) for field in fields))
+    return Scalings(*(xp.take(xp.concat(field), rank, axis=0) for field in fields))
 
 
 def solve_entropic(
@@ -319,7 +319,7 @@ def solve_entropic(
     tol: float,
     max_iter: int,
     log_v: Array | None = None,
-) -> Solution:
+) -> Scalings:
     """Solve entropic transport between the rows of `a` and of `b`, on checked input.
 
     The cost's `factors` are non-negative. A mass of one is moved, and the rows sum to
@@ -329,26 +329,26 @@ def solve_entropic(
     # Costs are taken in units of reg, so that their own scale cannot overflow.
     factors = [factor / reg for factor in factors]
 
-    def with_numbers(dtype: Any, a: Array, b: Array, log_v: Array | None) -> Solution:
+    def with_numbers(dtype: Any, a: Array, b: Array, log_v: Array | None) -> Scalings:
         def cast(x: Array) -> Array:
             return None if x is None else xp.astype(x, dtype, copy=False)
 
         kernel = GibbsKernel([cast(factor) for factor in factors], 1.0)
         iteration = _Iteration(_Numbers(kernel), is_partial)
         *floats, n_iter = iteration.run(cast(a), cast(b), cast(log_v), tol, max_iter)
-        return Solution._make([*(xp.astype(x, a.dtype) for x in floats), n_iter])
+        return Scalings._make([*(xp.astype(x, a.dtype) for x in floats), n_iter])
 
-    def with_logarithms(a: Array, b: Array, log_v: Array | None) -> Solution:
+    def with_logarithms(a: Array, b: Array, log_v: Array | None) -> Scalings:
         if log_v is None:
             log_v = _anneal(a, b, factors, is_partial)
         iteration = _Iteration(_Logarithms(GibbsKernel(factors, 1.0)), is_partial)
         return iteration.run(a, b, log_v, tol, max_iter)
 
-    def in_float32(a: Array, b: Array, log_v: Array | None) -> Solution:
+    def in_float32(a: Array, b: Array, log_v: Array | None) -> Scalings:
         rough = with_numbers(xp.float32, a, b, log_v)
         return rough._replace(error=xp.where(rough.error <= tol, rough.error, math.inf))
 
-    attempts: list[Callable[..., Solution]]
+    attempts: list[Callable[..., Scalings]]
     attempts = [partial(with_numbers, a.dtype), with_logarithms]
     if tol >= _FLOAT32_TOL and len(factors) > 1 and a.dtype != xp.float32:
         attempts.insert(0, in_float32)
@@ -362,7 +362,7 @@ def solve_entropic(
                 a[failed], b[failed], None if log_v is None else log_v[failed]
             )
             fields = zip(solution, redone, strict=True)
-            solution = Solution(*(replace_rows(x, failed, rows) for x, rows in fields))
+            solution = Scalings(*(replace_rows(x, failed, rows) for x, rows in fields))
     return solution._replace(cost=solution.cost * reg)
 
 
