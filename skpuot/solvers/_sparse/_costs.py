@@ -117,9 +117,13 @@ class MatrixCost(Cost):
         self.n_columns = len(self.columns)
 
     def evaluate(self, rows: IndexArray) -> tuple[Floats, ExactCosts]:
-        is_whole = np.array_equal(self.columns, np.arange(self.X.shape[1]))
-        index = rows if is_whole else np.ix_(rows, self.columns)
-        block = np.ascontiguousarray(self.X[index], dtype=np.float64)
+        if np.array_equal(self.columns, np.arange(self.X.shape[1])):
+            block = self.X[rows]
+        elif 4 * self.n_columns > self.X.shape[1]:  # Two quick steps beat a slow one.
+            block = self.X[rows].take(self.columns, axis=1)
+        else:
+            block = self.X[np.ix_(rows, self.columns)]
+        block = np.ascontiguousarray(block, dtype=np.float64)
         return block, lambda i, j: block[i, j]
 
 
@@ -182,7 +186,7 @@ class _MetricCost(_BetweenPoints):
         if not is_finite.all():
             raise ValueError(
                 f"metric={self.metric!r} gives NaN or infinity between row "
-                f"{rows[is_finite.argmin()]} of X and a labeled positive."
+                f"{rows[is_finite.argmin()]} of X and a row that it may move to."
             )
         return block, lambda i, j: block[i, j]
 

@@ -9,14 +9,20 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from skpuot._utils import FloatArray, IndexArray
-from skpuot.solvers._sparse._network import ListedNetwork
+from skpuot.solvers._sparse._network import Basis, ListedNetwork
 from skpuot.solvers._sparse._problem import Optimum, Sources, Weights
 from skpuot.solvers._sparse._shortlists import Shortlists
-from skpuot.solvers._sparse._warm_start import start_at_nearest, start_from_sample
+from skpuot.solvers._sparse._warm_start import (
+    start_at_nearest,
+    start_from_sample,
+    typical_gap_at,
+)
 
 _SAMPLE_GROWTH = 4
 # Edges listed per row at first. Each further round widens the lists, within a budget.
 _WIDTH, _WIDENING, _WIDE_SCAN_EDGES = 10, 1.35, 2**21
+# From a good start, one scan with long lists finds nearly all the edges needed.
+_LONG_WIDTH, _LONG_REACH = 16, 20
 # With fewer moved rows than this to a column, it is served by one of its nearest.
 _FEW_MOVED = 0.5
 
@@ -76,6 +82,40 @@ class ListedSolver:
             self._bar = None
         self._potentials = potentials
         return self.network.optimum()
+
+    def solve_near(
+        self,
+        b: FloatArray,
+        mass: float,
+        potentials: FloatArray,
+        reach: float,
+        radius: float,
+    ) -> Optimum:
+        """Solve from `potentials`, most of which are within `radius` of the optimum."""
+        weights = Weights.from_floats(self.a, b, mass)
+        self._begin(weights, potentials, reach, _WIDTH).move_box(potentials, radius)
+        return self.converge()
+
+    def _begin(
+        self, weights: Weights, potentials: FloatArray, reach: float, width: int
+    ) -> ListedNetwork:
+        self._reach, self._width = reach, width
+        self._scan(np.arange(len(self.a)), self.reward, potentials)
+        self.network = ListedNetwork(
+            weights, self.reward, self._shortlists, potentials, reach, None
+        )
+        return self.network
+
+    def solve_from(
+        self, weights: Weights, basis: Basis, potentials: FloatArray
+    ) -> ListedNetwork:
+        """Return the network at its optimum, from a nearly optimal start."""
+        reach = _LONG_REACH * typical_gap_at(self._sources, potentials)
+        self._begin(weights, potentials, reach, _LONG_WIDTH).set_basis(
+            basis, potentials
+        )
+        self.converge()
+        return self.network
 
     def _solve_sample(
         self, n_rows: int, b: FloatArray, start: FloatArray

@@ -9,6 +9,7 @@ from skpuot.solvers._sparse._problem import Optimum, Sources, Weights
 from skpuot.solvers._sparse._scan_kernels import gather_best
 
 _N_NEAR, _NUDGE = 8, 1e-6
+_NEARLY_ALL = 0.99
 _BYTES = np.dtype(("V", ARC.itemsize))
 
 
@@ -28,6 +29,7 @@ class MatrixNetwork(Network):
         cost: FloatArray,
         reward: FloatArray | None = None,
         column_reward: FloatArray | None = None,
+        weights: Weights | None = None,
     ) -> None:
         self.reward = np.zeros(len(a)) if reward is None else reward
         self._largest_reward = np.abs(self.reward).max()
@@ -35,7 +37,7 @@ class MatrixNetwork(Network):
             self._largest_reward += np.abs(column_reward).max()
         self._n_moved = int(np.ceil(len(a) * mass / a.sum()))
         unmoved = np.full(len(a), len(b)), self.reward
-        weights = Weights.from_floats(a, b, mass)
+        weights = weights or Weights.from_floats(a, b, mass)
         super().__init__(weights, unmoved, *self._store(cost), column_reward)
 
     def set_cost(self, cost: FloatArray) -> None:
@@ -88,6 +90,27 @@ class MatrixNetwork(Network):
         arcs["tail"], arcs["head"] = self.root + 1 + i, j
         arcs["cost"] = self._cost[i, j]
         return arcs
+
+
+def solve_on_matrix(
+    a: FloatArray, b: FloatArray, mass: float, cost: FloatArray
+) -> Optimum:
+    """Solve once, with no care for ties. Round weights give a plan of round masses."""
+    (rows,) = np.nonzero(a)
+    cost = cost if a.all() else cost[rows]
+    network = MatrixNetwork(a[rows], b, mass, cost)
+    if mass > _NEARLY_ALL * max(a.sum(), b.sum()):
+        # What a point adds to all its costs hardly matters then, and would mislead.
+        of_columns = cost[:: 1 + len(rows) // 32].mean(axis=0)
+        step = 1 + len(b) // 32
+        of_rows = cost[:, ::step].mean(axis=1) - of_columns[::step].mean()
+        network.move_box(of_columns, 2 * network.radius)
+        network.set_reward(of_rows)
+        network.optimise()
+        network.set_reward(np.zeros(len(rows)))
+    network.optimise()
+    network.carry(a[rows], b, mass)
+    return network.optimum().renumbered(rows)
 
 
 class MatrixSolver:

@@ -9,17 +9,29 @@ potential within a box (the boxstep method of Marsten, Hogan and Blankenship, 19
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import breadth_first_order, connected_components
 
 from skpuot._utils import FloatArray, IndexArray
 from skpuot.solvers._exact import ARC, NODE, NONE, Records, pivot_on, refresh
-from skpuot.solvers._sparse._problem import Optimum, Weights
-from skpuot.solvers._sparse._scan_kernels import gather_contested
+from skpuot.solvers._sparse._problem import Flows, Optimum, Weights
+from skpuot.solvers._sparse._scan_kernels import derive_flows, gather_contested
 from skpuot.solvers._sparse._shortlists import Shortlists
 
 # Python sees Ctrl-C only between compiled calls.
 _PIVOTS_PER_CALL = 20_000
+
+
+class Basis(NamedTuple):
+    """A forest of edges that carry all the mass; each side's dummy is numbered last."""
+
+    rows: IndexArray
+    columns: IndexArray
+    flows: Flows
+    costs: FloatArray
 
 
 class Network(ABC):
@@ -112,6 +124,48 @@ class Network(ABC):
         """Return a function that brings back the present basis."""
         return partial(np.copyto, self.nodes, self.nodes.copy())
 
+    def basis(self) -> Basis:
+        """Return the edges in use, once no artificial arc is."""
+        nodes = np.flatnonzero(self.nodes["flow"])
+        ends = nodes, self.nodes["parent"][nodes].astype(np.intp)
+        rows, columns = np.maximum(*ends) - self.root - 1, np.minimum(*ends)
+        return Basis(
+            rows, columns, self.nodes["flow"][nodes], self.nodes["cost"][nodes]
+        )
+
+    def set_basis(self, basis: Basis, centre: FloatArray) -> None:
+        """Start from these edges. Empty artificial arcs join the parts to the root."""
+        nodes, root, rows = self.nodes, self.root, self.root + 1 + basis.rows
+
+        def graph(tails: IndexArray, heads: IndexArray) -> sparse.csr_matrix:
+            edges = np.ones(len(tails)), (tails, heads)
+            return sparse.csr_matrix(edges, shape=(len(nodes), len(nodes)))
+
+        parts = connected_components(graph(rows, basis.columns), directed=False)[1]
+        tops = np.unique(parts[:root], return_index=True)[1]
+        tops = tops[parts[tops] != parts[root]]
+        tree = graph(np.append(rows, tops), np.append(basis.columns, 0 * tops + root))
+        # A dummy row without mass hangs from the first column.
+        parents = breadth_first_order(tree, root, directed=False)[1].clip(0)
+        points_up = parents[rows] == basis.columns
+        below = np.where(points_up, rows, basis.columns)
+        nodes["parent"], nodes["flow"], nodes["points_up"] = parents, 0, True
+        nodes["flow"][below], nodes["cost"][below] = basis.flows, basis.costs
+        nodes["points_up"][below] = points_up
+
+        is_linked = np.arange(len(nodes)) < root
+        is_linked[parents], is_linked[root] = True, False
+        linked = np.flatnonzero(is_linked)
+        linked = linked[parents[linked].argsort()]
+        is_first = np.diff(parents[linked], prepend=-1) > 0
+        nodes["is_linked"], nodes["child"] = is_linked, NONE
+        nodes["child"][parents[linked[is_first]]] = linked[is_first]
+        nodes["previous"][linked] = np.where(is_first, NONE, np.roll(linked, 1))
+        nodes["next"][linked] = np.roll(np.where(is_first, NONE, linked), -1)
+        # A feasible start needs no artificial arc, and a box would only cut it up.
+        self._is_boxed = False
+        self.move_box(centre, self.radius)
+
     def optimise(self) -> None:
         """Pivot on the arcs that may help, and gather them anew until none does."""
         fixed = self._fixed_arcs[0 if self._is_boxed else 2 :].ravel()
@@ -141,6 +195,17 @@ class Network(ABC):
         kept = flows > self._negligible_flow
         masses = flows[kept] * self._step
         return Optimum(rows[kept], columns[kept], masses, costs[kept], self.potentials)
+
+    def carry(self, a: FloatArray, b: FloatArray, mass: float) -> None:
+        """Give the tree the flows of these very weights, without the perturbation."""
+        a, b = np.minimum(a, 2 * mass), np.minimum(b, 2 * mass)
+        parts = -b, [0], a, [-mass]
+        excess = np.rint(np.concatenate(parts) / self._step).astype(np.int64)
+        excess[-1] -= excess[: self.root].sum()
+        # Leaves have no depth, and come first.
+        depths = np.where(self.nodes["is_linked"], self.nodes["depth"], NONE)
+        order = np.delete(np.arange(len(depths)), self.root)
+        derive_flows(self.nodes, order[depths[order].argsort()[::-1]], excess)
 
     def _tree_edges(self) -> tuple[IndexArray, IndexArray, IndexArray]:
         """Return the nodes whose arc joins a row and a column, and these two."""

@@ -28,6 +28,7 @@ class Sources:
     a: FloatArray
     reward: FloatArray
     verbose: int = 0
+    is_one_off: bool = False
 
     @property
     def cost(self) -> Cost:

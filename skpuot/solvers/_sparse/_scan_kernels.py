@@ -270,6 +270,15 @@ def drop_dear_edges(
 
 
 @compiled
+def derive_flows(nodes: Records, order: IndexArray, excess: NDArray[np.int64]) -> None:
+    """Send each node's `excess` to its parent; in `order`, children come first."""
+    for index in order:
+        node = nodes[index]
+        node["flow"] = excess[index] if node["points_up"] else -excess[index]
+        excess[node["parent"]] += excess[index]
+
+
+@compiled
 def gather_contested(
     nodes: Records,
     spans: IndexArray,

@@ -43,7 +43,8 @@ class SparsePartialSolver:
 
     `a[i]` and `reward[i]` belong to row ``rows[i]`` of the cost; the reward is
     subtracted from each cost of its row. `random_state` decides between tied plans,
-    through `order`, a shuffle of the rows that have a weight.
+    through `order`, a shuffle of the rows that have a weight. `is_one_off` allows
+    routes that know no reward, and leave nothing to warm up the next solve.
     """
 
     def __init__(
@@ -56,6 +57,7 @@ class SparsePartialSolver:
         n_jobs: int | None = None,
         random_state: Seed = None,
         verbose: int = 0,
+        is_one_off: bool = False,
     ) -> None:
         if isinstance(random_state, np.random.RandomState):
             random_state = random_state.randint(2**31 - 1)
@@ -69,6 +71,7 @@ class SparsePartialSolver:
             a,
             np.zeros(len(a)) if reward is None else np.asarray(reward, np.float64),
             verbose,
+            is_one_off,
         )
         self._candidates = Candidates(self._sources, self.order)
 

@@ -59,6 +59,14 @@ def start_at_nearest(
     return (lowest, gap) if served > _SERVED * b.sum() and 0 < gap < np.inf else None
 
 
+def typical_gap_at(sources: Sources, potentials: FloatArray) -> float:
+    """Return how much dearer than its best a row's next edges are, on a sample."""
+    rows = sources.rows[:: 1 + len(sources.rows) // 32]
+    return _typical_gap(
+        sources.cost.exact_block(rows), potentials, len(potentials) / len(rows)
+    )
+
+
 def _typical_gap(cost: FloatArray, potentials: FloatArray, share: float) -> float:
     """Return how much dearer than its best a moved row's next edges are; never zero."""
     values = cost[:128] - potentials

@@ -1,5 +1,6 @@
 """Choose the route to a problem's optimum."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -9,12 +10,23 @@ from skpuot.solvers._sparse._listed import ListedSolver
 from skpuot.solvers._sparse._matrix import MatrixSolver
 from skpuot.solvers._sparse._problem import Optimum, Sources
 from skpuot.solvers._sparse._rounding import assign_roles, is_whole, round_in_place
+from skpuot.solvers._sparse._routes._coarse import solve_coarse_to_fine
 from skpuot.solvers._sparse._routes._copies import Copies
 from skpuot.solvers._sparse._routes._line import solve_on_line
+from skpuot.solvers._sparse._routes._smoothed import solve_from_smoothed
 from skpuot.solvers._sparse._routes._transposed import solve_transposed
 
 # Up to this size, the whole matrix is quicker than shortlists and shortcuts.
 _MAX_MATRIX_PAIRS, _MAX_MATRIX_POINTS = 2**19, 2000
+# Clouds are of like size up to these ratios; the second holds if this share moves.
+_MAX_SIDE_RATIO, _MAX_SIDE_RATIO_IF_MOST, _MOST = 3, 8, 0.7
+_Route = Callable[[Sources, FloatArray, float], Optimum | None]
+
+
+def is_large(n_rows: int, n_columns: int) -> bool:
+    """Say whether a problem is too large to be solved on its whole matrix."""
+    n_pairs, n_points = n_rows * n_columns, n_rows + n_columns
+    return n_pairs > _MAX_MATRIX_PAIRS or n_points > _MAX_MATRIX_POINTS
 
 
 class Router:
@@ -25,8 +37,7 @@ class Router:
 
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
-        n, m = len(sources.a), sources.cost.n_columns
-        self._is_large = n * m > _MAX_MATRIX_PAIRS or n + m > _MAX_MATRIX_POINTS
+        self._is_large = is_large(len(sources.a), sources.cost.n_columns)
 
     def solve(self, b: FloatArray, mass: float) -> Optimum:
         """Move `mass` to columns of capacity `b`."""
@@ -61,9 +72,23 @@ class Router:
             return copies.solve(b, mass, between_groups.solve)
         if (optimum := solve_on_line(self._sources, b, mass)) is not None:
             return optimum
+        for route in self._routes_between_clouds(b, mass):
+            if (optimum := route(self._sources, b, mass)) is not None:
+                return optimum
         if len(b) > 2 * len(self._sources.a):
             return solve_transposed(self._sources, b, mass)
         return None
+
+    def _routes_between_clouds(self, b: FloatArray, mass: float) -> list[_Route]:
+        """Return the routes to try where samples of the rows would start badly."""
+        a = self._sources.a
+        moves_most = mass > _MOST * min(a.sum(), b.sum())
+        ratio = _MAX_SIDE_RATIO_IF_MOST if moves_most else _MAX_SIDE_RATIO
+        if not (self._sources.is_one_off and 1 / ratio <= len(a) / len(b) <= ratio):
+            return []
+        if moves_most:
+            return [solve_coarse_to_fine, solve_from_smoothed]
+        return [solve_from_smoothed, solve_coarse_to_fine]
 
     @cached_property
     def _copies(self) -> tuple[Copies, "Router"] | None:
