@@ -17,8 +17,9 @@ from skpuot.solvers._entropic import (
     sinkhorn,
     sinkhorn_divergence,
 )
-from skpuot.solvers._exact import TransportResult, partial_wasserstein
+from skpuot.solvers._exact import TransportResult
 from skpuot.solvers._gromov import GromovResult, partial_gromov_wasserstein
+from skpuot.solvers._partial import partial_wasserstein, partial_wasserstein_points
 
 __all__ = [
     "BarycenterResult",
@@ -36,6 +37,7 @@ __all__ = [
     "pairwise_wasserstein",
     "partial_gromov_wasserstein",
     "partial_wasserstein",
+    "partial_wasserstein_points",
     "sinkhorn",
     "sinkhorn_divergence",
 ]

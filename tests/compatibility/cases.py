@@ -175,6 +175,8 @@ def objects():
         ),
     ]:
         yield type(item).__name__, item
+    points = solvers.partial_wasserstein_points(X[:9], X[9:18], a, b, mass=0.5)
+    yield "TransportResult-points", points
     yield "SinkhornResult-batch", solvers.sinkhorn(a, rows, cost, reg=0.5, mass=0.5)
     for name in SCORERS:
         yield f"scorer-{name}", metrics.make_pu_scorer(name, prior=0.3)

@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 from sklearn.exceptions import ConvergenceWarning
 
 from skpuot.solvers import partial_gromov_wasserstein, partial_wasserstein
+from skpuot.solvers._exact import solve_partial
 from skpuot.solvers._gromov._descent import GromovProblem
 from skpuot.solvers._gromov._linear_step import LinearStep
 from skpuot.solvers._gromov._starts import barycenter_atom, matching_cost, monotone_plan
@@ -105,7 +106,7 @@ def test_warm_steps_are_exact(shape):
     step, cost = LinearStep(a, b, 30.0), rng.normal(size=shape)
     for _ in range(5):
         cost = cost + 0.3 * rng.normal(size=shape)
-        expected = partial_wasserstein(a, b, cost, mass=30).cost
+        expected = solve_partial(a, b, cost, 30).cost
         assert (step(cost).toarray() * cost).sum() == pytest.approx(expected)
 
 

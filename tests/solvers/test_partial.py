@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import linprog
 
 from skpuot.solvers import partial_wasserstein
+from skpuot.solvers._exact import solve_partial
 
 
 def linprog_cost(a, b, cost, mass):
@@ -95,7 +96,8 @@ def test_bad_input_names_the_cause(change, message):
 def test_too_large_a_matrix_is_refused():
     a = np.ones(10**6)
     with pytest.raises(
-        MemoryError, match=r"1,000,000 x 1,000,000 .* limit .* PartialWPU"
+        MemoryError,
+        match=r"1,000,000 x 1,000,000 .* limit .* partial_wasserstein_points",
     ):
         partial_wasserstein(a, a, np.broadcast_to(0.0, (10**6, 10**6)), mass=1)
 
@@ -108,4 +110,4 @@ def test_an_unfinished_simplex_raises(problem, monkeypatch):
         ot, "emd", lambda *args, **kw: emd(*args, **kw | {"numItermax": 5})
     )
     with pytest.raises(RuntimeError, match="no optimal plan"):
-        partial_wasserstein(a, a, cost, mass=0.5)
+        solve_partial(a, a, cost, 0.5)

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from skpuot.solvers import partial_wasserstein
+from skpuot.solvers._exact import solve_partial as by_pot
 from skpuot.solvers._sparse import SparsePartialSolver, make_cost, move_whole_rows
 from skpuot.solvers._sparse._routes import _router as router
 from tests.solvers.test_sparse_partial import assert_certified
@@ -55,14 +55,14 @@ def test_with_rewards_every_route_is_optimal(kind, seed):
     reward = np.sin(5 * U[:, 0])
     relaxed, whole, _ = solve(U, P, a, b, mass, reward=reward)
     net = cdist(U, P) - reward[:, None]
-    expected = partial_wasserstein(a, b, net, mass=mass).cost
+    expected = by_pot(a, b, net, mass).cost
     assert_allclose(relaxed.cost, expected, rtol=1e-9, atol=1e-9)
     assert_certified(relaxed, a, b, net, mass)
 
     moved = whole.plan.sum(axis=1)
     assert_allclose(moved.sum(), mass)
     assert np.sum(np.minimum(moved, a - moved) > 1e-7) <= (np.ptp(a) > 0)
-    expected = partial_wasserstein(moved, b, net, mass=mass).cost
+    expected = by_pot(moved, b, net, mass).cost
     assert_allclose([whole.cost, (whole.plan * net).sum()], expected, atol=1e-7)
 
 
@@ -73,7 +73,7 @@ def test_without_rewards_every_route_is_optimal(kind, decimals, seed, monkeypatc
     U, P, a, b, mass = problem = draw(kind, seed, decimals)
     relaxed, _, is_shortcut = solve(*problem)
     assert is_shortcut or kind not in ("line", "many columns", "copies")
-    expected = partial_wasserstein(a, b, cdist(U, P), mass=mass).cost
+    expected = by_pot(a, b, cdist(U, P), mass).cost
     assert_allclose(relaxed.cost, expected, rtol=1e-9, atol=1e-9)
     assert_certified(relaxed, a, b, cdist(U, P), mass)
 

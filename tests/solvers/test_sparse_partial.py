@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, linprog, milp
 from scipy.spatial.distance import cdist
 
-from skpuot.solvers import partial_wasserstein
+from skpuot.solvers._exact import solve_partial as by_pot
 from skpuot.solvers._sparse import (
     MatrixCost,
     MatrixNetwork,
@@ -94,7 +94,7 @@ def test_matches_pot_on_point_clouds(kind, n, m, mass, slack, metric):
     U, P = cloud(kind, n, rng), cloud(kind, m, rng)
     a, b, cost = np.ones(n), np.full(m, slack * mass / m), cdist(U, P, metric)
     solution = SparsePartialSolver(make_cost(U, P, metric), a).solve(b, mass)
-    expected = partial_wasserstein(a, b, cost, mass=mass).cost
+    expected = by_pot(a, b, cost, mass).cost
     assert_allclose(solution.cost, expected, rtol=1e-8, atol=1e-9)
     assert_certified(solution, a, b, cost, mass)
 
@@ -108,7 +108,7 @@ def test_features_that_all_positives_share_still_count(n_shared, metric):
     P[:, rng.permutation(8)[:n_shared]] = rng.normal(size=n_shared)
     a, b, cost = np.ones(600), np.full(50, 2.0), cdist(U, P, metric)
     solution = SparsePartialSolver(make_cost(U, P, metric), a).solve(b, 100)
-    expected = partial_wasserstein(a, b, cost, mass=100).cost
+    expected = by_pot(a, b, cost, 100).cost
     assert_allclose(solution.cost, expected, rtol=1e-8)
     assert_certified(solution, a, b, cost, 100)
 
@@ -141,7 +141,7 @@ def test_a_warm_basis_follows_a_changing_matrix(seed):
     for scale in 1, 0, 1e-9, 1e12, 1:
         network.optimise()
         _, _, masses, costs, _ = network.optimum()
-        expected = partial_wasserstein(a, b, cost, mass=mass).cost
+        expected = by_pot(a, b, cost, mass).cost
         assert_allclose(masses.sum(), mass)
         assert_allclose(masses @ costs, expected, atol=1e-9 * np.abs(cost).max())
         cost = scale * rng.normal(size=cost.shape)
@@ -217,7 +217,7 @@ def test_a_far_positive_hides_no_saving_among_the_others():
     cost = cdist(rng.normal(size=(200, 3)), rng.normal(size=(50, 3)))
     a, b = np.ones(200), np.full(50, 2.0)
     cost[:, 0] = 0
-    expected = partial_wasserstein(a, b, cost, mass=100).cost
+    expected = by_pot(a, b, cost, 100).cost
     cost[:, 0] = 1e16
     plan = SparsePartialSolver(MatrixCost(cost), a).solve(b, 100).plan.toarray()
     assert_allclose((plan * cost)[:, 1:].sum(), expected)
@@ -254,7 +254,7 @@ def test_a_cost_that_is_a_product_of_two_vectors(mass):
     cost = (x[:, None] - y - 3) ** 2 + 1e-4 * rng.random((150, 90))
     a, b = np.ones(150), np.full(90, mass / 90)
     solution = SparsePartialSolver(MatrixCost(cost), a).solve(b, mass)
-    assert_allclose(solution.cost, partial_wasserstein(a, b, cost, mass=mass).cost)
+    assert_allclose(solution.cost, by_pot(a, b, cost, mass).cost)
     assert_certified(solution, a, b, cost, mass)
 
 

@@ -10,4 +10,5 @@ from skpuot._storage._formats import (
     partial_w,
     ranking,
     review,
+    solvers,
 )

@@ -1,10 +1,6 @@
 """Exact transport on a cost matrix that fits in memory."""
 
-from skpuot.solvers._exact._partial import (
-    check_mass,
-    partial_wasserstein,
-    solve_partial,
-)
+from skpuot.solvers._exact._partial import check_mass, solve_partial
 from skpuot.solvers._exact._simplex import (
     SIMPLEX_BYTES_PER_PAIR,
     TransportResult,

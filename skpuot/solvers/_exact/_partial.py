@@ -1,71 +1,18 @@
 """Exact partial transport for a cost matrix, by the dummy-point construction."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from skpuot._utils import (
-    FloatArray,
-    check_floats,
-    check_memory,
-    check_real,
-    check_weights,
-)
-from skpuot.solvers._exact._simplex import (
-    SIMPLEX_BYTES_PER_PAIR,
-    TransportResult,
-    solve_transport,
-)
-
-
-def partial_wasserstein(
-    a: ArrayLike, b: ArrayLike, cost: ArrayLike, *, mass: float
-) -> TransportResult:
-    """Move a given mass from `a` to `b` at the least cost, exactly.
-
-    Minimises ``(plan * cost).sum()`` over non-negative plans of total `mass` whose row
-    sums are at most `a` and whose column sums are at most `b`. A dummy point on each
-    side takes up what is not moved (Chapel, Alaya and Gasso, 2020).
-
-    Parameters
-    ----------
-    a : array-like of shape (n,)
-        Non-negative weights of the sources.
-    b : array-like of shape (m,)
-        Non-negative weights of the targets. The totals need not agree.
-    cost : array-like of shape (n, m)
-        Finite costs, of any sign and scale.
-    mass : float
-        Mass to move, in ``(0, min(sum(a), sum(b))]``.
-
-    Returns
-    -------
-    TransportResult
-        With `plan`, `cost`, `duals`, `mass_dual` and `converged`.
-
-    Examples
-    --------
-    >>> from skpuot.solvers import partial_wasserstein
-    >>> a = b = [0.5, 0.5]
-    >>> result = partial_wasserstein(a, b, [[1, 4], [3, 2]], mass=0.75)
-    >>> result.plan
-    array([[0.5 , 0.  ],
-           [0.  , 0.25]])
-    >>> result.cost
-    1.0
-    """
-    a, b = check_weights(a, "a"), check_weights(b, "b")
-    mass = check_mass(mass, a, b)
-    check_memory(
-        SIMPLEX_BYTES_PER_PAIR * len(a) * len(b),
-        what=f"Exact transport on a {len(a):,} x {len(b):,} cost matrix",
-        advice="Use fewer points, or PartialWPU, which never holds the matrix.",
-    )
-    return solve_partial(a, b, check_floats(cost, "cost", (len(a), len(b))), mass)
+from skpuot._utils import FloatArray, check_real
+from skpuot.solvers._exact._simplex import TransportResult, solve_transport
 
 
 def check_mass(mass: float, a: FloatArray, b: FloatArray) -> float:
     """Return a mass that `a` and `b` can carry, forgiving rounding in their sums."""
-    available = float(min(a.sum(), b.sum()))
+    with np.errstate(over="ignore"):
+        totals = a.sum(), b.sum()
+    if not max(totals) < 1e300:
+        raise ValueError("The totals of a and b must be below 1e300: rescale them.")
+    available = float(min(totals))
     # Wide enough for weights that were once float32.
     mass = check_real(mass, "mass", low=0, high=available * (1 + 1e-6), closed="right")
     return min(mass, available)
@@ -74,7 +21,7 @@ def check_mass(mass: float, a: FloatArray, b: FloatArray) -> float:
 def solve_partial(
     a: FloatArray, b: FloatArray, cost: FloatArray, mass: float
 ) -> TransportResult:
-    """Solve partial transport on checked input."""
+    """Solve partial transport on checked input, by POT's simplex."""
     lowest = cost.min()
     result = solve_transport(*add_dummies(a, b, cost - lowest, mass))
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from skpuot._storage import Stored
-from skpuot._utils import FloatArray
+from skpuot._utils import FloatArray, Matrix
 
 # The cost matrix, its scaled copy, the plan and POT's arcs.
 SIMPLEX_BYTES_PER_PAIR = 60
@@ -24,8 +24,8 @@ class TransportResult(Stored):
 
     Attributes
     ----------
-    plan : ndarray of shape (n, m)
-        Mass moved from each source to each target.
+    plan : ndarray or sparse CSR array of shape (n, m)
+        Mass moved from each source to each target; sparse if points were given.
     cost : float
         The objective, ``(plan * cost).sum()``.
     duals : tuple of ndarrays of shapes (n,) and (m,)
@@ -36,6 +36,9 @@ class TransportResult(Stored):
         The price of one more unit of mass; zero in balanced transport.
     converged : bool
         Always true: an exact solver raises rather than return anything else.
+    gap : float
+        The difference between `cost` and the duals' value. No plan is cheaper by more
+        than this, which is a rounding error. It is NaN if it was not computed.
 
     Examples
     --------
@@ -45,11 +48,12 @@ class TransportResult(Stored):
     (5.5, 5.0)
     """
 
-    plan: FloatArray
+    plan: Matrix
     cost: float
     duals: tuple[FloatArray, FloatArray]
     mass_dual: float = 0.0
     converged: bool = True
+    gap: float = np.nan
 
 
 def solve_transport(a: FloatArray, b: FloatArray, cost: FloatArray) -> TransportResult:
