@@ -193,7 +193,9 @@ class _Iteration:
         ceiling = _PARTIAL_OVERSHOOT if self.is_partial else ceiling
         growth = 1.0 if is_numpy_array(a) else _READ_GROWTH
         n_iter, last_read, sweeps = 1, 0, xp.ones_like(items)
-        previous, unread, parts, order = None, None, [], []
+        previous = unread = None
+        parts: list[Scalings] = []
+        order: list[Array] = []
         while True:
             before = state
             for _ in range(min(SWEEPS_PER_CHECK, max_iter - n_iter)):
@@ -202,10 +204,8 @@ class _Iteration:
             if unread is None:
                 sweeps = xp.full_like(items, n_iter)
             else:
-                sweeps, fields = (
-                    xp.where(unread, n_iter, sweeps),
-                    zip(state, before, strict=True),
-                )
+                sweeps = xp.where(unread, n_iter, sweeps)
+                fields = zip(state, before, strict=True)
                 state = _State(*(xp.where(unread[:, None], *both) for both in fields))
             error = self._error(state)
             if previous is not None:

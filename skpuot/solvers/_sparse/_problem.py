@@ -117,6 +117,11 @@ class Weights(NamedTuple):
         negligible = len(a) + 2 * len(b) + 4 * _PERTURBATION * b.sum() / step
         return cls(supplies, demands, spare, step, negligible)
 
+    def as_floats(self) -> tuple[FloatArray, FloatArray]:
+        """Return the weights of the rows and of the columns."""
+        step = np.float64(self.step)
+        return self.supplies * step, self.demands * step
+
     def transposed(self) -> Self:
         """Return the same problem with rows and columns exchanged."""
         unmoved = int(self.supplies.sum() - self.demands.sum()) + self.spare

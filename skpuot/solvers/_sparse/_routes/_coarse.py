@@ -69,16 +69,14 @@ def solve_coarse_to_fine(
 
     def pose(level: int) -> tuple[Sources, Weights]:
         rows, columns = all_rows.merged(level), all_columns.merged(level)
-        merged = sources.take(rows.points, rows.weights * weights.step)
-        return (
-            merged.with_cost(sources.cost.restrict(columns.points)),
-            weights._replace(supplies=rows.weights, demands=columns.weights),
-        )
+        totals = weights._replace(supplies=rows.weights, demands=columns.weights)
+        merged = sources.take(rows.points, totals.as_floats()[0])
+        return merged.with_cost(sources.cost.restrict(columns.points)), totals
 
     n_levels = max(math.ceil(math.log(n * m / _COARSEST_PAIRS, 4)), 0)
     coarse, totals = pose(n_levels)
-    capacities, cost = totals.demands * totals.step, coarse.scanner.matrix(coarse.rows)
-    network: Network = MatrixNetwork(coarse.a, capacities, mass, cost, weights=totals)
+    cost = coarse.cost.exact_block(coarse.rows)
+    network: Network = MatrixNetwork(*totals.as_floats(), mass, cost, weights=totals)
     network.optimise()
     for level in reversed(range(n_levels)):
         fine, totals = pose(level)
