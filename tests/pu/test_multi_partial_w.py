@@ -16,7 +16,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from skpuot import MultiPartialWPU, PartialWPU, TableEncoder
 from skpuot._utils import read_data
 from skpuot.datasets import make_pu_blobs
-from skpuot.pu._geometry import Count, share_out
+from skpuot.pu._geometry import PriorPosterior, share_out
 from skpuot.pu._kinds import KindTransport, joint_posteriors
 from skpuot.pu._w import Problem
 from tests.pu.checks import expected_failures
@@ -132,7 +132,7 @@ def test_a_kind_with_one_example_outlasts_thousands_of_another():
 
 def test_shares_leave_room_for_each_other():
     priors = np.linspace(0.0005, 0.9995, 1000)
-    flat = Count(priors, np.full(1000, 1e-3))
+    flat = PriorPosterior(priors, np.full(1000, 1e-3))
     # Three flat shares that sum to at most one are Dirichlet, each with mean 1 / 4.
     for shares, chances in joint_posteriors([flat] * 3):
         assert shares @ chances == pytest.approx(0.25, abs=0.005)

@@ -41,7 +41,7 @@ _TRUSTED_ODDS = 30.0
 _DOUBT = 0.07
 
 
-class Count(NamedTuple):
+class PriorPosterior(NamedTuple):
     """A posterior of the prior; the chance that a cut explains it, and one beside P."""
 
     priors: FloatArray
@@ -56,12 +56,12 @@ class Count(NamedTuple):
 
 
 def weigh_cuts(
-    count: Count,
+    count: PriorPosterior,
     pool: PoolGraph,
     diffusion: Diffusion,
     training: TrainingSet,
     trust: float,
-) -> Count:
+) -> PriorPosterior:
     """Revise the count that the held-out scores gave.
 
     If P is a sample of a cluster, the scores must allow its size. If P lies beside the
@@ -79,7 +79,7 @@ def weigh_cuts(
     revised = chances * (1 + among) + beside
     total = revised.sum()
     mixed = (1 - _DOUBT) * revised / total + _DOUBT * chances
-    return Count(priors, mixed, 1 - 1 / total, beside.sum() / total)
+    return PriorPosterior(priors, mixed, 1 - 1 / total, beside.sum() / total)
 
 
 def _odds_of_cuts(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.special import expit, softmax
 
-from skpuot.pu._geometry._clusters import Count, weigh_cuts
+from skpuot.pu._geometry._clusters import PriorPosterior, weigh_cuts
 from skpuot.pu._geometry._diffusion import Diffusion, diffuse_kinds
 from skpuot.pu._geometry._pool import PoolGraph, count_nodes, link_pool
 from skpuot.pu._inference import prior_posterior, stack_evidence
@@ -27,7 +27,7 @@ _TRUSTED, _MAX_WEIGHT = (0.4, 0.8), 0.95
 class Geometry:
     """Each kind's count and diffusion, and the graph's `weight` in the ranking."""
 
-    counts: list[Count]
+    counts: list[PriorPosterior]
     pool: PoolGraph | None = None
     diffusions: list[Diffusion] = field(default_factory=list)
     weight: float = 0.0
@@ -36,7 +36,9 @@ class Geometry:
 def learn_geometry(stacks: list[Stack]) -> Geometry:
     """Link the pool once for all kinds, whose `stacks` share one sample."""
     in_pool = stacks[0].training.sample.pool
-    plain = Geometry([Count(*prior_posterior(stack_evidence(x))) for x in stacks])
+    plain = Geometry(
+        [PriorPosterior(*prior_posterior(stack_evidence(x))) for x in stacks]
+    )
     rows, n_nodes = np.flatnonzero(in_pool), count_nodes(stacks[0].training)
     geometry = _on_graph(plain, stacks, link_pool(stacks, rows[:n_nodes], 1.0))
     largest = max(count.median for count in geometry.counts)
@@ -62,7 +64,7 @@ def _on_graph(plain: Geometry, stacks: list[Stack], pool: PoolGraph | None) -> G
 
 
 def _weigh_graph(
-    pool: PoolGraph, diffusions: list[Diffusion], counts: list[Count]
+    pool: PoolGraph, diffusions: list[Diffusion], counts: list[PriorPosterior]
 ) -> float:
     """Weigh the graph by the ranks of held-out positives, and by its cuts.
 

@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 
 from skpuot._utils import FloatArray
-from skpuot.pu._geometry import Count
+from skpuot.pu._geometry import PriorPosterior
 
 _N_CELLS = 500
 
 
-def joint_posteriors(counts: list[Count]) -> list[tuple[FloatArray, FloatArray]]:
+def joint_posteriors(
+    counts: list[PriorPosterior],
+) -> list[tuple[FloatArray, FloatArray]]:
     """Weigh each share of a kind by the chance that the others leave room for it."""
     cells = [(count.priors * _N_CELLS).astype(np.intp) for count in counts]
     masses: list[Any] = [
