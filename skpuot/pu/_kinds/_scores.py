@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from sklearn import config_context
-from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.ensemble import ExtraTreesRegressor
 
 from skpuot._storage import stored
 from skpuot._utils import (
@@ -28,13 +28,13 @@ _WORKING_BYTES = 16_000
 class KindVotes:
     """Trees that tell the kinds apart. They have seen P alone, less one fold each."""
 
-    forests: list[ExtraTreesClassifier]
+    forests: list[ExtraTreesRegressor]
     floor: float
 
     def by_fold(self, views: Views) -> FloatArray:
         """Return each forest's share of votes for each row and kind."""
         with config_context(assume_finite=True, skip_parameter_validation=True):
-            return np.array([x.predict_proba(views.scaled) for x in self.forests])
+            return np.array([x.predict(views.scaled) for x in self.forests])
 
     def log(self, votes: FloatArray) -> FloatArray:
         """Return the logarithm of some votes, which a floor keeps from ruling out."""
@@ -45,14 +45,15 @@ def fit_votes(training: TrainingSet, weights: FloatArray, seed: int) -> KindVote
     """Learn each kind's `weights` without each fold, unless all of them lie in it."""
     kinds, rows = weights.nonzero()
     points, forests = training.views.scaled[rows], []
+    # The same splits as a classifier's, which would warn of kinds with one example.
+    targets = np.eye(len(weights))[kinds]
     for fold in range(training.folds.n_folds):
         is_kept = training.folds.of_row[rows] != fold
         is_kept |= ~np.isin(kinds, kinds[is_kept])
-        forest = ExtraTreesClassifier(
-            _N_TREES, random_state=np.random.default_rng([seed, fold]).integers(2**31)
-        )
+        state = np.random.default_rng([seed, fold]).integers(2**31)
+        forest = ExtraTreesRegressor(_N_TREES, max_features="sqrt", random_state=state)
         with config_context(assume_finite=True, skip_parameter_validation=True):
-            forests.append(forest.fit(points[is_kept], kinds[is_kept]))
+            forests.append(forest.fit(points[is_kept], targets[is_kept]))
     return KindVotes(forests, _VOTE_FLOOR)
 
 
