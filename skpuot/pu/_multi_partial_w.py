@@ -1,7 +1,8 @@
 """Several kinds of positives in one pool, by one partial Wasserstein transport."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,6 +14,7 @@ from skpuot._storage import Stored
 from skpuot._utils import (
     FloatArray,
     IndexArray,
+    PUData,
     Seed,
     check_row_order,
     check_rows,
@@ -97,6 +99,9 @@ class MultiPartialWPU(ClassifierMixin, Stored, BaseEstimator):
     ['dog', -1]
     """
 
+    # As in PartialWPU, since skops cannot store what `set_fit_request` leaves.
+    __metadata_request__fit: ClassVar = {"groups": True}
+
     def __init__(
         self,
         priors: Mapping[Any, float] | str = "auto",
@@ -131,6 +136,11 @@ class MultiPartialWPU(ClassifierMixin, Stored, BaseEstimator):
         Returns
         -------
         self
+
+        Raises
+        ------
+        ValueError
+            If a column gives the label away, for all kinds or for one.
         """
         check_row_order(X, y=y)
         kinds = read_kinds(y, self.unlabeled)
@@ -256,7 +266,7 @@ class MultiPartialWPU(ClassifierMixin, Stored, BaseEstimator):
         single = PartialWPU(**{name: getattr(self, name) for name in shared})
         problem = Problem(data, single.get_params(deep=False))
         if self.metric != "precomputed":
-            refuse_leaks(data)
+            _refuse_leaks_of_kinds(data, kinds)
         return problem
 
     def _settle_priors(
@@ -295,3 +305,11 @@ class MultiPartialWPU(ClassifierMixin, Stored, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags = PartialWPU(metric=self.metric).__sklearn_tags__().input_tags
         return tags
+
+
+def _refuse_leaks_of_kinds(data: PUData, kinds: Kinds) -> None:
+    """Check all of P, and then each kind, whose mark the others would dilute."""
+    refuse_leaks(data)
+    for kind in range(len(kinds.names)) if len(kinds.names) > 1 else ():
+        is_kept = np.isin(kinds.of_rows, (-1, kind))
+        refuse_leaks(replace(data, weights=data.weights * is_kept))

@@ -130,6 +130,14 @@ def test_a_kind_with_one_example_outlasts_thousands_of_another():
     assert f1_score(truth == 1, found == 1) > 0.85
 
 
+def test_many_kinds_with_one_example_each_are_found_with_no_warning():
+    truth = np.tile(np.arange(24), 5)
+    points = 8 * np.eye(24)[truth] + np.random.default_rng(0).normal(size=(120, 24)) / 2
+    y = np.where(np.arange(120) < 24, truth, -1)
+    found = MultiPartialWPU(dict.fromkeys(range(24), 1 / 24)).fit_predict(points, y)
+    assert np.mean(found == truth) > 0.95
+
+
 def test_shares_leave_room_for_each_other():
     priors = np.linspace(0.0005, 0.9995, 1000)
     flat = PriorPosterior(priors, np.full(1000, 1e-3))
@@ -210,14 +218,34 @@ def test_the_score_is_one_for_perfect_labels_and_zero_for_none(fitted):
     assert fitted.score(np.tile(X[TRUTH < 0][0], (len(Y), 1)), Y) == 0
 
 
-def test_a_row_with_no_value_is_none_of_the_kinds():
+@pytest.mark.parametrize("priors", ["auto", {"ant": 0.5, "bee": 0.3, "wasp": 0.2}])
+def test_a_row_with_no_value_is_none_of_the_kinds(priors):
     frame, y = (
         pd.DataFrame(X).reindex(range(325)),
         pd.Series(NAMES[Y]).reindex(range(325)),
     )
-    pipeline = make_pipeline(TableEncoder(), MultiPartialWPU()).fit(frame, y)
+    pipeline = make_pipeline(TableEncoder(), MultiPartialWPU(priors)).fit(frame, y)
     assert set(pipeline[-1].transduction_[320:]) == {-1}
     assert set(pipeline.predict(frame)[320:]) == {-1}
+
+
+@pytest.mark.parametrize("is_marked", [Y >= 0, Y == 1], ids=["all kinds", "one kind"])
+def test_a_column_that_gives_the_label_away_is_refused(is_marked):
+    frame = pd.DataFrame(X).add_prefix("x").assign(checked=is_marked.astype(float))
+    with pytest.raises(ValueError, match=r"drop\(columns=\['checked'\]\)"):
+        MultiPartialWPU().fit(frame, Y)
+
+
+def test_a_column_that_only_an_absent_kind_has_is_no_leak():
+    points, y, _ = make_kinds((60, 0, 30))
+    assert MultiPartialWPU().fit(np.c_[points, y == 1], y).priors_[1] < 0.01
+
+
+def test_labels_in_another_order_than_the_rows_are_refused(fitted):
+    frame, shuffled = pd.DataFrame(X), pd.Series(Y).sample(frac=1, random_state=0)
+    for method in MultiPartialWPU().fit, fitted.score:
+        with pytest.raises(ValueError, match="y has the index of X in another order"):
+            method(frame, shuffled)
 
 
 @pytest.mark.parametrize(
