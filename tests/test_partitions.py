@@ -40,6 +40,7 @@ NAMES = list("abcde")
 def small_pools_count_as_large(monkeypatch):
     monkeypatch.setattr(candidates, "_MIN_ROWS", 1000)
     monkeypatch.setattr(partitions, "_SAMPLE_ROWS", (1000, 1000))
+    monkeypatch.setattr("skpuot.pu._batch._reference._MAX_UNLABELED", 1000)
     with dask.config.set(scheduler="synchronous"):
         yield
 

@@ -105,7 +105,7 @@ def test_noise_that_moves_p_off_whole_numbers_is_named(noise):
     copies = np.where(y, 10, 1)
     repeated, labels = X.repeat(copies, axis=0), y.repeat(copies)
     repeated[labels == 1] += np.random.default_rng(0).normal(0, noise, (300, 64))
-    with pytest.raises(ValueError, match="a value there that no unlabeled row has"):
+    with pytest.raises(ValueError, match="values there that no unlabeled row has"):
         estimate_prior(repeated, labels)
 
 

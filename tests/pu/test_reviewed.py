@@ -111,6 +111,7 @@ def test_cross_validation_slices_the_mask_and_the_groups(is_routed):
             X,
             labels,
             cv=2,
+            scoring=None if is_routed else "accuracy",  # Ours need the mask routed.
             params=params,
             return_estimator=True,
             return_indices=True,

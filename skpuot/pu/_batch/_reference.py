@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from skpuot._storage import stored
-from skpuot._utils import FloatArray, Matrix, load_rows
+from skpuot._utils import FloatArray, Matrix, load_rows, row_blocks, row_bytes
 from skpuot.pu._batch._columns import ColumnSummary
 from skpuot.pu._batch._scores import ScoreSummary
 from skpuot.pu._inference import log_odds_of
@@ -29,7 +29,8 @@ def prepare_reference(
 ) -> Callable[[], Reference]:
     """Copy some rows that a fit has probed, and return what will summarise them."""
     of_u, of_p = extension.observations()
-    drawn = of_u.draw(_MAX_UNLABELED), of_p.draw(_MAX_POSITIVES)
+    n_fitting = row_blocks(_MAX_UNLABELED, row_bytes(X), max_mib=128)[0].stop
+    drawn = of_u.draw(max(n_fitting, _MAX_POSITIVES)), of_p.draw(_MAX_POSITIVES)
     rows, n_unlabeled = load_rows(X, np.concatenate(drawn)), len(drawn[0])
 
     def summarise() -> Reference:
