@@ -6,6 +6,7 @@ from skpuot._utils import FloatArray
 from skpuot.solvers._exact import ARC, Records
 from skpuot.solvers._sparse._network import Network
 from skpuot.solvers._sparse._problem import Optimum, Sources, Weights
+from skpuot.solvers._sparse._rough_duals import rough_duals
 from skpuot.solvers._sparse._scan_kernels import gather_best
 
 _N_NEAR, _NUDGE = 8, 1e-6
@@ -100,13 +101,13 @@ def solve_on_matrix(
     cost = cost if a.all() else cost[rows]
     network = MatrixNetwork(a[rows], b, mass, cost)
     if mass > _NEARLY_ALL * max(a.sum(), b.sum()):
-        # What a point adds to all its costs hardly matters then, and would mislead.
-        of_columns = cost[:: 1 + len(rows) // 32].mean(axis=0)
-        step = 1 + len(b) // 32
-        of_rows = cost[:, ::step].mean(axis=1) - of_columns[::step].mean()
-        network.move_box(of_columns, 2 * network.radius)
+        # The rewards and the box steer the first pivots, and are then taken away.
+        radius = network.radius
+        of_rows, of_columns = rough_duals(a[rows], b, cost, radius)
+        network.move_box(of_columns, 2 * radius)
         network.set_reward(of_rows)
         network.optimise()
+        network.move_box(np.zeros(len(b)), radius)
         network.set_reward(np.zeros(len(rows)))
     network.optimise()
     network.carry(a[rows], b, mass)
