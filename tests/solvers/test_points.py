@@ -12,6 +12,7 @@ from sklearn.metrics import pairwise_distances
 from skpuot.solvers import partial_wasserstein, partial_wasserstein_points
 from skpuot.solvers._sparse._routes import _coarse as coarse
 from skpuot.solvers._sparse._routes import _router as router
+from skpuot.solvers._sparse._routes import _smoothed as smoothed
 from tests.solvers.test_partial import linprog_cost
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -22,6 +23,8 @@ def _either_size(request, monkeypatch):
     if request.param == "large":
         monkeypatch.setattr(router, "_MAX_MATRIX_PAIRS", 0)
         monkeypatch.setattr(coarse, "_COARSEST_PAIRS", 16)
+        monkeypatch.setattr(smoothed, "_N_SAMPLED", 16)
+        monkeypatch.setattr(smoothed, "_N_HELD_OUT", 8)
 
 
 def draw(seed, most=120):
@@ -88,18 +91,31 @@ def test_costs_equal_linprogs(seed):
     assert_optimal(result, a, b, cost, mass, linprog_cost(a, b, cost, mass))
 
 
-@pytest.mark.parametrize(("n_features", "is_coarsened"), [(2, True), (16, False)])
-def test_large_clouds_are_coarsened_in_few_dimensions(
-    n_features, is_coarsened, monkeypatch
+@pytest.mark.parametrize(
+    ("n_features", "spacing", "mass", "route"),
+    [
+        (2, 0, 1, "solve_coarse_to_fine"),
+        (2, 0, 0.5, "solve_from_smoothed"),
+        (16, 0, 0.9, "solve_from_smoothed"),
+        # A few axes hold the spread between these clusters, but not that within them.
+        (16, 2, 1, "solve_from_smoothed"),
+    ],
+)
+def test_large_clouds_take_the_route_that_suits_them(
+    n_features, spacing, mass, route, monkeypatch
 ):
-    levels, refine = [], coarse._refine
-    monkeypatch.setattr(coarse, "_refine", lambda *x: levels.append(x) or refine(*x))
+    found, solve = [], getattr(router, route)
+    monkeypatch.setattr(router, route, lambda *x: found.append(solve(*x)) or found[-1])
     rng = np.random.default_rng(0)
-    X, Y = rng.normal(size=(900, n_features)), rng.normal(0.5, size=(700, n_features))
-    result = partial_wasserstein_points(X, Y, mass=1, n_jobs=2)
-    a, b, cost = ot.unif(900), ot.unif(700), cdist(X, Y)
-    assert_optimal(result, a, b, cost, 1, ot.emd2(a, b, cost, numItermax=10**7))
-    assert bool(levels) == is_coarsened
+    X, Y = (
+        rng.normal(shift + spacing * (np.arange(n)[:, None] % 3), size=(n, n_features))
+        for n, shift in ((900, 0), (700, 0.3))
+    )
+    a, b = rng.dirichlet(np.full(900, 3)), rng.dirichlet(np.full(700, 3))
+    result = partial_wasserstein_points(X, Y, a, b, mass=mass, n_jobs=2)
+    cost = cdist(X, Y)
+    assert_optimal(result, a, b, cost, mass, pot_cost(a, b, cost, mass * (1 - 1e-14)))
+    assert found[0] is not None
 
 
 @pytest.mark.usefixtures("_either_size")

@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from skpuot._utils import FloatArray, IndexArray
 from skpuot.solvers._sparse._listed import ListedSolver
@@ -21,8 +22,8 @@ from skpuot.solvers._sparse._scan import Scanner
 
 # Points are placed by their costs to a few of the other side, on some principal axes.
 _N_LANDMARKS, _N_AXES = 24, 3
-# The most that those axes may miss of the spread.
-_OFF_AXES = 0.3
+# The least that those axes must hold of the squared distances between neighbours.
+_ON_AXES, _N_PROBES, _N_NEIGHBOURS = 0.65, 64, 5
 _COARSEST_PAIRS = 2**15
 
 
@@ -100,11 +101,24 @@ def _place(sources: Sources) -> list[FloatArray] | None:
         # What a point adds to all its costs has no bearing on where it goes.
         costs -= costs.mean(axis=1, keepdims=True)
         costs -= costs.mean(axis=0)
-        variances, axes = np.linalg.eigh(costs.T @ costs)
-        if variances[:-_N_AXES].sum() >= _OFF_AXES**2 * variances.sum():
+        places.append(costs @ np.linalg.eigh(costs.T @ costs)[1][:, -_N_AXES:])
+        if not _keeps_neighbours(places[-1], costs):
             return None
-        places.append(costs @ axes[:, -_N_AXES:])
     return places
+
+
+def _keeps_neighbours(places: FloatArray, whole: FloatArray) -> bool:
+    """Say whether points that are placed side by side are truly so.
+
+    A few axes can hold the spread between clusters, and none of that within them.
+    """
+    probes = np.arange(0, len(places), 1 + len(places) // _N_PROBES)
+    near = KDTree(places).query(places[probes], min(_N_NEIGHBOURS, len(places)))[1]
+    on_axes, total = (
+        np.square(x[near.reshape(len(probes), -1)] - x[probes, None]).sum(axis=(1, 2))
+        for x in (places, whole)
+    )
+    return bool(np.mean(on_axes > _ON_AXES * total) > 0.5)
 
 
 def _refine(
