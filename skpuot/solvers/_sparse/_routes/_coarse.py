@@ -24,6 +24,8 @@ from skpuot.solvers._sparse._scan import Scanner
 _N_LANDMARKS, _N_AXES = 24, 3
 # The least that those axes must hold of the squared distances between neighbours.
 _ON_AXES, _N_PROBES, _N_NEIGHBOURS = 0.65, 64, 5
+# Points that differ by no more are tied, and merging them loses nothing.
+_ROUNDING = 1e-24
 _COARSEST_PAIRS = 2**15
 
 
@@ -118,7 +120,7 @@ def _keeps_neighbours(places: FloatArray, whole: FloatArray) -> bool:
         np.square(x[near.reshape(len(probes), -1)] - x[probes, None]).sum(axis=(1, 2))
         for x in (places, whole)
     )
-    return bool(np.mean(on_axes > _ON_AXES * total) > 0.5)
+    return bool(np.mean(on_axes + _ROUNDING > _ON_AXES * total) > 0.5)
 
 
 def _refine(
