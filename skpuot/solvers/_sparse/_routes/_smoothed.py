@@ -16,9 +16,9 @@ from skpuot.solvers._sparse._problem import Optimum, Sources
 _N_SAMPLED, _N_HELD_OUT, _WIDTH = 128, 32, 24
 # In units of the usual gap between a row's best edge and its fifth.
 _SAMPLE_REG, _REGS, _REACH = 1.0, (0.5, 0.2, 0.07), 6
-_MAX_REPEATS, _SWEEPS, _OVERSHOOT = 4, 40, 0.7
+_MAX_REPEATS, _SWEEPS, _OVERSHOOT = 20, 40, 0.7
 # In units of reg. Beyond this step, the edges that were not listed would matter.
-_LONGEST_STEP = 5
+_LONGEST_STEP = 5.0
 _TINY = 1e-100
 
 
@@ -70,13 +70,18 @@ def solve_from_smoothed(sources: Sources, b: FloatArray, mass: float) -> Optimum
     potentials, gap = start
     sources = sources.with_cost(sources.cost.tuned(sources.rows))
     regs = [gap * reg for reg in _REGS]
+    longest, step = _LONGEST_STEP, np.zeros(len(b))
     for _ in range(len(regs) + _MAX_REPEATS):
         kernel = _listed_kernel(sources, potentials, regs[0], _REACH * gap)
-        potentials = kernel.scale(sources.a, b, mass, _LONGEST_STEP)
-        step = np.ptp(np.quantile(potentials - kernel.potentials, [0.1, 0.9]))
+        potentials = kernel.scale(sources.a, b, mass, longest)
+        last, step = step, (potentials - kernel.potentials) / kernel.reg
+        step -= step.mean()
         # A round in which many potentials went as far as they could is repeated.
-        if step < 1.5 * _LONGEST_STEP * kernel.reg:
+        if np.ptp(np.quantile(step, [0.1, 0.9])) < 1.5 * longest:
             regs.pop(0)
+            longest = _LONGEST_STEP
+        elif step @ last < 0:  # They swing to and fro.
+            longest /= 2
         if not regs:
             return ListedSolver(sources).solve_near(
                 b, mass, potentials, gap, 2 * kernel.reg
