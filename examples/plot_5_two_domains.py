@@ -10,13 +10,11 @@ in both. `skpuot.PartialGWPU` takes both raw frames and uses whatever links them
 # %%
 # The customers are made up. Each belongs to one of four groups, which shows a little in
 # every column, and the last group leaves.
-import warnings
-
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from skpuot import AmbiguousMatchWarning, PartialGWPU, Review, TableEncoder
+from skpuot import PartialGWPU, Review, TableEncoder
 
 rng = np.random.default_rng(0)
 group = rng.integers(4, size=1300)
@@ -62,9 +60,7 @@ models = {}
 for name, (options, links) in bridges.items():
     model = PartialGWPU(0.25, positives=leavers, encoder=TableEncoder(), **options)
     review = Review(model, theirs, pairs=links)
-    # The first two fits warn of their doubt, which the plot below shows.
-    with warnings.catch_warnings(action="ignore", category=AmbiguousMatchWarning):
-        models[name] = review.model_
+    models[name] = review.model_
 print(review.shortlist(5))
 
 # %%
