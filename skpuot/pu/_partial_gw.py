@@ -83,8 +83,8 @@ class PartialGWPU(BasePU):
         the start of lowest loss. With reviews, all three weigh the starts by them.
     fuse : float or "auto", default="auto"
         Weight in [0, 1] of the squared distance between matched rows (fused
-        Gromov-Wasserstein). It needs a shared space or a bridge. "auto" is 0.5 with a
-        bridge, and otherwise 0.
+        Gromov-Wasserstein). It needs a shared space, or a bridge, with which it shapes
+        only `plan_`. "auto" is 0.5 with a bridge, and otherwise 0.
     rescale : bool, default=False
         Match shapes up to an unknown unit of length, as is always done with a bridge.
     max_samples : int, default=2000

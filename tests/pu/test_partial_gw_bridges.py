@@ -31,10 +31,10 @@ pytestmark = pytest.mark.filterwarnings(
 CENTRES = np.random.default_rng(0).normal(size=(2, 5, 6)) * 3
 
 
-def view(side, classes, seed):
+def view(side, classes, seed, centres=CENTRES):
     """Five like clouds, laid out in another way on each side."""
     noise = np.random.default_rng(seed).normal(size=(len(classes), 6))
-    return CENTRES[side, classes] + noise
+    return centres[side, classes] + noise
 
 
 OF_SOURCE = OF_POOL = np.arange(200) % 4
@@ -67,13 +67,16 @@ def test_the_answer_follows_p():
     assert_array_equal(model.fit_predict(POOL, pairs=PAIRS), OF_POOL == 2)
 
 
-def test_each_side_may_have_its_own_classes_and_shares():
+@pytest.mark.parametrize("layout", range(3))
+def test_each_side_may_have_its_own_classes_and_shares(layout):
+    centres = np.random.default_rng(layout).normal(size=CENTRES.shape) * 3
     of_source = np.repeat([1, 0, 2, 3], [20, 100, 30, 50])
     of_pool = np.repeat([1, 0, 2, 4], [80, 30, 30, 60])
     pairs = np.full(200, -1)
     pairs[np.r_[:4, 80:84, 110:114]] = np.r_[:4, 20:24, 120:124]
-    model = paired(0.4, source=view(0, of_source, 2))
-    found = model.fit_predict(view(1, of_pool, 3), pairs=pairs)
+    known = view(0, np.ones(20, int), 1, centres)
+    model = paired(0.4, positives=known, source=view(0, of_source, 2, centres))
+    found = model.fit_predict(view(1, of_pool, 3, centres), pairs=pairs)
     assert (found == (of_pool == 1)).mean() > 0.97
 
 
@@ -130,19 +133,23 @@ def test_tiny_sides(n_p, n_source, n_u):
     assert np.isfinite(model.predict_proba(POOL)).all()
 
 
-def test_a_step_of_the_coupling_is_entropic_partial_transport(monkeypatch):
+@pytest.mark.parametrize("mass", [0.7, 1])
+def test_the_coupling_is_entropic_partial_transport(mass, monkeypatch):
     monkeypatch.setattr(_coupling, "_TOL", 1e-5)
     monkeypatch.setattr(_coupling, "_MAX_SWEEPS", 1000)
-    X, Y = normalize(SOURCE[:30]), normalize(POOL[:40])
-    source, pool = (_coupling.Coordinates(Z[:, :4], Z[:, 4:]) for Z in (X, Y))
-    keypoints = _coupling.align_pairs(source.own[:8], pool.own[:8])
-    coupling = _coupling.couple(source, pool, keypoints, fuse=0.5)
-    cost = -coupling.carry(source) @ Y.T
+    X, Y = normalize(SOURCE[:32]), normalize(POOL[:64])
+    cost = -X @ Y.T / np.sqrt(np.mean((X @ Y.T) ** 2))
     plan = ot.partial.entropic_partial_wasserstein(
-        ot.unif(30), ot.unif(40), cost - cost.min(), _coupling._REG, _coupling._MASS
+        ot.unif(32), ot.unif(64), cost - cost.min(), _coupling._REG, mass
     )
-    shares = coupling.transport(np.eye(30), pool)
-    assert_allclose(shares.T, plan / plan.sum(axis=0), atol=1e-3)
+    assert_allclose(mass * _coupling.couple(X, Y, mass), plan, atol=1e-5)
+
+
+def test_the_pool_does_not_inherit_the_sources_prior():
+    classes = np.repeat([1, 0, 2, 3], [20, 60, 60, 60])
+    pairs = np.where(np.arange(200) % 5, -1, classes + 4 * (np.arange(200) // 5))
+    model = paired("auto").fit(view(1, classes, 3), pairs=pairs)
+    assert model.prior_ == pytest.approx(0.1, abs=0.05)
 
 
 def customers(n_rows, share, seed):
@@ -311,15 +318,15 @@ def test_a_shared_column_in_another_unit_is_refused(encoder):
 
 @pytest.mark.parametrize("output", ["default", "pandas"])
 def test_a_scaler_that_leaves_p_behind_is_refused(output):
-    pool, known, shared = POOL + 20, view(1, np.ones(30, int), 5) + 20, [0, 1]
+    pool, known, shared = POOL + 20, view(1, np.ones(30, int), 5) + 20, [3, 4]
     if output == "pandas":
         pool, known = (pd.DataFrame(x, columns=list("abcdef")) for x in (pool, known))
-        shared = ["a", "b"]
+        shared = ["d", "e"]
     model = PartialGWPU(0.25, positives=known, shared=shared, n_init=2)
     with pytest.raises(ValueError, match="pass a scaler as encoder"):
         make_pipeline(StandardScaler().set_output(transform=output), model).fit(pool)
     found = model.set_params(encoder=StandardScaler()).fit_predict(pool)
-    assert found[TRUTH].mean() > 0.7
+    assert found[TRUTH].mean() > 0.9
 
 
 @pytest.mark.parametrize("repeats_source", [False, True])

@@ -5,6 +5,8 @@ source, and in the pool's shared columns. A coupling takes the first over to the
 There, both are smoothed over the pool's own columns, which P has never seen.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import sparse
 from scipy.special import expit
@@ -22,7 +24,14 @@ from skpuot._utils import (
     group_equal_rows,
 )
 from skpuot.pu._gw._calibration import calibrate_scores, over_chance
-from skpuot.pu._gw._evidence._coupling import Coordinates, align_pairs, couple
+from skpuot.pu._gw._evidence._coupling import (
+    Coordinates,
+    Sides,
+    align_pairs,
+    align_shapes,
+    carry,
+    couple,
+)
 from skpuot.pu._gw._evidence._embedding import KernelEmbedding
 from skpuot.pu._gw._evidence._ranking import Ranked, ask_for_prior, rank
 from skpuot.pu._gw._input import EncodedRows, TwoSources
@@ -39,7 +48,8 @@ _ROWS_PER_START, _N_FOLDS = 500, 10
 _FEW_PAIRS = 3
 # A few columns cannot tell a common class from a broad region that holds a rare one.
 _MAX_SHARED_PRIOR = 1 / 3
-Sides = tuple[Coordinates, Coordinates]
+# This share of either side is matched. With all, the pool would get the source's prior.
+_MASS = 0.7
 
 
 class Bridge:
@@ -84,10 +94,13 @@ class Bridge:
         distances = euclidean_distances(pool, normalize(self._positives[columns]))
         return distances * self._sources.positives.unit
 
-    def _rank(self, positives: Matrix, rows: Matrix, counts: FloatArray) -> Ranked:
+    def _rank(
+        self, positives: Matrix, rows: Matrix, counts: FloatArray, prior: float | None
+    ) -> Ranked:
         weights = np.append(np.ones(positives.shape[0]), counts)
+        settings = replace(self._sources.settings, prior=prior)
         seed = int(self._rng.integers(2**31 - 1))
-        return rank(self._sources.settings, positives, rows, weights, seed)
+        return rank(settings, positives, rows, weights, seed)
 
     def _locate(
         self,
@@ -101,8 +114,9 @@ class Bridge:
         return Coordinates(of_own(table.own, rows) if of_own else nothing, shared)
 
     def _through_shared(self, shared: Matrix) -> tuple[FloatArray, float, bool]:
-        U = self._sources.unlabeled
-        self._by_shared = ranked = self._rank(self._known.shared, shared, U.counts)
+        U, prior = self._sources.unlabeled, self._sources.settings.prior
+        ranked = self._rank(self._known.shared, shared, U.counts, prior)
+        self._by_shared = ranked
         self._of_shared = KernelEmbedding(
             MetricSpace(shared, "euclidean", {}), U.sample
         )
@@ -113,66 +127,65 @@ class Bridge:
     def _through_source(self, source: EncodedRows) -> tuple[FloatArray, float, bool]:
         U, settings = self._sources.unlabeled, self._sources.settings
         counts, pairs = np.ones(source.own.shape[0]), self._sources.pairs
-        ranked = self._rank(_all_columns(self._known), _all_columns(source), counts)
+        # The source has a share of positives of its own, whatever the pool's is.
+        known, rows = _all_columns(self._known), _all_columns(source)
+        ranked = self._rank(known, rows, counts, None)
         drawn = self._rng.permutation(resample(counts, settings.max_samples, self._rng))
         params = fit_metric_params(settings.metric, settings.metric_params, source.own)
-        of_source = KernelEmbedding(
-            MetricSpace(source.own, settings.metric, params), drawn
-        )
-        self._of_pool = KernelEmbedding(U.space, U.sample)
+        space = MetricSpace(source.own, settings.metric, params)
+        paired = np.flatnonzero((pairs >= 0) & (U.counts > 0))
+        is_linked = len(paired) > 0 or source.shared is not None
+        of_source = KernelEmbedding(space, drawn, whiten=not is_linked)
+        self._of_pool = KernelEmbedding(U.space, U.sample, whiten=not is_linked)
 
         def locate(in_source: IndexArray, in_pool: IndexArray) -> Sides:
             first = self._locate(of_source, source, in_source)
             return first, self._locate(self._of_pool, self._pool, in_pool)
 
         # Pairs that have one row of the source, or copies of it, are one pair.
-        paired = self._rng.permutation(np.flatnonzero((pairs >= 0) & (U.counts > 0)))
-        firsts, _ = group_equal_rows(_all_columns(source)[pairs[paired]])
+        paired = self._rng.permutation(paired)
+        firsts, _ = group_equal_rows(rows[pairs[paired]])
         paired = paired[np.sort(firsts)][: settings.max_samples]
         sides, ends = locate(drawn, U.sample), locate(pairs[paired], paired)
-        is_linked = len(paired) > 0 or source.shared is not None
-        keypoints = align_pairs(ends[0].own, ends[1].own)
-        start = 0.0 if is_linked else self._best_start(sides)
-        coupling = couple(*sides, keypoints, settings.fuse, start)
-        self._positives = coupling.carry(self._locate(of_source, self._known))
+        if is_linked:
+            alignment, mass = align_pairs(ends[0].own, ends[1].own), _MASS
+        else:  # Only their sizes tell the classes apart, so all mass moves.
+            alignment, mass = self._align_shapes(sides), 1.0
+        self._positives = carry(self._locate(of_source, self._known), alignment, sides)
 
-        carried = coupling.transport(ranked.chances[drawn], sides[1])
+        plan = couple(carry(sides[0], alignment, sides), np.hstack(sides[1]), mass)
+        carried = ranked.chances[drawn] @ plan / plan.sum(axis=0, dtype=np.float64)
         partners = pairs[U.sample]
         carried = np.where(partners >= 0, ranked.chances[partners], carried)
         prior = settings.prior or float(carried.mean())
-        agreement = _test_pairs(sides, ends, prior, settings.fuse)
+        agreement = _test_pairs(sides, ends, prior)
         precision = min(ranked.precision, prior + (1 - prior) * agreement)
         return carried, precision, ranked.pins_prior and agreement > 0.5
 
-    def _best_start(self, sides: Sides) -> FloatArray:
-        """With nothing else to go by, keep the best of some random alignments."""
-        source, pool = (side.take(slice(_ROWS_PER_START)) for side in sides)
+    def _align_shapes(self, sides: Sides) -> FloatArray:
+        """With nothing else to go by, keep the best of some random starts."""
+        X, Y = (side.own[:_ROWS_PER_START] for side in sides)
         settings = self._sources.settings
-        shape = settings.n_init, source.own.shape[1], pool.own.shape[1]
-        tasks = (
-            (source, pool, np.zeros_like(start), settings.fuse, start)
-            for start in self._rng.normal(size=shape)
-        )
-        couplings = Workers(couple, settings.n_jobs).map(tasks)
-        shown = tqdm(couplings, "Couplings", shape[0], disable=not settings.verbose)
-        return min(shown, key=lambda coupling: coupling.objective).alignment
+        starts = self._rng.normal(size=(settings.n_init, X.shape[1], Y.shape[1]))
+        found = Workers(align_shapes, settings.n_jobs).map((X, Y, s) for s in starts)
+        shown = tqdm(found, "Couplings", len(starts), disable=not settings.verbose)
+        return max(shown, key=np.linalg.norm)
 
 
-def _test_pairs(sides: Sides, ends: Sides, prior: float, fuse: float) -> float:
+def _test_pairs(sides: Sides, ends: Sides, prior: float) -> float:
     """Return how often a held-out pair's source row leads to its pool row.
 
-    Every pair so tests the coupling, though few of them are positives. One row is a
+    Every pair so tests the alignment, though few of them are positives. One row is a
     rougher guide than all of P, so it may name about twice as many rows as k. The hits
     that this gives by chance are taken off.
     """
     share, everyone = 1 - (1 - prior) ** 2, np.hstack(sides[1])
     n_pairs, n_hits = len(ends[0].own), 0
     folds = np.arange(n_pairs) % _N_FOLDS
-    source, pool = (side.take(slice(_ROWS_PER_START)) for side in sides)
     for fold in np.unique(folds):
-        keypoints = align_pairs(*(end.own[folds != fold] for end in ends))
+        alignment = align_pairs(*(end.own[folds != fold] for end in ends))
         of_source, of_pool = (end.take(folds == fold) for end in ends)
-        carried = couple(source, pool, keypoints, fuse).carry(of_source)
+        carried = carry(of_source, alignment, sides)
         to_partner = np.sum(carried * np.hstack(of_pool), axis=1, keepdims=True)
         ranks = np.sum(carried @ everyone.T >= to_partner, axis=1)
         n_hits += np.sum(ranks <= share * len(everyone))
