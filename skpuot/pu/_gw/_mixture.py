@@ -65,10 +65,10 @@ def read_answers(problem: SearchProblem, term: SharedTerm | None) -> SampleAnswe
         reviewed.append(outside[block][is_near])
         nearest.append(distances.argmin(axis=1)[is_near])
     rows, places = np.concatenate(reviewed), np.concatenate(nearest)
-    shifts = np.zeros(len(rows))
-    if term and len(rows):
-        shifts = term(term.own[places], problem.sources.shared[rows])
-        shifts -= term(term.own[places], problem.sources.shared[U.sample[places]])
+    shifts, shared = np.zeros(len(rows)), problem.sources.shared
+    if term and shared is not None and len(rows):
+        shifts = term(term.own[places], shared[rows])
+        shifts -= term(term.own[places], shared[U.sample[places]])
     return SampleAnswers(places, reviews[rows] > 0, shifts)
 
 

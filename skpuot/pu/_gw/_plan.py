@@ -28,8 +28,8 @@ def minimise_loss(
 ) -> tuple[FloatArray, GromovResult]:
     """Descend with every sampled row free to move. Return the rows, and their plan."""
     search, settings = problem.search, problem.sources.settings
-    steps = {"max_iter": settings.max_iter, "tol": settings.tol}
-    relaxed = descend(search.problem(), start.plan, **steps)
+    full = search.problem()
+    relaxed = descend(full, start.plan, max_iter=settings.max_iter, tol=settings.tol)
     moved = relaxed.plan.sum(axis=1) * search.size
     rows = top_k(moved.round(9), search.size)
     if not settings.group_constraints or np.allclose(moved, rows, rtol=0, atol=1e-9):

@@ -127,7 +127,7 @@ def fit_rule(
 ) -> tuple[Matrix, AnchorRule, FloatArray, FloatArray]:
     """Return anchors, a rule that flags k rows, its curve, and the margins of U."""
     sources, U, is_selected = problem.sources, problem.sources.unlabeled, selection > 0
-    if term:
+    if term and sources.shared is not None:
         scores = scores - term(term.own, sources.shared[U.sample])
     anchors, to_anchors = _choose_anchors(U, is_selected)
     values, is_apart = to_anchors(scores), False

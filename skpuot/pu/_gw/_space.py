@@ -65,9 +65,7 @@ class MetricSpace:
         return distances
 
     def keep_means(self, triples: IndexArray) -> Matrix:
-        """As `keep`, for the mean of each three rows; of codes, for their median."""
-        if self.metric == "precomputed":
-            return triples[:, 0]
+        """Return the mean of each three rows; of codes, their median."""
         parts = [self.keep(rows) for rows in triples.T]
         is_sparse = sparse.issparse(parts[0])
         is_whole = callable(self.metric) and not any(

@@ -60,7 +60,8 @@ class GWSettings:
             check_choice(params["init"], "init", ("auto", *START_KINDS))
         prior = _read_share(params["prior"], "prior", closed="right")
         fuse = _read_share(params["fuse"], "fuse", closed="both")
-        mode, settled = Mode.APART, {"prior": prior, "fuse": fuse or 0.0}
+        mode = Mode.APART
+        settled: dict[str, Any] = params | {"prior": prior, "fuse": fuse or 0.0}
         has_shared = params["shared"] is not None and np.size(params["shared"]) > 0
         if has_shared or params["source"] is not None:
             mode = Mode.BRIDGED
@@ -68,7 +69,7 @@ class GWSettings:
             settled |= {"fuse": 0.5 if fuse is None else fuse, "rescale": True}
         elif params["positives"] is None or fuse or _is(params["init"], "partial_w"):
             mode = Mode.STACKED
-        return cls(mode, **params | settled)
+        return cls(mode, **settled)
 
     def __post_init__(self) -> None:
         if self.positives is not None and self.pos_label not in (None, 1):
