@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.compose import make_column_transformer
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from skpuot import PartialGWPU
 from skpuot.datasets import make_pu_blobs, make_pu_two_spaces
@@ -103,6 +103,15 @@ def test_bad_labels(y, message):
 def test_bad_parameters(parameters, message):
     with pytest.raises(ValueError, match=message):
         model(**parameters).fit(X, Y)
+
+
+@pytest.mark.parametrize("encoder", [None, StandardScaler()])
+@pytest.mark.parametrize("name", ["y", "sample_weight", "reviewed"])
+def test_a_column_with_the_index_in_another_order_is_refused(name, encoder):
+    columns = {"y": Y, "sample_weight": np.ones(len(Y)), "reviewed": Y < 0}
+    columns[name] = pd.Series(columns[name])[::-1]
+    with pytest.raises(ValueError, match=f"{name} has the index of X in another order"):
+        model(encoder=encoder).fit(pd.DataFrame(X), **columns)
 
 
 def test_bad_tables():
