@@ -1,7 +1,7 @@
 """Whether the positives are a cluster of the graph, and what that says of their count.
 
 The hottest nodes are cut off at every size. A cut is believed as far as it is cleaner
-than those around it, holds the ties of P, and has its centre near P's.
+than those around it, holds the ties of P, and is like P in its centre and its scores.
 """
 
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import gaussian_filter1d
 from sklearn.utils.extmath import row_norms
 
-from skpuot._utils import FloatArray
+from skpuot._utils import FloatArray, IndexArray, share_below
 from skpuot.pu._geometry._diffusion import Diffusion
 from skpuot.pu._geometry._pool import PoolGraph
 from skpuot.ranking import TrainingSet
@@ -36,7 +36,8 @@ _LOOK_ALIKES = 5.0
 # P may also lie beside rows that are no cluster, with these odds.
 _NO_CLUSTER = 5.0
 # The odds of a cut with no dip, on a graph that held-out positives fully vouch for.
-_TRUSTED_ODDS = 30.0
+# They fade beyond so few examples, since the held-out scores then count better.
+_TRUSTED_ODDS, _FEW = 30.0, 5
 # No cut is so clean that the held-out scores count for less than this.
 _DOUBT = 0.07
 
@@ -101,13 +102,27 @@ def _odds_of_cuts(
     fit = is_tried * held**_TIES_POWER
     centre = np.average(pool.known_points, axis=0, weights=diffusion.examples)
     offsets = _squared_offsets(pool.points[order], centre)[last]
+    vouched = trust * _TRUSTED_ODDS * min(1, _FEW / diffusion.examples.sum()) ** 2
     among = (
-        ((clean - 1).clip(min=0) + trust * _TRUSTED_ODDS)
+        ((clean - 1).clip(min=0) + vouched)
         * fit
         * np.exp(-_AMONG * offsets)
+        * _likeness(diffusion, order)[last]
     )
     beside = (clean + _NO_CLUSTER) * fit * np.exp(-_BESIDE * offsets)
     return pool.shares[order].cumsum()[last], gaussian_filter1d([among, beside], _BLUR)
+
+
+def _likeness(diffusion: Diffusion, order: IndexArray) -> FloatArray:
+    """Say how well P passes for a sample of the first node, the first two, and so on.
+
+    If it is one, the stack ranks it above half of them, as in Mann and Whitney's test.
+    """
+    sizes, examples = np.arange(1, len(order) + 1), diffusion.examples
+    below = share_below(diffusion.by_stack[order], diffusion.known_by_stack, examples)
+    lead = (0.5 - below.cumsum() / sizes).clip(min=0)
+    variance = (1 / examples.sum() + 1 / sizes) / 12
+    return np.exp(-(lead**2) / (2 * variance))
 
 
 def _squared_offsets(points: FloatArray, centre: FloatArray) -> FloatArray:
