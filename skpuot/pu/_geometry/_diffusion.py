@@ -9,8 +9,6 @@ from skpuot.pu._geometry._pool import PoolGraph
 from skpuot.ranking import Stack
 
 _DECAY, _N_STEPS = 0.98, 30
-# A kind's heat is damped by this power of its share in all the heat at a node.
-_RIVALRY = 1.0
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,8 @@ def diffuse_kinds(pool: PoolGraph, stacks: list[Stack]) -> list[Diffusion]:
     heat, is_used = np.zeros_like(seeds), seeds.any(axis=0)
     heat[:, is_used] = pool.graph.spread(seeds[:, is_used], _DECAY, _N_STEPS)
     seeds, heat = (x.reshape(len(x), n_folds + 1, -1) for x in (seeds, heat))
-    heat = contest(heat)
+    # A kind's heat is damped by its share in all the heat at a node.
+    heat *= heat / heat.sum(axis=-1, keepdims=True).clip(min=1e-300)
 
     diffusions = []
     for kind, stack in enumerate(stacks):
@@ -72,8 +71,3 @@ def diffuse_kinds(pool: PoolGraph, stacks: list[Stack]) -> list[Diffusion]:
             )
         )
     return diffusions
-
-
-def contest(heat: FloatArray) -> FloatArray:
-    """Damp the heat of each rival along the last axis, where the others are hot."""
-    return heat * (heat / heat.sum(axis=-1, keepdims=True).clip(min=1e-300)) ** _RIVALRY

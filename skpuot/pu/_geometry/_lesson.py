@@ -1,7 +1,7 @@
 """Share out the nodes by transport, and teach the result to the kernel.
 
-Diffusion and transport take turns, as in the volume-constrained MBO scheme of Jacobs,
-Merkurjev and Esedoglu. The kernel then carries the result to all other rows, so that a
+Diffusion and then transport is one step of the volume-constrained MBO scheme of Jacobs,
+Merkurjev and Esedoglu. The kernel carries the result to all other rows, so that a
 fitted model needs no node.
 """
 
@@ -12,15 +12,12 @@ import numpy as np
 from scipy.special import softmax
 
 from skpuot._utils import FloatArray, match_ranks
-from skpuot.pu._geometry._diffusion import Diffusion, contest
+from skpuot.pu._geometry._diffusion import Diffusion
 from skpuot.pu._geometry._geometry import Geometry
 from skpuot.pu._geometry._pool import PoolGraph
 from skpuot.ranking import Ranking, Stack, Term, inverse_deviation, refine_stack
 from skpuot.solvers._sparse import MatrixCost, SparsePartialSolver
 
-_N_TURNS, _DECAY, _N_STEPS = 2, 0.9, 10
-# The share of the last turn in a node's score; the rest is the first diffusion's.
-_TURN_SHARE = 0.3
 # Log-odds of a node's label for each unit of its margin.
 _SHARPNESS = 2.0
 # The target also rises with the margin itself, which keeps the order far from the cut.
@@ -69,7 +66,10 @@ def teach_kernel(
     pool, weight = geometry.pool, geometry.weight
     if pool is None or not weight:
         return []
-    margins = _take_turns(pool, geometry.diffusions, priors, weight)
+    diffused = np.column_stack([x.mix(weight)[1] for x in geometry.diffusions])
+    masses = priors.clip(min=pool.shares.min())
+    masses *= min(1, 0.999 * pool.shares.sum() / masses.sum())
+    margins = share_out(diffused, pool.shares, masses)[1]
     with_none = np.column_stack([margins, np.zeros(len(margins))])
     targets = softmax(_SHARPNESS * with_none, axis=1)[:, :-1] + _SLOPE * margins
 
@@ -92,22 +92,6 @@ def teach_kernel(
         ranking = Ranking(stack.training, blend, scores, scores)
         lessons.append(Lesson(_rank_known(stack, pool, diffusion, weight), ranking))
     return lessons
-
-
-def _take_turns(
-    pool: PoolGraph, diffusions: list[Diffusion], priors: FloatArray, weight: float
-) -> FloatArray:
-    """Return each node's margin for each kind, after diffusion and transport."""
-    first = np.column_stack([x.mix(weight)[1] for x in diffusions])
-    masses = priors.clip(min=pool.shares.min())
-    masses *= min(1, 0.999 * pool.shares.sum() / masses.sum())
-    plan, margins = share_out(first, pool.shares, masses)
-    for _ in range(_N_TURNS):
-        heat = contest(pool.graph.spread(plan / pool.shares[:, None], _DECAY, _N_STEPS))
-        scores = np.column_stack([pool.log_odds(x.round(12)) for x in heat.T])
-        scores = (1 - _TURN_SHARE) * first + _TURN_SHARE * scores
-        plan, margins = share_out(scores, pool.shares, masses)
-    return margins
 
 
 def share_out(
