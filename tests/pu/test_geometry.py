@@ -5,12 +5,15 @@ import pickle
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.stats import mannwhitneyu, norm
 from sklearn.datasets import load_digits, make_moons
 from sklearn.metrics import average_precision_score, f1_score
 
 from skpuot import PartialWPU, StackedRanker, estimate_prior
 from skpuot._utils import read_data
 from skpuot.pu._geometry import learn_geometry
+from skpuot.pu._geometry._clusters import _likeness
+from skpuot.pu._geometry._diffusion import Diffusion
 from skpuot.ranking import Effort, learn_stack
 
 DIGITS, NAMES = load_digits(return_X_y=True)
@@ -82,6 +85,24 @@ def test_positives_that_are_a_part_of_a_cluster_are_not_counted_as_all_of_it():
     assert estimate_prior(X, y).prior < 2 * truth[y == 0].mean()
 
 
+def test_the_interval_allows_for_positives_that_are_a_part_of_a_category():
+    rng, category = np.random.default_rng(0), np.arange(2000) % 4
+    numbers = rng.normal(size=(2000, 6))
+    truth = (category == 0) & (numbers[:, 0] > 0.85)
+    y = first(truth, 25)
+    estimate = estimate_prior(np.column_stack([numbers, 10 * np.eye(4)[category]]), y)
+    assert estimate.low < truth[y == 0].mean() < estimate.high
+
+
+def test_a_cut_is_as_like_p_as_a_rank_test_says():
+    rng = np.random.default_rng(0)
+    of_nodes, of_known = rng.normal(size=200), rng.normal(0.6, size=20)
+    diffusion = Diffusion(np.ones(20), *[of_nodes] * 3, of_known, of_known)
+    test = mannwhitneyu(of_known, of_nodes[:150], False, "greater", method="asymptotic")
+    found = _likeness(diffusion, np.arange(200))[149]
+    assert np.sqrt(-2 * np.log(found)) == pytest.approx(norm.isf(test.pvalue), rel=0.01)
+
+
 def test_the_graph_has_no_weight_where_one_column_among_many_tells():
     X = np.random.default_rng(0).uniform(size=(1200, 25))
     assert geometry_of(X, first(X[:, 0] > 0.92, 40)).weight == 0
@@ -115,9 +136,9 @@ def test_the_same_rows_are_found_however_they_are_given(change):
     expected, found = PartialWPU().fit(X, y), PartialWPU().fit(other, y[rows])
     exact = change in ("rows", "unit")
     assert found.prior_ == pytest.approx(expected.prior_, rel=1e-6 if exact else 0.1)
-    assert np.sum(found.transduction_ != expected.transduction_[rows]) <= 4 * (
-        not exact
-    )
+    # The trees draw columns by position, so only some changes leave every row alone.
+    differ = np.mean(found.transduction_ != expected.transduction_[rows])
+    assert differ <= (0 if exact else 0.02)
 
 
 def test_a_new_row_is_scored_alone_and_by_a_stored_model():

@@ -38,8 +38,9 @@ _NO_CLUSTER = 5.0
 # The odds of a cut with no dip, on a graph that held-out positives fully vouch for.
 # They fade beyond so few examples, since the held-out scores then count better.
 _TRUSTED_ODDS, _FEW = 30.0, 5
-# No cut is so clean that the held-out scores count for less than this.
-_DOUBT = 0.07
+# No cut is so clean that the held-out scores count for less than this, with which a 90%
+# interval always reaches their own estimate.
+_DOUBT = 0.1
 
 
 class PriorPosterior(NamedTuple):
