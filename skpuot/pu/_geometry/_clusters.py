@@ -24,6 +24,8 @@ _MIN_SIZE, _MAX_SHARE = 4, 0.9
 _CLEAN = 0.02
 # The odds of a cut rise with this power of its dip in conductance, up to a limit.
 _DIP_POWER, _MAX_ODDS = 7.0, 3000.0
+# A graph with no clusters has dips too, whose odds reach about this.
+_CHANCE_ODDS = 10.0
 # They fall with these powers of the share of P's ties that it holds, and of the share
 # of positives among the reviewed rows.
 _TIES_POWER, _REVIEWS_POWER = 3.5, 2.0
@@ -105,7 +107,7 @@ def _odds_of_cuts(
     offsets = _squared_offsets(pool.points[order], centre)[last]
     vouched = trust * _TRUSTED_ODDS * min(1, _FEW / diffusion.examples.sum()) ** 2
     among = (
-        ((clean - 1).clip(min=0) + vouched)
+        ((clean - _CHANCE_ODDS).clip(min=0) + vouched)
         * fit
         * np.exp(-_AMONG * offsets)
         * _likeness(diffusion, order)[last]
