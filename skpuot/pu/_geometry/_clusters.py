@@ -34,7 +34,7 @@ _BLUR = 2.5
 # How fast the odds fall with P's squared offset, if P is among the rows and if beside.
 _AMONG, _BESIDE = 2.4, 5.4
 # If P lies beside its kind, about so many rows of U still rank with it.
-_LOOK_ALIKES = 5.0
+_LOOK_ALIKES = 7.0
 # P may also lie beside rows that are no cluster, with these odds.
 _NO_CLUSTER = 5.0
 # The odds of a cut with no dip, on a graph that held-out positives fully vouch for.
@@ -78,7 +78,7 @@ def weigh_cuts(
     odds *= ((1 + confirmed) / (1 + confirmed + refuted)) ** _REVIEWS_POWER
     among, beside = (np.interp(priors, shares, x, left=0, right=0) for x in odds)
     unfound = (priors - priors[0]) * training.sample.observed_pool.sum()
-    collapsed = (chances / (1 + (unfound / _LOOK_ALIKES) ** 2)).cumsum()
+    collapsed = (chances / (1 + (unfound / _LOOK_ALIKES) ** 4)).cumsum()
     beside *= collapsed * np.gradient(np.log(priors.clip(min=1e-300)))
     revised = chances * (1 + among) + beside
     total = revised.sum()
