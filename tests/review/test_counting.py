@@ -108,7 +108,7 @@ def test_only_an_untrue_statement_about_p_is_warned_of(search):
     assert check.truth[rows].sum() + review.labels_.sum() > 0.85 * 300
 
 
-@pytest.mark.parametrize(("n_drawn", "lean"), [(0, 0.7), (30, 1.5)])
+@pytest.mark.parametrize(("n_drawn", "lean"), [(0, 1.0), (30, 1.5)])
 def test_obvious_known_positives_promise_no_recall_and_no_narrow_count(
     search, n_drawn, lean
 ):

@@ -115,6 +115,16 @@ def test_the_count_allows_for_the_errors_that_two_readers_show(search, settles):
     assert n_held >= 7
 
 
+def test_drawn_answers_are_not_doubted_once_the_reading_has_passed_them(search):
+    counts = []
+    for seed in range(4):
+        review, check = search(seed=seed, gap=3, readers=2)
+        for n, aim in (200, "count"), (2000, "find"):
+            read_twice(review, check.truth, n, aim, np.random.default_rng(seed))
+        counts.append(review.estimate().count)
+    assert np.mean(counts) == pytest.approx(100, abs=3)
+
+
 @pytest.mark.parametrize("rates", [(0.04, 0.04), (0.2, 0.01), (0.0, 0.0)])
 def test_both_rates_are_learned_and_outlast_a_settlement(search, rates):
     review, check = search(500, 3000, gap=3, readers=2)

@@ -116,18 +116,42 @@ class CurveEvidence:
         ranks = np.arange(len(rows))
         distances = np.minimum(ranks, np.abs(ranks - len(read)))
         bands = np.cumsum(np.diff(strata_by_rank(distances), prepend=0) != 0)
+        places = self._places_of_doubtful_answers()[rows]
+        ranks = np.where(places < len(read), places, ranks)
+        bands = bands[ranks]
         is_chosen = self._is_chosen[rows]
         is_skipped = self._reading.is_skipped[rows]
         keys = 4 * bands + 2 * is_skipped + is_chosen
         keys, cells = np.unique(keys, return_inverse=True)
         heights = -ndtri((ranks + 0.5) / len(rows))
-        share_chosen = np.bincount(bands, is_chosen) / np.bincount(bands)
+        share_chosen = np.bincount(bands, is_chosen) / np.bincount(bands).clip(min=1)
         self.cells = (
             np.bincount(cells, heights) / np.bincount(cells),
             keys // 2 % 2,
             keys % 2 - share_chosen[keys // 4],
         )
         return cells
+
+    def _places_of_doubtful_answers(self) -> IndexArray:
+        """Say where the reading would have come to the rows that were drawn or picked.
+
+        An answer that may be wrong is weighed against the rate at that place. All other
+        rows get a place beyond the line.
+        """
+        log, reading = self._log, self._reading
+        baseline = log.numbers["baseline"][0]
+        is_doubtful = log.opinions.votes.any(axis=0) & ~np.isin(self._weights, [0, 1])
+        is_doubtful &= log.in_u & (reading.source != FIND)
+        places = np.full(log.n_rows, log.n_rows)
+        for number in np.unique(log.drawn_in[is_doubtful]):
+            ranking = log.ranking_before(number)
+            strata = log.strata(baseline if ranking == NEVER else ranking)
+            keys, is_ranked = strata + log.tie_breakers, log.in_u & (strata >= 0)
+            was_read = (reading.source == FIND) & (reading.read_in < number)
+            others = np.sort(keys[is_ranked & ~was_read & ~is_doubtful])
+            is_own = is_doubtful & is_ranked & (log.drawn_in == number)
+            places[is_own] = was_read.sum() + np.searchsorted(others, keys[is_own])
+        return places
 
     def _tally(self, rows: IndexArray, places: IndexArray) -> Tally:
         pairs = np.array([places, self._weights[rows]])

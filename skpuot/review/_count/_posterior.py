@@ -15,7 +15,7 @@ from skpuot.review._log import Log, Reading
 _N_CURVES = 1000
 # The model's prior is good to this many log-odds, and worse from a few known positives.
 _PRIOR_SPREAD, _FEW_KNOWN = 1.5, 6
-_BIAS_IF_TRUSTED, _BIAS_IF_DOUBTED = Bias(0.25, lean=2.5), Bias(0.5, lean=5.0)
+_BIAS_IF_TRUSTED, _BIAS_IF_DOUBTED = Bias(0.25, lean=2.5), Bias(0.5, lean=8.0)
 # P is left out once the reviews have raised the odds of a bias by this factor.
 _SHOWN_BIAS = 27
 # No curve is exact, so all evidence counts for less, and P for this many rows at most.
