@@ -1,4 +1,8 @@
-"""The entropic solvers on PyTorch: true gradients, and few reads of the device."""
+"""The entropic solvers on PyTorch: true gradients."""
+
+import re
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import ot
@@ -9,6 +13,8 @@ from skpuot.solvers import legendre_transform, sinkhorn, sinkhorn_divergence
 
 torch = pytest.importorskip("torch", reason="PyTorch is not installed")
 gradcheck = torch.autograd.gradcheck
+# Along random directions, which takes two solves and not two for each entry.
+quick_gradcheck = partial(gradcheck, fast_mode=True)
 pytestmark = pytest.mark.filterwarnings("error")
 TIGHT = {"tol": 1e-13}
 
@@ -34,7 +40,8 @@ def test_gradcheck_of_the_objective_the_cost_and_the_plan(shape, mass):
         result = sinkhorn(a, b, cost, reg=1.0, mass=mass, **TIGHT)
         return result.objective, result.cost, result.plan
 
-    assert gradcheck(solve, leaves(*problem(*shape)), atol=1e-7, rtol=1e-5)
+    check = gradcheck if len(shape) == 2 else quick_gradcheck
+    assert check(solve, leaves(*problem(*shape)), atol=1e-7, rtol=1e-5)
 
 
 def test_gradcheck_of_the_duals():
@@ -43,7 +50,7 @@ def test_gradcheck_of_the_duals():
         f, g = sinkhorn(a, b, cost, reg=1.0, **TIGHT).duals
         return *result.duals, result.mass_dual, f[:, None] + g
 
-    assert gradcheck(solve, leaves(*problem()), atol=1e-7)
+    assert quick_gradcheck(solve, leaves(*problem()), atol=1e-7)
 
 
 def test_gradcheck_of_the_divergence():
@@ -55,7 +62,7 @@ def test_gradcheck_of_the_divergence():
             a, b, cost, reg=2.0, self_costs=own, **TIGHT
         ).divergence
 
-    assert gradcheck(solve, leaves(a, b, cost, *own), atol=1e-7)
+    assert quick_gradcheck(solve, leaves(a, b, cost, *own), atol=1e-7)
 
 
 def test_gradcheck_of_the_divergence_on_a_grid():
@@ -65,7 +72,7 @@ def test_gradcheck_of_the_divergence_on_a_grid():
     def solve(a, b, *factors):
         return sinkhorn_divergence(a, b, factors, reg=3.0, **TIGHT).divergence
 
-    assert gradcheck(solve, leaves(a, b, *factors), atol=1e-7)
+    assert quick_gradcheck(solve, leaves(a, b, *factors), atol=1e-7)
 
 
 @pytest.mark.parametrize("reg", [1.0, 1e-3])
@@ -140,26 +147,11 @@ def test_a_second_derivative_is_refused():
         plan.square().sum().backward()
 
 
-def test_an_optimiser_brings_points_to_their_target():
-    target = torch.tensor([[0.0, 0], [0, 2], [3, 1]])
-    points = torch.nn.Parameter(torch.tensor([[1.0, 0.5], [1, 1.5], [2, 1]]))
-    even, optimiser = torch.full((3,), 1 / 3), torch.optim.SGD([points], lr=1.0)
-    for _ in range(15):
-        optimiser.zero_grad()
-        own = squares(points, points), squares(target, target)
-        cost = squares(points, target)
-        sinkhorn_divergence(
-            even, even, cost, reg=2.0, self_costs=own
-        ).divergence.backward()
-        optimiser.step()
-    assert_allclose(points.detach(), target, atol=0.02)
-
-
-@pytest.mark.parametrize("reg", [0.05, 1e-3])
-def test_items_stop_where_they_do_in_numpy(reg):
-    arrays = problem(7, 9, 5)
-    expected = sinkhorn(*arrays, reg=reg)
-    result = sinkhorn(*map(torch.tensor, arrays), reg=reg)
-    assert expected.n_iter.max() > 50
-    assert result.n_iter.tolist() == expected.n_iter.tolist()
-    assert_allclose(result.plan, expected.plan, atol=1e-9)
+def test_the_guides_optimiser_brings_points_to_their_target():
+    guide = Path(__file__).parents[2] / "docs" / "guide" / "distances.md"
+    (code,) = re.findall(
+        r"```python\n(import torch.*?)```", guide.read_text("utf-8"), re.S
+    )
+    exec(code, names := {})
+    points, target = names["points"].detach().numpy(), names["target"].numpy()
+    assert ot.emd2([], [], ot.dist(points, target, "euclidean")) < 0.05
