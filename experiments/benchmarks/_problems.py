@@ -1,10 +1,9 @@
-"""What the benchmarks of partial transport share: problems, a check and a mean."""
+"""What the benchmarks of partial transport share: problems and a check."""
 
 from collections.abc import Callable
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from scipy.stats import gmean
 from sklearn.preprocessing import minmax_scale
 
 from experiments.tasks import Draw
@@ -41,9 +40,3 @@ def duality_gap(
     earned = (np.concatenate(gains) + rewards).clip(0).sum()
     bound = (model.capacities_ @ model.potentials_ - earned) / len(U)
     return abs(model.relaxed_cost_ - bound) / (abs(model.relaxed_cost_) or 1)
-
-
-def with_mean(rows: list[dict]) -> list[dict]:
-    """The rows, and one more with the geometric mean of their speed-ups."""
-    mean = gmean([row["speedup"] for row in rows])
-    return [*rows, {"problem": "geometric mean", "speedup": mean}]

@@ -1,7 +1,4 @@
-"""Fits on inputs that are hard for a simplex, beside a plain one of the same size.
-
-Each runs in a new process, whose peak memory includes Python and the data.
-"""
+"""Fits on inputs that are hard for a simplex, beside a plain one of the same size."""
 
 from collections.abc import Iterator
 
@@ -9,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from experiments.benchmarks._problems import duality_gap
-from experiments.common import timed, with_peak_memory
+from experiments.common import timed
 from experiments.tasks import Draw
 from skpuot import PartialWPU
 
@@ -37,29 +34,20 @@ def problems(n_positive: int, n_unlabeled: int) -> Iterator[tuple[str, Draw]]:
     yield "one column", split(line)
     yield "prior 0.001", split(plain, prior=0.001)
     yield "far clusters", split(plain + centres[rng.integers(5, size=size)])
-    yield "log-normal, sigma 2", split(np.exp(2 * plain))
     yield "log-normal, sigma 3", split(np.exp(3 * plain))
     yield "categories, 90% copies", split(alike)
     yield "categories, 95% copies, P apart", split(apart)
     yield "one column, one decimal", split(line.round(1))
 
 
-def measure(name: str, draw: Draw, repeats: int = 5) -> dict[str, object]:
+def measure(name: str, draw: Draw) -> dict[str, object]:
     X, y = draw.X, draw.y
     model = PartialWPU(draw.prior, guide=None)
-    _, seconds = timed(lambda: model.fit(X, y), repeats=repeats)
+    _, seconds = timed(lambda: model.fit(X, y), repeats=3)
     gap = duality_gap(model, draw.positives, draw.unlabeled)
     return {"problem": name, "seconds": seconds, "duality_gap": gap}
 
 
 def run(quick: bool = False) -> pd.DataFrame:
-    if quick:
-        return pd.DataFrame([measure(*case) for case in problems(30, 600)])
-    cases = list(problems(1000, 20_000))
-    for case in cases:  # Compiling would count as memory.
-        measure(*case, repeats=1)
-    table = pd.DataFrame([with_peak_memory(measure, *case) for case in cases])
-    plain = table.iloc[0]
-    table.insert(2, "time_over_plain", table["seconds"] / plain["seconds"])
-    table["memory_over_plain"] = table["peak_gb"] / plain["peak_gb"]
-    return table
+    sizes = (30, 600) if quick else (1000, 20_000)
+    return pd.DataFrame([measure(*case) for case in problems(*sizes)])

@@ -11,7 +11,6 @@ import ot
 import pandas as pd
 from scipy.spatial.distance import cdist
 
-from experiments.benchmarks._problems import with_mean
 from experiments.common import timed, timed_in_turns, with_peak_memory
 from experiments.tasks import UCI_AND_MNIST
 from skpuot import PartialGWPU
@@ -37,7 +36,7 @@ def against_pot(
         ),
         lambda: solve(Ca, Cb, a, b, G0=plan.copy()),
         lambda: solve(Cb, Ca, b, a, G0=plan.T.copy()),
-        repeats=3,
+        repeats=1,
     )
     peers = [(spent, log["partial_gw_dist"]) for (_, log), spent in both_ways]
     pot_seconds, pot_loss = min(peers)
@@ -49,7 +48,6 @@ def against_pot(
         "pot_seconds": pot_seconds,
         "speedup": pot_seconds / seconds,
         "loss_over_pots": result.cost / pot_loss,
-        "pots_other_loss": max(peers)[1] / pot_loss,
     }
 
 
@@ -80,10 +78,8 @@ def run(quick: bool = False) -> pd.DataFrame:
     table = [against_pot("normal clouds", *clouds, 0.5)]  # Loads the compiled code.
     if not quick:
         draws = {task.name: task.draw(0) for task in UCI_AND_MNIST}
-        table = with_mean(
-            [
-                against_pot(name, draw.positives, draw.unlabeled, draw.prior)
-                for name, draw in draws.items()
-            ]
-        )
+        table = [
+            against_pot(name, draw.positives, draw.unlabeled, draw.prior)
+            for name, draw in draws.items()
+        ]
     return pd.DataFrame([*table, memory])

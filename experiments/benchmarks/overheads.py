@@ -1,4 +1,4 @@
-"""Fixed costs: the first fit, one row's prediction, and what a second thread leaves.
+"""Fixed costs: the first fit, and one row's prediction.
 
 Times are on the wall clock. The first fit runs in a new process with an empty cache of
 compiled code, and then again with that cache.
@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 from sklearn.neighbors import KNeighborsClassifier
 
-from experiments.benchmarks._problems import SPEED_PRIORS, speed_problem
+from experiments.benchmarks._problems import speed_problem
 from experiments.common import timed
 from experiments.tasks import Draw
 from skpuot import PartialWPU
@@ -56,19 +56,9 @@ def one_row(name: str, draw: Draw) -> dict[str, object]:
     return compare(f"predict one row, {name}", ours, "KNeighborsClassifier", peer)
 
 
-def two_threads(draw: Draw) -> dict[str, object]:
-    X, y = draw.X, draw.y
-    one, two = (
-        best_of(
-            partial(PartialWPU(draw.prior, guide=None, n_jobs=n).fit, X, y), repeats=7
-        )[1]
-        for n in (1, 2)
-    )
-    return compare("fit on two threads, mnist", two, "one thread", one)
-
-
 def run(quick: bool = False) -> pd.DataFrame:
     if quick:
         return pd.DataFrame([one_row("shuttle", speed_problem("shuttle", 50, 500))])
-    rows = [one_row(name, speed_problem(name, 400, 800)) for name in SPEED_PRIORS]
-    return pd.DataFrame([first_fit(), *rows, two_threads(speed_problem("mnist"))])
+    return pd.DataFrame(
+        [first_fit(), one_row("mnist", speed_problem("mnist", 400, 800))]
+    )

@@ -1,4 +1,4 @@
-"""A whole ``PartialWPU.fit`` beside POT's ``partial_wasserstein``.
+"""A whole ``PartialWPU(guide=None).fit`` beside POT's ``partial_wasserstein``.
 
 POT's time includes its cost matrix. It has U in the rows, which is POT at its best.
 """
@@ -6,9 +6,8 @@ POT's time includes its cost matrix. It has U in the rows, which is POT at its b
 import numpy as np
 import ot
 import pandas as pd
-from sklearn.metrics import pairwise_distances_argmin
 
-from experiments.benchmarks._problems import SPEED_PRIORS, speed_problem, with_mean
+from experiments.benchmarks._problems import SPEED_PRIORS, speed_problem
 from experiments.common import timed_in_turns
 from experiments.tasks import UCI_AND_MNIST, Draw
 from skpuot import PartialWPU
@@ -26,21 +25,19 @@ def pot_objective(draw: Draw) -> float:
 
 
 def compare(name: str, draw: Draw, repeats: int) -> dict[str, object]:
-    X, y, P, U = draw.X, draw.y, draw.positives, draw.unlabeled
+    X, y = draw.X, draw.y
     PartialWPU(draw.prior, guide=None).fit(X, y)  # Loads the compiled code.
-    (model, seconds), (objective, pot), (_, nearest) = timed_in_turns(
+    (model, seconds), (objective, pot) = timed_in_turns(
         lambda: PartialWPU(draw.prior, guide=None).fit(X, y),
         lambda: pot_objective(draw),
-        lambda: pairwise_distances_argmin(U, P),
         repeats=repeats,
     )
     return {
         "problem": name,
-        "size": f"{len(P)} x {len(U)}",
+        "size": f"{len(draw.positives)} x {len(draw.unlabeled)}",
         "seconds": seconds,
         "pot_seconds": pot,
         "speedup": pot / seconds,
-        "nearest_neighbour_passes": seconds / nearest,
         "objective_error": abs(model.relaxed_cost_ - objective),
     }
 
@@ -48,6 +45,6 @@ def compare(name: str, draw: Draw, repeats: int) -> dict[str, object]:
 def run(quick: bool = False) -> pd.DataFrame:
     if quick:
         return pd.DataFrame([compare("shuttle", speed_problem("shuttle", 50, 500), 1)])
-    large = [compare(name, speed_problem(name), 3) for name in SPEED_PRIORS]
-    small = [compare(task.name, task.draw(0), 30) for task in UCI_AND_MNIST]
-    return pd.DataFrame([*with_mean(large), *with_mean(small)])
+    large = [compare(name, speed_problem(name), 1) for name in SPEED_PRIORS]
+    small = [compare(task.name, task.draw(0), 10) for task in UCI_AND_MNIST]
+    return pd.DataFrame([*large, *small])

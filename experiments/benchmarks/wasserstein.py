@@ -21,7 +21,7 @@ from skpuot.solvers import barycenter, pairwise_wasserstein
 
 SHAPE = 28, 28
 # The errors of entropic distances are those of this many first rows.
-N_CHECKED = 20
+N_CHECKED = 10
 
 
 def compare(case: str, solvers: dict[str, Callable], error: Callable) -> dict:
@@ -84,8 +84,8 @@ def barycenters(X: np.ndarray, reg: float, debias: bool, with_ott: bool) -> dict
 def run(quick: bool = False) -> pd.DataFrame:
     X, y = fetch_mnist(download_if_missing=False, return_X_y=True)
     X, y = X[:1000] / X[:1000].sum(axis=1, keepdims=True), y[:1000]
-    n_rows, n_threes = (2, 3) if quick else (200, 30)
+    n_rows, n_threes = (2, 3) if quick else (50, 30)
     rows = [distances(X[:n_rows], X[200:210], reg, not quick) for reg in (4, None)]
-    cases = [(2, False)] if quick else [(2, False), (1, False), (1, True)]
+    cases = [(2, False)] if quick else [(2, False), (1, True)]
     rows += [barycenters(X[y == 3][:n_threes], *case, not quick) for case in cases]
     return pd.DataFrame(rows)

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 from numpy.testing import assert_array_equal
 
-from experiments.benchmarks import cliffs, overheads, scale, wasserstein
+from experiments.benchmarks import cliffs, clouds, overheads, scale, wasserstein
 from experiments.benchmarks.large_pool._files import write_pool
 from experiments.paper import grid_search
 
@@ -10,6 +10,10 @@ from experiments.paper import grid_search
 def test_partial_w_reaches_pots_objective(data_home, quick):
     results = quick("benchmark", "--parts", "partial_w")
     assert results["partial_w"]["objective_error"].max() < 1e-7
+
+
+def test_both_solvers_of_clouds_reach_pots_cost():
+    assert clouds.run(quick=True)["error"].max() < 1e-9
 
 
 def test_scale_closes_the_duality_gap():

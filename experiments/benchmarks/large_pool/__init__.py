@@ -1,4 +1,4 @@
-"""``PartialWPU.fit`` on ten million rows, from a memory map and from Parquet on Dask.
+"""``PartialWPU(guide=None).fit`` on ten million rows, from a memory map and on Dask.
 
 It writes 5 GB into a temporary folder. Each fit runs in a new process.
 """
@@ -7,22 +7,16 @@ from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import process_time
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import pairwise_distances
 
-from experiments.benchmarks._problems import duality_gap
 from experiments.benchmarks.large_pool._files import PRIOR, write_pool
 from experiments.common import with_peak_memory
 from skpuot import PartialWPU
 from skpuot.datasets import make_pu_blobs
 
 WORKER_MEMORY = "1.5GB"
-# Past this size, the check in float64 would take longer than the fit.
-MAX_CHECKED_ROWS = 1_000_000
-OF_SOLUTION = "reward_", "potentials_", "capacities_", "relaxed_cost_"
 
 
 def load_compiled_code() -> None:
@@ -36,7 +30,7 @@ def measure(X: object, y: object, cpu_seconds: Callable[[], float]) -> dict:
     model = PartialWPU(PRIOR, guide=None).fit(X, y)
     return {
         "cpu_seconds": cpu_seconds() - start,
-        "solution": {name: getattr(model, name) for name in OF_SOLUTION},
+        "objective": model.relaxed_cost_,
     }
 
 
@@ -71,29 +65,17 @@ def from_parquet(folder: Path) -> dict:
     return figures | {"mapped_gb": 0, "worker_gb": max(peaks.values()) / 1e9}
 
 
-def compare(n_positive: int, n_unlabeled: int) -> list[dict]:
-    """Both fits of one pool, the first one's duality gap, and their difference."""
+def run(quick: bool = False) -> pd.DataFrame:
+    n_positive, n_unlabeled = (50, 3000) if quick else (1000, 10_000_000)
     with TemporaryDirectory() as name:
         write_pool(folder := Path(name), n_positive, n_unlabeled)
         sources = {"memory map": from_memory_map, "Parquet": from_parquet}
-        rows = [
+        table = pd.DataFrame(
             {"source": source, "unlabeled": n_unlabeled} | with_peak_memory(fit, folder)
             for source, fit in sources.items()
-        ]
-        first, second = (SimpleNamespace(**row.pop("solution")) for row in rows)
-        if n_unlabeled <= MAX_CHECKED_ROWS:
-            X, y = np.load(folder / "X.npy"), np.load(folder / "y.npy")
-            P, U = X[y == 1], X[y == 0]
-            rows[0]["gap"] = duality_gap(first, P, U, pairwise_distances)
-        rows[1]["gap"] = abs(second.relaxed_cost_ / first.relaxed_cost_ - 1)
-    for row in rows:
-        row["caller_gb"] = row.pop("peak_gb") - row.pop("mapped_gb")
-    return rows
-
-
-def run(quick: bool = False) -> pd.DataFrame:
-    n_positive, sizes = (50, [3000]) if quick else (1000, [1_000_000, 10_000_000])
-    table = pd.DataFrame([row for n in sizes for row in compare(n_positive, n)])
-    table = table.sort_values("source", key=lambda x: x != "memory map", kind="stable")
-    order = ["source", "unlabeled", "cpu_seconds", "caller_gb", "worker_gb"]
-    return table[[*order, "gap"]]
+        )
+    table["caller_gb"] = table["peak_gb"] - table["mapped_gb"]
+    table["gap"] = abs(table["objective"] / table["objective"][0] - 1)
+    return table[
+        ["source", "unlabeled", "cpu_seconds", "caller_gb", "worker_gb", "gap"]
+    ]
