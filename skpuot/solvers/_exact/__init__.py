@@ -1,6 +1,7 @@
 """Exact transport on a cost matrix that fits in memory."""
 
 from skpuot.solvers._exact._partial import check_mass, solve_partial
+from skpuot.solvers._exact._rough_duals import rough_duals
 from skpuot.solvers._exact._simplex import (
     SIMPLEX_BYTES_PER_PAIR,
     TransportResult,

@@ -3,10 +3,9 @@
 import numpy as np
 
 from skpuot._utils import FloatArray
-from skpuot.solvers._exact import ARC, Records
+from skpuot.solvers._exact import ARC, Records, rough_duals
 from skpuot.solvers._sparse._network import Network
 from skpuot.solvers._sparse._problem import Optimum, Sources, Weights
-from skpuot.solvers._sparse._rough_duals import rough_duals
 from skpuot.solvers._sparse._scan_kernels import gather_best
 
 _N_NEAR, _NUDGE = 8, 1e-6
