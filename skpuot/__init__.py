@@ -25,7 +25,7 @@ from skpuot.pu import (
 from skpuot.ranking import StackedRanker
 from skpuot.review import CountEstimate, Review, ReviewReport
 
-__version__ = "0.4.0.dev0"
+__version__ = "0.4.0"
 
 __all__ = [
     "AmbiguousMatchWarning",
