@@ -19,7 +19,7 @@ from skpuot.review._rows import Pool, joined_names, locate, named_rows, names_as
 class Search:
     """`places` gives each row of the log its position in X, or -1.
 
-    `absent` are the names of the rows without a place, as text.
+    It is replaced, and never edited. `absent` names the rows without a place, as text.
     """
 
     ranker: Ranker
@@ -27,6 +27,7 @@ class Search:
     log: Log = field(default_factory=Log)
     places: IndexArray = field(default_factory=lambda: np.empty(0, np.intp))
     absent: list[str] = field(default_factory=list)
+    _named: tuple[IndexArray, pd.Index] | None = field(default=None, init=False)
 
     @property
     def pool(self) -> Pool:
@@ -36,6 +37,12 @@ class Search:
     @property
     def names(self) -> pd.Index:
         """The name of each row of the log."""
+        # An index keeps its hash table, which takes long to build for a large pool.
+        if self._named is None or self._named[0] is not self.places:
+            self._named = self.places, self._find_names()
+        return self._named[1]
+
+    def _find_names(self) -> pd.Index:
         if not self.absent:
             return self.pool.names[self.places]
         names = joined_names(self.pool.names, pd.Index(self.absent, dtype=object))
@@ -154,9 +161,9 @@ class Search:
         if self.absent:
             absent = pd.Index(self.absent, dtype=object)
             found = names_as_text(self.pool.names).get_indexer(absent)
-            self.places = self.places.copy()
-            self.places[self.places < 0] = found
-            self.absent = absent[found < 0].tolist()
+            places = self.places.copy()
+            places[places < 0] = found
+            self.places, self.absent = places, absent[found < 0].tolist()
 
     def catch_up(self, *, on_any_news: bool = False) -> list[Event]:
         """Fit the model if that is due. Return the events that the log then lacks."""
