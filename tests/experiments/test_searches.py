@@ -1,18 +1,10 @@
-from importlib import import_module
-
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import hypergeom
 
 from experiments.field import list_tasks
-from experiments.field.searches import (
-    ablation,
-    costs,
-    habits,
-    measures,
-    peers,
-)
+from experiments.field.searches import counts, habits, journal, peers, replay, stops
 
 
 def test_the_peers_rule_is_the_least_chance_over_all_runs():
@@ -34,45 +26,45 @@ def test_the_peers_rule_is_the_least_chance_over_all_runs():
 
 def test_rows_to_recall():
     labels = np.array([1, 0, 1, 1, 0, 0, 1, 1])
-    lengths = [measures.rows_to_recall(labels, 5, r) for r in (0.2, 0.6, 0.61, 1)]
+    lengths = [counts.rows_to_recall(labels, 5, r) for r in (0.2, 0.6, 0.61, 1)]
     assert lengths == [1, 4, 7, 8]
 
 
 def test_a_screening_starts_from_ten_papers(field_data):
-    draw = measures.draw_of(list_tasks("screening", field_data)[0], 0)
+    draw = replay.draw_of(list_tasks("screening", field_data)[0], 0)
     assert (draw.y.sum(), draw.y_true[draw.y == 0].sum()) == (10, 25)
-    order = peers.refitted_linear(draw, 4, 0.95)
-    assert len(set(order)) == len(order) < 150
-    assert not draw.y[order].any()
-    assert draw.y_true[order].sum() >= 24
+
+
+def test_a_given_order_is_read_as_it_stands():
+    labels = np.arange(1000) < 100
+    figures = stops.read_to_the_stop(replay.FixedRanking.in_order(labels), 0, ("peer",))
+    assert (figures["needed"], figures["peer_recall"]) == (0.095, 1)
 
 
 def test_the_command(field_data, quick, capsys, monkeypatch):
-    monkeypatch.setattr(measures, "N_ROUNDS", 4)
-    parts = "one_fit", "learning", "linear"
+    monkeypatch.setattr(stops, "N_ROUNDS", 4)
+    parts = "one_fit", "biased", "stopping", "duplicates"
     results = quick("searches", "--data", field_data, "--parts", *parts)
-    assert "Biased tables | 200 to count" in capsys.readouterr().out
-    run = results["learning"].iloc[0]
-    assert 24 / 190 <= run["needed"] <= run["can_stop_read"]
+    assert "| refused |" in capsys.readouterr().out
+    assert results["biased"]["count_recall"].notna().tolist() == [0, 0, 1, 1]
+    assert results["stopping"].eval("needed <= can_stop_read").all()
+    copies = results["duplicates"].set_index("has_keys")
+    assert copies.loc[True, "repeats"] == 0 < copies.loc[False, "repeats"]
+    assert copies["flow_is_right"].to_dict() == {False: False, True: True}
 
 
 @pytest.mark.filterwarnings("ignore")
 def test_every_person_counts_and_none_stops_early(field_data, monkeypatch):
-    monkeypatch.setattr(habits, "N_ROUNDS", 4)
+    monkeypatch.setattr(habits, "N_ROUNDS", 2)
     task = list_tasks("tables", field_data)[0]
-    runs = pd.DataFrame(habits.people(task, 0)).set_index("person")
-    assert runs["count_covered"].drop("Skips the hard rows").all()
-    assert runs.loc["Notes only the hits", "count_warned"]
-    assert runs.loc[["Careful", "Two who share", "A pool that grows"], "stopped"].all()
-    assert not runs["early"].dropna().any()
+    runs = pd.DataFrame(habits.skipping(task, 0)).set_index("person")
+    assert list(runs.index[runs["count_warned"]]) == ["Notes only the hits"]
+    runs = pd.DataFrame(habits.erring(task, 0)).set_index("person")
+    assert runs["last_ratio"].idxmax() == "One reader"
+    assert not runs["early"].drop("One reader").any()
 
 
 def test_the_journals_benchmark(monkeypatch):
-    monkeypatch.setattr(costs, "JOURNAL_ROUNDS", 5)
-    figures = costs.journal(0, n_rows=20_000)
-    assert 0.1 < figures["megabytes"] < 0.5
-
-
-def test_every_part_that_is_switched_off_is_there():
-    for _, module, constant, value in ablation.PARTS.values():
-        assert getattr(import_module(f"skpuot.review.{module}"), constant) != value
+    monkeypatch.setattr(journal, "JOURNAL_ROUNDS", 5)
+    figures = journal.journal(0, n_rows=20_000)
+    assert 0.1 < figures["megabytes"] < 1

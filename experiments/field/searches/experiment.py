@@ -1,31 +1,26 @@
-"""Simulate searches with Review: counts, shortlists, stops, habits and costs."""
+"""Simulate searches with Review: counts, shortlists, stops, readers and duplicates."""
 
 from collections.abc import Callable
 
 from experiments.common import Case, Options, Part, over
 from experiments.field import Task, find_tasks
-from experiments.field.searches import (
-    ablation,
-    abstracts,
-    costs,
-    habits,
-    measures,
-    report,
-)
-from experiments.field.searches.measures import has_smallest_p
+from experiments.field.searches import counts, habits, journal, report, stops
+from experiments.field.suites import TABLE_POSITIVES
 
-ALL_SUITES, FAIR_SUITES = ("tables", "biased", "screening"), ("tables", "screening")
+FAIR_SUITES = "tables", "screening"
+
+
+def has_smallest_p(task: Task) -> bool:
+    """Whether a task is its table's first, or its source has no other."""
+    return task.name in (task.source, f"{task.source} {min(TABLE_POSITIVES)}")
 
 
 def on(
-    suites: tuple[str, ...],
-    takes: Callable[[Task], bool] = lambda task: True,
-    *,
-    is_peer: bool = False,
+    *suites: str, takes: Callable[[Task], bool] = has_smallest_p
 ) -> Callable[[Options], list[Case]]:
     """Each draw of the tasks that a part takes from these suites."""
     return lambda options: [
-        task.case(seed, is_peer=is_peer)
+        task.case(seed)
         for task in find_tasks(options, suites, takes)
         for seed in range(options.draws)
     ]
@@ -33,18 +28,13 @@ def on(
 
 PAGE = "docs/results/searches.md"
 PARTS = {
-    "one_fit": Part(measures.one_fit, on(ALL_SUITES), draws=2),
-    "people": Part(habits.people, on(FAIR_SUITES), draws=2),
-    "errors": Part(habits.errors, on(FAIR_SUITES), draws=2),
-    "scarce": Part(habits.scarce, on(FAIR_SUITES, has_smallest_p), draws=2),
-    "ablation": Part(ablation.ablation, on(ALL_SUITES, lambda t: not t.set_aside)),
-    "mixed": Part(measures.mixed, on(("tables",), has_smallest_p)),
-    "learning": Part(measures.learning, on(("screening",))),
-    "linear": Part(measures.linear, on(("screening",), is_peer=True), draws=3),
-    "abstracts": Part(abstracts.abstracts, abstracts.cases, draws=5),
-    "useless": Part(measures.useless, over(), draws=400),
-    "reasons": Part(measures.reasons, over(), draws=5),
-    "pace": Part(costs.pace, on(FAIR_SUITES, costs.is_large)),
-    "journal": Part(costs.journal, over()),
+    "one_fit": Part(counts.one_fit, on(*FAIR_SUITES, takes=lambda _: True), draws=2),
+    "biased": Part(counts.biased, on("biased"), draws=4),
+    "skipping": Part(habits.skipping, on(*FAIR_SUITES)),
+    "erring": Part(habits.erring, on(*FAIR_SUITES), draws=2),
+    "duplicates": Part(habits.duplicates, on("screening")),
+    "stopping": Part(stops.stopping, on(*FAIR_SUITES, "biased")),
+    "useless": Part(stops.useless, over(), draws=200),
+    "journal": Part(journal.journal, over()),
 }
 tables = report.tables

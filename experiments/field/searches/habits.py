@@ -1,101 +1,98 @@
-"""Searches by people with habits, and searches that have little to go on."""
+"""Searches by people who skip rows, who err, and who read duplicates."""
 
-import warnings
-from functools import cache
-from itertools import product
+import math
 
 import numpy as np
+import pandas as pd
 
-from experiments.field.searches.measures import (
-    count_figures,
-    draw_of,
-    fixed_ranking,
-    part_of,
-)
-from experiments.field.searches.people import PEOPLE, Careful, Errs, NotesOnlyHits
-from experiments.field.searches.replay import FixedRanking
+from experiments.field.searches import people
+from experiments.field.searches.counts import RECALL, count_figures
+from experiments.field.searches.replay import draw_of, fixed_ranking
 from experiments.field.suites import Task
+from skpuot import Review, make_pu_pipeline
 
 FIRST_ROUNDS = [(50, "find"), (50, "count")] * 2
-RECALL, N_ROUNDS = 0.9, 25
-N_DRAWN, N_SECOND_LOOKS, MAX_ROWS = 250, 30, 5000
+N_ROUNDS, COPIED_SHARE = 10, 0.2
+# Each person, and the settings of their search.
+SKIPPERS = {
+    "Careful": (people.Careful, {}),
+    "Skips at random": (people.SkipsAtRandom, {}),
+    "Skips the hard rows": (people.SkipsHardRows, {}),
+    "Notes only the hits": (people.NotesOnlyHits, {}),
+}
+ERRING = {
+    "One reader": (people.Errs, {}),
+    "One, with `error_rate`": (people.Errs, {"error_rate": people.ERROR_RATE}),
+    "Two readers": (people.TwoWhoErr, {"readers": 2}),
+    "Two, and a third": (people.TwoAndAThird, {"readers": 2}),
+}
 
 
-def people(task: Task, seed: int) -> list[dict]:
-    """Each person's count after four rounds, and then their reading to the stop."""
+def skipping(task: Task, seed: int) -> list[dict]:
+    return [
+        {"person": name} | _begin(task, seed, *how)[1] for name, how in SKIPPERS.items()
+    ]
+
+
+def erring(task: Task, seed: int) -> list[dict]:
+    """The count after four rounds, and again at the stop or at the end of U."""
     records = []
-    for name, habit in PEOPLE.items():
-        person = habit(fixed_ranking(task, seed), seed)
-        for n, aim in FIRST_ROUNDS:
-            person.read(n, aim)
-        record = {"person": name} | count_figures(
-            person.review, person.n_hidden, "count"
-        )
-        if habit is not NotesOnlyHits:  # Who would get the same rows for ever.
-            record |= _read_to_the_stop(person)
-        records.append(record)
+    for name, how in ERRING.items():
+        person, figures = _begin(task, seed, *how)
+        figures |= _read_to_the_stop(person)
+        figures |= count_figures(person.review, person.task.n_hidden, "last")
+        records.append({"person": name} | figures)
     return records
 
 
-def _read_to_the_stop(person: Careful) -> dict:
-    batch = -(-int(np.sum(person.task.y == 0)) // N_ROUNDS)
-    has_rows = True
-    while not (has_stopped := _may_stop(person)) and has_rows:
+def _begin(
+    task: Task, seed: int, habit: type[people.Careful], settings: dict
+) -> tuple[people.Careful, dict]:
+    person = habit(fixed_ranking(task, seed), seed, **settings)
+    for n, aim in FIRST_ROUNDS:
+        person.read(n, aim)
+    return person, count_figures(person.review, person.task.n_hidden)
+
+
+def _read_to_the_stop(person: people.Careful) -> dict:
+    batch, has_rows = math.ceil(person.task.n_rows / N_ROUNDS), True
+    while has_rows and not (has_stopped := person.review.can_stop(RECALL)):
         has_rows = person.read(batch) > 0
     return {
         "stopped": has_stopped,
         "early": has_stopped and person.recall < RECALL,
-        "read": len(person.review.labels_) / person.n_rows,
+        "read": person.review.report().read / person.task.n_rows,
     }
 
 
-def _may_stop(person: Careful) -> bool:
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        is_done = person.review.can_stop(RECALL)
-    if not any("could stop if" in str(warning.message) for warning in caught):
-        return is_done
-    person.catch_up()
-    return person.review.can_stop(RECALL)
-
-
-class ErrsUnawares(Errs):
-    error_rate = 0.0
-
-
-def errors(task: Task, seed: int) -> dict:
-    """Counts from wrong answers: without their rate, with it, and once verified."""
-    figures = {}
-    for prefix, habit in {"unaware": ErrsUnawares, "aware": Errs}.items():
-        person = habit(fixed_ranking(task, seed), seed)
-        person.read(N_DRAWN, "count")
-        figures |= _judge(person, prefix)
-    person.read(N_SECOND_LOOKS, "verify")
-    return figures | _judge(person, "verified")
-
-
-def _judge(person: Careful, prefix: str) -> dict:
-    labels = person.review.labels_
-    n_wrong = int(np.sum(labels != person.task.y_true[labels.index]))
-    figures = count_figures(person.review, person.n_hidden, prefix)
-    return figures | {f"{prefix}_wrong": n_wrong}
-
-
-@cache
-def scarce_ranking(task: Task, seed: int, start: str) -> FixedRanking:
-    """A fit with "few" known positives, from one to three, or with "nothing" hidden."""
-    draw, n_known = draw_of(task, seed), 1 + (seed + task.stamp) % 3
-    is_few = (draw.y == 0) | (draw.y.cumsum() <= n_known)
-    is_kept = is_few if start == "few" else draw.y == draw.y_true
-    return FixedRanking.of(part_of(draw, is_kept, MAX_ROWS))
-
-
-def scarce(task: Task, seed: int) -> list[dict]:
-    """Counts from few known positives, and counts of nothing."""
+def duplicates(task: Task, seed: int) -> list[dict]:
+    """Two readers screen papers of which some stand twice. The model learns."""
+    draw, rng = draw_of(task, seed), np.random.default_rng(seed)
+    n_papers = len(draw.y)
+    copied = rng.choice(n_papers, round(COPIED_SHARE * n_papers), replace=False)
+    papers = np.append(np.arange(n_papers), copied)
+    y = np.append(draw.y, np.zeros(len(copied), int))
     records = []
-    for start, aim in product(("few", "nothing"), ("none", "find", "count")):
-        person = Careful(scarce_ranking(task, seed, start), seed)
-        if aim != "none":
-            person.read(100, aim)
-        figures = count_figures(person.review, person.n_hidden, "count")
-        records.append({"start": start, "aim": aim} | figures)
+    for keys in None, papers:
+        review = Review(
+            make_pu_pipeline(), draw.X[papers], y, readers=2, duplicates=keys
+        )
+        read = {"first": [], "second": []}
+        for n, aim in FIRST_ROUNDS:
+            for name, own in read.items():
+                rows = review.suggest(n, aim=aim, reviewer=name)
+                review.record(pd.Series(draw.y_true[papers[rows]], rows), reviewer=name)
+                own.extend(papers[rows])
+        new = [np.setdiff1d(own, np.flatnonzero(draw.y)) for own in read.values()]
+        flow, n_hidden = review.report(), draw.y_true[draw.y == 0].sum()
+        told = flow.duplicates, flow.known, flow.read, flow.unread, flow.included
+        n_unread = np.sum(draw.y == 0) - len(new[0])
+        true = len(copied), draw.y.sum(), len(new[0]), n_unread
+        figures = {
+            "has_keys": keys is not None,
+            "reads": sum(map(len, read.values())),
+            "repeats": sum(map(len, read.values())) - sum(map(len, new)),
+            "flow_is_right": told == (*true, draw.y_true[new[0]].sum()),
+        }
+        records.append(figures | count_figures(review, n_hidden))
     return records

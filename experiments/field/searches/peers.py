@@ -1,22 +1,7 @@
-"""Other ways to read a pool and to stop. An order lists rows of U by position."""
+"""Another way to stop."""
 
 import numpy as np
 from scipy.stats import hypergeom
-from sklearn.linear_model import LogisticRegression
-
-from experiments.field.suites import Draw
-
-
-def refitted_linear(draw: Draw, batch: int, recall: float) -> np.ndarray:
-    """Balanced logistic regression of the positives so far against all other rows."""
-    order, n_wanted = np.empty(0, int), recall * draw.y_true[draw.y == 0].sum()
-    while draw.y_true[order].sum() < n_wanted:
-        y, unread = draw.y.copy(), np.setdiff1d(np.flatnonzero(draw.y == 0), order)
-        y[order] = draw.y_true[order]
-        model = LogisticRegression(class_weight="balanced").fit(draw.X, y)
-        best = np.argsort(-model.decision_function(draw.X[unread]))[:batch]
-        order = np.append(order, unread[best])
-    return order
 
 
 def hypergeometric_rule(

@@ -1,14 +1,16 @@
 """Many searches on the scores of one fit, since a fit costs more than a search."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
-from experiments.field.suites import Draw
+from experiments.field.suites import Draw, Task
 from skpuot import PartialWPU, Review, make_pu_pipeline
 
 SCORES = "margins", "own_fold", "probabilities"
+KNOWN_PAPERS = 10
 
 
 class Replay(PartialWPU):
@@ -50,8 +52,40 @@ class FixedRanking:
         table = pd.DataFrame(scores._asdict()).rename_axis("row")
         return cls(Replay(model.prior_), table, draw.y, draw.y_true)
 
-    def start(self, seed: int, n_rows: int | None = None, **settings: object) -> Review:
-        """A search of P and of U's first `n_rows`."""
-        is_in = (self.y == 1) | (np.cumsum(self.y == 0) <= (n_rows or len(self.y)))
-        X, y = self.scores[is_in], self.y[is_in]
-        return Review(self.model, X, y, random_state=seed, **settings)
+    @classmethod
+    def in_order(cls, labels: np.ndarray) -> "FixedRanking":
+        """A ranking of rows with these hidden labels, after one known positive."""
+        y_true = np.append(1, labels).astype(int)
+        places = np.arange(len(y_true))
+        table = pd.DataFrame(dict.fromkeys(SCORES, 1 / (1 + places)))
+        return cls(Replay(0.01), table, 1 * (places == 0), y_true)
+
+    @property
+    def n_rows(self) -> int:
+        """The size of U."""
+        return int(np.sum(self.y == 0))
+
+    @property
+    def n_hidden(self) -> int:
+        return int(self.y_true[self.y == 0].sum())
+
+    def start(self, seed: int, **settings: object) -> Review:
+        return Review(self.model, self.scores, self.y, random_state=seed, **settings)
+
+    def check(self, review: Review, rows: pd.Index) -> None:
+        """Record the true answers of some rows."""
+        review.record(pd.Series(self.y_true[rows], rows))
+
+
+def draw_of(task: Task, seed: int) -> Draw:
+    """The task's draw; a screening keeps only the first of its known papers."""
+    draw = task.draw(seed)
+    if task.suite != "screening":
+        return draw
+    return replace(draw, y=draw.y * (draw.y.cumsum() <= KNOWN_PAPERS))
+
+
+@cache
+def fixed_ranking(task: Task, seed: int) -> FixedRanking:
+    """One fit, which all parts that need no learning share."""
+    return FixedRanking.of(draw_of(task, seed))
