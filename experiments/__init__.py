@@ -29,6 +29,7 @@ EXPERIMENTS = {
     "screening": "screening.experiment",
     "ablation": "ablation",
     "domains": "domains.experiment",
+    "gw_ablation": "domains.ablation",
     "features": "models.features",
     "geodesics": "models.geodesics",
     "dictionary": "models.dictionary",
