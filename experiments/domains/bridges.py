@@ -15,7 +15,7 @@ from experiments.field import files
 from experiments.tasks import Draw, Source
 
 N_PAIRED_POSITIVES, MAX_SIDE = 30, 800
-N_TABLE_POSITIVES, N_SHARED_SPLITS, N_TABLE_DRAWS = 100, 5, 2
+N_TABLE_POSITIVES, N_SHARED_SPLITS, N_TABLE_DRAWS = 100, 3, 2
 # The options of `draw_paired` in each suite.
 PAIRED_SUITES: dict[str, dict[str, Any]] = {
     "10 pairs": {"n_pairs": 10},
@@ -29,12 +29,11 @@ Views = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 @dataclass(frozen=True)
 class BridgedDraw(Draw):
-    """A draw with its bridge. `noise` can take the place of P, and says nothing."""
+    """A draw with its bridge."""
 
     source: np.ndarray | None = None
     pairs: np.ndarray | None = None
     shared: list[str] | None = None
-    noise: Any = None
 
 
 @dataclass(frozen=True)
@@ -67,7 +66,6 @@ def list_tasks(data: Path | None) -> list[BridgedTask]:
         split = "tuned" if position % 3 else "set aside"
         for suite, draw, n_draws in (
             ("shared", draw_shared, N_SHARED_SPLITS),
-            ("shared, noise", draw_shared, 1),
             ("segments", draw_segments, N_TABLE_DRAWS),
             ("other columns", draw_other_columns, N_TABLE_DRAWS),
         ):
@@ -136,9 +134,8 @@ def draw_paired(
     wrong = np.flatnonzero(pairs >= 0)[:n_wrong]
     pairs[wrong] = rng.integers(len(source), size=n_wrong)
     y_true = (classes[pool] == positive).astype(np.int64)
-    noise = normalize(rng.normal(size=first[known].shape))
     rows = first[known], second[pool], y_true, float(y_true.mean())
-    return BridgedDraw(*rows, first[source], pairs, noise=noise)
+    return BridgedDraw(*rows, first[source], pairs)
 
 
 def draw_shared(path: Path, seed: int) -> BridgedDraw:
@@ -194,5 +191,4 @@ def _draw_table(
         y[pool],
         float(y[pool].mean()),
         shared=[name for name in of_p if name in of_u],
-        noise=X.iloc[rng.choice(rows, len(known), replace=False)][of_p],
     )

@@ -37,6 +37,8 @@ def cases(options: Options) -> Iterator[Case]:
         digests |= {t: of_files for t in list_tasks(folder) if t not in digests}
     for task, data in digests.items():
         for method in METHODS[task.suite]:
+            if method == "prior" and task.split == "tuned":
+                continue
             key = {"suite": task.suite, "method": method, "group": task.group}
             yield Case(key | {"task": task.name}, (task, method), method in PEERS, data)
 

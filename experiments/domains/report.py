@@ -1,58 +1,46 @@
 """The tables of docs/results/domains.md."""
 
-from itertools import product
-
+import numpy as np
 import pandas as pd
 
 from experiments.common import Results, Table, filled
 from experiments.domains.bridges import PAIRED_SUITES
 from experiments.domains.methods import N_REVIEWS
 
-SPLITS = ("set aside", "tuned")
+PAIRED = {"bridge": "`PartialGWPU`", "ridge_map": "Ridge map", "cca": "CCA"}
 SAME = {
     "gw": "`PartialGWPU`",
-    "gw_criterion": '`PartialGWPU(selection="criterion")`',
-    "w_guided": '`PartialWPU(guide="auto")`',
-    "w": "`PartialWPU`",
+    "w_guided": "`PartialWPU`",
+    "w": "`PartialWPU(guide=None)`",
     "logistic": "Logistic regression",
     "coral": "CORAL",
     "subspace": "Subspace alignment",
     "coral_full": "CORAL, with negatives",
     "subspace_full": "Subspace alignment, with negatives",
 }
-# The label, the method, and the start of its columns' names.
-DIFFERENT = (
-    ("`Review`, one row at a time", "review", "f1"),
-    ("`Review`, five at a time", "review", "batch_f1"),
-    ("The same with noise as P", "review_noise", "f1"),
-    ("Random rows, no P", "random", "f1"),
-    ("Cluster centres, no P", "clusters", "f1"),
-    ("Tables: `Review`, five at a time", "review_tables", "f1"),
-)
-PAIRED = {
-    "bridge": "`PartialGWPU`",
-    "ridge_map": "Ridge map",
-    "cca": "CCA",
-    "bridge_noise": "Noise as P",
-}
-SHARED = {
-    "bridge": "`PartialGWPU`",
-    "guided": "Shared alone",
-    "bridge_noise": "Noise as P",
+REVIEWS = {
+    "review_images": "Images: `Review`",
+    "random": "Images: random rows",
+    "clusters": "Images: cluster centres",
+    "review_tables": "Tables: `Review`",
 }
 # The label, the suites, the method, and the end of its columns' names.
 PROBABILITIES = (
     ("Images, same columns", ["same"], "gw", ""),
-    ("Tables, P from one segment", ["segments"], "gw_tables", ""),
-    ("10, 30 and 100 pairs", list(PAIRED_SUITES)[:3], "bridge", ""),
-    ("Tables, shared columns", ["shared"], "bridge", ""),
-    ("Images, other columns, 10 reviews", ["different"], "review", "_10"),
-    ("Tables, other columns, 10 reviews", ["other columns"], "review_tables", "_10"),
-    ("Images, other columns", ["different"], "review", ""),
-    ("Tables, other columns", ["other columns"], "review_tables", ""),
-    ("SNARE-seq, `source` alone", ["no pairs"], "bridge", ""),
+    ("Segments", ["segments"], "gw_tables", ""),
+    ("Paired rows", ["10 pairs", "30 pairs", "100 pairs"], "bridge", ""),
+    ("Shared columns", ["shared"], "bridge", ""),
+    ("Images, 10 reviews", ["different"], "review_images", "_10"),
+    ("Tables, 10 reviews", ["other columns"], "review_tables", "_10"),
+    ("Cells, no pairs", ["no pairs"], "bridge", ""),
 )
-BAD_F1, GOOD_F1 = 0.3, 0.8
+PRIORS = {
+    "30 pairs": "30 pairs",
+    "30 pairs, unequal shares": "30 pairs, unequal shares",
+    "shared": "Shared columns",
+    "same": "Images, same columns",
+    "segments": "Segments",
+}
 
 
 def tables(results: Results) -> dict[str, Table]:
@@ -66,19 +54,24 @@ def tables(results: Results) -> dict[str, Table]:
         return {"Scale": scale}
     return {
         "Paired rows": _paired(table),
-        "Paired rows by data": _paired_by_group(table),
         "Shared columns": _shared(table),
         "Same columns": _same(table),
         "Reviews": _reviews(table),
-        "Reviews by features": _reviews_by_group(table),
-        **_doubts(table),
+        "Probabilities": _probabilities(table),
+        "Estimated priors": _priors(table),
         "Scale": scale,
     }
 
 
-def _mean(part: pd.DataFrame, column: str, digits: int = 2) -> str:
-    is_measured = column in part and part[column].notna().any()
-    return f"{part[column].mean():.{digits}f}" if is_measured else ""
+def beside(set_aside: float | None, tuned: float | None) -> str:
+    """The set-aside figure, and in brackets the tuned one."""
+    forms = (set_aside, "{:.2f}"), (tuned, "({:.2f})")
+    return " ".join(form.format(mean) for mean, form in forms if pd.notna(mean))
+
+
+def _cell(fits: pd.DataFrame, column: str) -> str:
+    means = fits.groupby("split")[column].mean() if column in fits else {}
+    return beside(means.get("set aside"), means.get("tuned"))
 
 
 def _where(table: pd.DataFrame, **values: str) -> pd.DataFrame:
@@ -86,80 +79,54 @@ def _where(table: pd.DataFrame, **values: str) -> pd.DataFrame:
 
 
 def _paired(table: pd.DataFrame) -> Table:
-    rows = [["Tasks", "Bridge", *PAIRED.values()]]
-    for split, suite in product(SPLITS, PAIRED_SUITES):
-        if len(part := _where(table, split=split, suite=suite)):
-            means = (_mean(_where(part, method=name), "f1") for name in PAIRED)
-            rows.append([split, suite, *means])
-    return rows
-
-
-def _paired_by_group(table: pd.DataFrame) -> Table:
-    suites = "no pairs", "10 pairs", "30 pairs", "100 pairs"
-    table = _where(table, split=SPLITS[0], method="bridge")
-    rows = [["Source to pool", *suites]]
-    for group, part in table[table["suite"].isin(suites)].groupby("group"):
-        rows.append([group, *(_mean(_where(part, suite=s), "f1") for s in suites)])
+    rows = [["Bridge", *PAIRED.values()]]
+    for suite in PAIRED_SUITES:
+        if len(fits := _where(table, suite=suite)):
+            rows.append([suite, *(_cell(_where(fits, method=x), "f1") for x in PAIRED)])
     return rows
 
 
 def _shared(table: pd.DataFrame) -> Table:
-    rows = [["Tasks", "Table", *SHARED.values()]]
-    for split, both in table[table["suite"].str.startswith("shared")].groupby("split"):
-        for name, part in *both.groupby("group"), ("mean", both):
-            means = (_mean(_where(part, method=method), "ap", 3) for method in SHARED)
-            rows.append([split, name, *means])
+    rows = [["Table", "`PartialGWPU`", "Shared alone"]]
+    for _, fits in _where(table, suite="shared").groupby("split"):
+        for name, part in *fits.groupby("group"), ("mean", fits):
+            cells = (_cell(_where(part, method=x), "ap") for x in ("bridge", "guided"))
+            rows.append([name, *cells])
     return rows
 
 
 def _same(table: pd.DataFrame) -> Table:
-    table = _where(table, suite="same")
-    groups = sorted(set(table["group"]))
-    rows = [["Method", "Set aside", "Tuned", *groups]]
+    rows = [["Method", "F1"]]
     for method, label in SAME.items():
-        if len(part := table[table["method"] == method]):
-            aside, tuned = (part[part["split"] == split] for split in SPLITS)
-            parts = aside, tuned, *(aside[aside["group"] == group] for group in groups)
-            rows.append([label, *(_mean(each, "f1") for each in parts)])
+        if len(fits := _where(table, suite="same", method=method)):
+            rows.append([label, _cell(fits, "f1")])
     return rows
-
-
-def _curve(part: pd.DataFrame, stem: str) -> list[str]:
-    return [_mean(part, "f1"), *(_mean(part, f"{stem}_{n}") for n in N_REVIEWS)]
 
 
 def _reviews(table: pd.DataFrame) -> Table:
-    rows = [["Tasks", "Reviews", "0", *map(str, N_REVIEWS)]]
-    for split in SPLITS:
-        for label, method, stem in DIFFERENT:
-            part = table[(table["method"] == method) & (table["split"] == split)]
-            if len(part):
-                rows.append([split, label, *_curve(part, stem)])
+    columns = {"0": "f1"} | {str(n): f"f1_{n}" for n in N_REVIEWS}
+    rows = [["Reviews", *columns]]
+    for method, label in REVIEWS.items():
+        if len(fits := _where(table, method=method)):
+            rows.append([label, *(_cell(fits, name) for name in columns.values())])
     return rows
 
 
-def _reviews_by_group(table: pd.DataFrame) -> Table:
-    counts = map(str, N_REVIEWS)
-    rows = [["Features", "Tasks", "Criterion", "0", *counts, "Hindsight"]]
-    table = table[(table["method"] == "review") & (table["split"] == SPLITS[0])]
-    for group, part in table.groupby("group"):
-        first, last = _mean(part, "by_criterion"), _mean(part, "hindsight")
-        rows.append([group, str(len(part)), first, *_curve(part, "f1"), last])
-    return rows
-
-
-def _doubts(table: pd.DataFrame) -> dict[str, Table]:
-    """How well the probabilities and the warnings tell good fits from bad ones."""
-    kinds = "Set aside: probability", "Precision", "Tuned: probability", "Precision"
-    chances = [["Suite", *kinds]]
-    warned = [["Suite", f"Warned, F1 < {BAD_F1}", f"Warned, F1 > {GOOD_F1}"]]
+def _probabilities(table: pd.DataFrame) -> Table:
+    rows = [["Suite", "Probability", "Precision"]]
     for label, suites, method, end in PROBABILITIES:
-        fits = _where(table[table["suite"].isin(suites)], method=method)
-        if len(fits):
-            cells = product(SPLITS, ("probability" + end, "f1" + end))
-            means = (_mean(_where(fits, split=split), name) for split, name in cells)
-            chances.append([label, *means])
-        if len(fits) and not end:
-            flags = (fits["warned"][x] for x in (fits.f1 < BAD_F1, fits.f1 > GOOD_F1))
-            warned.append([label, *(f"{x.sum():.0f} of {len(x)}" for x in flags)])
-    return {"Probabilities": chances, "Warnings by suite": warned}
+        if len(fits := _where(table[table["suite"].isin(suites)], method=method)):
+            rows.append([label, *(_cell(fits, x + end) for x in ("probability", "f1"))])
+    return rows
+
+
+def _priors(table: pd.DataFrame) -> Table:
+    rows = [["Suite", "Estimated", "Median factor", "Worst"]]
+    for suite, label in PRIORS.items():
+        if len(fits := _where(table, suite=suite, method="prior")):
+            off = np.maximum(fits["ratio"], 1 / fits["ratio"]).dropna()
+            factors = [
+                f"{x:.1f}" if len(off) else "" for x in (off.median(), off.max())
+            ]
+            rows.append([label, f"{len(off)} of {len(fits)}", *factors])
+    return rows

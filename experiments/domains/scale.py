@@ -1,7 +1,5 @@
 """Time and memory of one fit with every bridge, on two large tables."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 
@@ -31,8 +29,7 @@ def large_fit(n_source: int, n_unlabeled: int) -> dict[str, float]:
         encoder=TableEncoder(),
     )
     pairs = source.index.get_indexer(pool.index)
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        found, seconds = timed(lambda: model.fit_predict(pool, pairs=pairs))
+    found, seconds = timed(lambda: model.fit_predict(pool, pairs=pairs))
     return {
         "source": n_source,
         "pool": n_unlabeled,

@@ -6,9 +6,9 @@ from functools import lru_cache
 from itertools import permutations
 
 import numpy as np
+from scipy import ndimage
 from sklearn.preprocessing import normalize
 
-from experiments.paper.cross_space import same_frame
 from experiments.tasks import DOMAINS, FEATURE_NAMES, Draw, Source
 from skpuot.datasets import fetch_mnist
 
@@ -59,6 +59,21 @@ class Task:
             return normalize(np.sqrt(X.clip(0)))
         X = X - X.min()
         return normalize(same_frame(X) if self.suite == "same" else X)
+
+
+def same_frame(images: np.ndarray) -> np.ndarray:
+    """Enlarge each digit until it fills 16 x 16 pixels, as those of USPS do."""
+    side = round(images.shape[1] ** 0.5)
+    framed = []
+    for image in images.reshape(-1, side, side):
+        ink = np.argwhere(image > image.max() / 4)
+        low, high = ink.min(axis=0), ink.max(axis=0)
+        step = (high - low).max() / 15
+        corner = (low + high) / 2 - 7.5 * step
+        framed.append(
+            ndimage.affine_transform(image, [step, step], corner, (16, 16), order=1)
+        )
+    return np.reshape(framed, (len(images), -1))
 
 
 @lru_cache(maxsize=2)

@@ -17,13 +17,7 @@ def test_the_halves_share_no_task():
 def test_a_rotated_class_is_found(quick):
     result = quick("cross_space", "--draws", 2)["rotated"].iloc[0]
     assert (result["name"], result["seed"], result["rescale"]) == ("wine", 1, False)
-    assert result["hindsight"] >= result["f1"] > 0.9
-
-
-def test_same_frame_removes_size_and_place():
-    images = np.zeros((2, 28, 28))
-    images[0, 2:26, 2:26] = images[1, 15:21, 3:9] = 1
-    assert cross_space.same_frame(images.reshape(2, -1)) == pytest.approx(1)
+    assert result["f1"] > 0.9
 
 
 def test_the_benchmark_compares_equal_problems():

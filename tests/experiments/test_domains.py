@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from sklearn import get_config
 
-from experiments.domains import bridges, methods, peers, suites
+from experiments.domains import ablation, bridges, methods, peers, suites
 from skpuot.datasets import make_pu_blobs, make_pu_table
 
 SAME, DIFFERENT = suites.TASKS[0], suites.TASKS[-1]
@@ -37,7 +37,7 @@ def test_tasks_have_distinct_names_and_no_class_is_in_both_splits():
     assert all(sought.count((t.target, t.positive)) == 1 for t in tasks if t.is_extra)
 
 
-@pytest.mark.parametrize("name", methods.METHODS["same"])
+@pytest.mark.parametrize("name", [n for n in methods.METHODS["same"] if n != "prior"])
 def test_every_method_separates_two_blobs(name, draw):
     if name.startswith(("coral", "subspace")) and not find_spec("skada"):
         pytest.skip("needs skada")
@@ -48,6 +48,12 @@ def test_every_method_separates_two_blobs(name, draw):
 @pytest.mark.parametrize("name", methods.METHODS["different"])
 def test_twenty_reviews_separate_two_blobs(name, draw):
     assert methods.METHODS["different"][name](DIFFERENT, draw)["f1_20"] > 0.9
+
+
+def test_same_frame_removes_size_and_place():
+    images = np.zeros((2, 28, 28))
+    images[0, 2:26, 2:26] = images[1, 15:21, 3:9] = 1
+    assert suites.same_frame(images.reshape(2, -1)) == pytest.approx(1)
 
 
 def two_views():
@@ -96,3 +102,18 @@ def test_the_baseline_reads_only_the_reviewed_labels(draw):
         peers.spread_labels(kernel, rows, draw),
         peers.spread_labels(kernel, rows, replace(draw, y_true=flipped)),
     )
+
+
+def test_an_estimated_prior_is_compared_with_the_true_one():
+    draw = bridges.draw_paired(two_views, 1, [0], n_pairs=30)
+    estimate = methods.METHODS["30 pairs"]["prior"]
+    assert estimate(None, draw)["ratio"] == pytest.approx(1, abs=0.3)
+    assert np.isnan(estimate(None, replace(draw, pairs=None))["ratio"])
+
+
+def test_the_ablation_switches_parts_off_and_on_again(draw):
+    found = {
+        row["part"]: row["score"] for row in ablation.measure("different", DIFFERENT)
+    }
+    assert found[ablation.WHOLE] > 0.9
+    assert {*ablation.CRITERION, *ablation.STARTS, *ablation.WEIGHTS} <= found.keys()
