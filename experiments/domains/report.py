@@ -88,8 +88,9 @@ def _paired(table: pd.DataFrame) -> Table:
 
 def _shared(table: pd.DataFrame) -> Table:
     rows = [["Table", "`PartialGWPU`", "Shared alone"]]
-    for _, fits in _where(table, suite="shared").groupby("split"):
-        for name, part in *fits.groupby("group"), ("mean", fits):
+    if len(fits := _where(table, suite="shared")):
+        by_table = _where(fits, split="set aside").groupby("group")
+        for name, part in *by_table, ("mean", fits):
             cells = (_cell(_where(part, method=x), "ap") for x in ("bridge", "guided"))
             rows.append([name, *cells])
     return rows
