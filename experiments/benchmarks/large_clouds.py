@@ -1,26 +1,25 @@
-"""Time and memory of exact transport between two clouds of 50,000 points.
+"""Time and memory of exact transport between two clouds of up to 50,000 points.
 
 Each solve runs once, in a new process, whose peak memory includes Python.
 """
 
-from itertools import product
-
-from experiments.benchmarks.clouds import COLUMNS, load_compiled_code, make_clouds
+from experiments.benchmarks.clouds import load_compiled_code, make_clouds
 from experiments.common import Case, Options, timed, with_peak_memory
 from skpuot.solvers import partial_wasserstein_points
 
-N_POINTS = 50_000
-MASSES = {"half": 0.5, "all": 1.0}
+# Points a side, columns and mass. At 50,000, the last would take over five minutes.
+TASKS = {
+    "half-2": (50_000, 2, 0.5),
+    "half-16": (50_000, 16, 0.5),
+    "all-16": (50_000, 16, 1.0),
+    "all-2": (15_000, 2, 1.0),
+}
 
 
 def cases(options: Options) -> list[Case]:
-    """Each solve is stored apart, since one takes minutes."""
-    n_points = 800 if options.quick else N_POINTS
-    found = [
-        Case({"task": f"{name}-{n_columns}"}, (n_points, n_columns, MASSES[name]))
-        for name, n_columns in product(MASSES, COLUMNS)
-    ]
-    return found[:1] if options.quick else found
+    """Each solve is stored apart, so that an interrupted run resumes."""
+    tasks = {"quick": (800, 2, 0.5)} if options.quick else TASKS
+    return [Case({"task": task}, problem) for task, problem in tasks.items()]
 
 
 def measure(n_points: int, n_columns: int, mass: float) -> dict[str, float]:
@@ -28,6 +27,7 @@ def measure(n_points: int, n_columns: int, mass: float) -> dict[str, float]:
     clouds = make_clouds(n_points, n_columns)
     result, seconds = timed(lambda: partial_wasserstein_points(*clouds, mass=mass))
     return {
+        "points": n_points,
         "columns": n_columns,
         "mass": mass,
         "seconds": seconds,
