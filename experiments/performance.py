@@ -34,13 +34,19 @@ HEADINGS = {
     "pot_reads": "POT's reads",
     "pot_error": "POT's error",
 }
+NOT_SHOWN = ["task", "duality_gap", "gap"]
 
 
 def tables(results: Results) -> dict[str, Table]:
     """Each topic's figures, with three significant digits."""
-    summaries = {"clouds": _clouds, "partial_w": _partial_w, "gromov": _gromov}
+    summaries = {
+        "clouds": _clouds,
+        "cliffs": _cliffs,
+        "partial_w": _partial_w,
+        "gromov": _gromov,
+    }
     named = {
-        topic: rows.drop(columns="task", errors="ignore").rename(columns=HEADINGS)
+        topic: rows.drop(columns=NOT_SHOWN, errors="ignore").rename(columns=HEADINGS)
         for topic, rows in results.items()
     }
     return plain_tables(named, _figure) | {
@@ -63,7 +69,7 @@ def _span(ratios: pd.Series) -> str:
 
 def _clouds(rows: pd.DataFrame) -> list[dict]:
     def pair(ratios: pd.Series) -> str:
-        return " / ".join(ratios.dropna().map("{:.1f}".format))
+        return ", ".join(ratios.dropna().map("{:.1f}".format))
 
     lines = []
     for given, ratio in ("points", "speedup"), ("matrix", "speedup_on_matrix"):
@@ -77,13 +83,18 @@ def _clouds(rows: pd.DataFrame) -> list[dict]:
     return lines
 
 
+def _cliffs(rows: pd.DataFrame) -> pd.DataFrame:
+    """The plain problem, and the four slowest."""
+    shown = pd.concat([rows[:1], rows[1:].nlargest(4, "seconds")])
+    return shown[["problem", "seconds"]].rename(columns=str.capitalize)
+
+
 def _partial_w(rows: pd.DataFrame) -> list[dict]:
     return [
         {
             "Size": size,
             "Seconds": gmean(fits["seconds"]),
             "Times as fast as POT": _span(fits["speedup"]),
-            "Largest objective error": fits["objective_error"].max(),
         }
         for size, fits in rows.groupby("size")
     ]

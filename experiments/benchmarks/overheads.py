@@ -1,7 +1,7 @@
 """Fixed costs: the first fit, and one row's prediction.
 
-Times are on the wall clock. The first fit runs in a new process with an empty cache of
-compiled code, and then again with that cache.
+The first fit runs in a new process with an empty cache of compiled code, and then again
+with that cache.
 """
 
 import os
@@ -19,16 +19,15 @@ from experiments.tasks import Draw
 from skpuot import PartialWPU
 
 FIRST_FIT = """
-from time import perf_counter
+from time import process_time
 from skpuot import PartialWPU
 from skpuot.datasets import make_pu_blobs
 
 X, y, _ = make_pu_blobs(400, 800, prior=0.3, random_state=0)
-start = perf_counter()
+start = process_time()
 PartialWPU(0.3, guide=None).fit(X, y)
-print(perf_counter() - start)
+print(process_time() - start)
 """
-best_of = partial(timed, wall_clock=True)
 
 
 def compare(case: str, seconds: float, beside: str, other: float) -> dict[str, object]:
@@ -50,7 +49,7 @@ def one_row(name: str, draw: Draw) -> dict[str, object]:
     X, y = draw.X, draw.y
     models = PartialWPU(draw.prior, guide=None), KNeighborsClassifier()
     ours, peer = (
-        best_of(partial(model.fit(X, y).predict, X[-1:]), repeats=50)[1]
+        timed(partial(model.fit(X, y).predict, X[-1:]), repeats=50)[1]
         for model in models
     )
     return compare(f"predict one row, {name}", ours, "KNeighborsClassifier", peer)
