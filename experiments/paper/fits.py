@@ -66,7 +66,8 @@ def run(task: Task, method: str, factor: float, seed: int) -> Record:
 def on_distances(model: skpuot.PartialWPU, X: Floats) -> Any:
     """The same method, given each row's distances to the training rows X.
 
-    In colored MNIST the colour gives the label away, so its pixels would be refused.
+    Given the columns, it refuses some draws of two tasks: in colored MNIST the colour
+    gives the label away, and spambase has rows of zeros.
     """
     distances = FunctionTransformer(pairwise_distances, kw_args={"Y": X})
     return make_pipeline(distances, model.set_params(metric="precomputed"))

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.stats import zscore
 
 from experiments.paper.comparison import peers, problems
+from experiments.paper.fits import on_distances
 from experiments.tasks import Draw, Floats
 from skpuot import PartialWPU
 
@@ -37,16 +38,20 @@ def _fit_each(draw: Draw, seed: int, *settings: dict) -> list[PartialWPU]:
         return [model.fit(draw.X, draw.y) for model in models]
 
 
+def _fit_plain(draw: Draw, seed: int, alpha: float = 0.0) -> PartialWPU:
+    model = PartialWPU(draw.prior, alpha=alpha, guide=None, random_state=seed)
+    return on_distances(model, draw.X).fit(draw.X, draw.y)[-1]
+
+
 def skpuot(name: str, size: str, seed: int) -> dict[str, float]:
     """Accuracy with and without the guide and the prior; the prior; calibration."""
     draw = problems.draw(name, size, seed)
-    told = {"prior": draw.prior}
-    plain, guided, unaided = _fit_each(draw, seed, told | {"guide": None}, told, {})
+    guided, unaided = _fit_each(draw, seed, {"prior": draw.prior}, {})
     low, high = unaided.prior_interval_
     return {
         "guided": _accuracy(guided, draw),
         "guide alone": _top_k_accuracy(guided.reward_, draw),
-        "plain": _accuracy(plain, draw),
+        "plain": _accuracy(_fit_plain(draw, seed), draw),
         "guided, no prior": _accuracy(unaided, draw),
         "prior error": abs(unaided.prior_ - draw.prior),
         "coverage": low <= draw.prior <= high,
@@ -84,11 +89,13 @@ def wrong_labels(name: str, size: str, seed: int) -> dict[str, float]:
     """Accuracy with a tenth of P wrong, with and without the suggested `alpha`."""
     clean, noisy = problems.draw_with_wrong_labels(name, WRONG_SHARE, seed)
     alpha = clean.prior * WRONG_SHARE / (1 - WRONG_SHARE)
-    results = {}
-    for label, guide in ("guided", "auto"), ("plain", None):
-        told = {"prior": clean.prior, "guide": guide}
-        models = _fit_each(clean, seed, told)
-        models += _fit_each(noisy, seed, told, told | {"alpha": alpha})
-        for case, model in zip(WRONG_CASES, models, strict=True):
-            results[f"{label}, {case}"] = _accuracy(model, clean)
-    return results
+    told = {"prior": clean.prior}
+    guided = _fit_each(clean, seed, told)
+    guided += _fit_each(noisy, seed, told, told | {"alpha": alpha})
+    plain = [_fit_plain(draw, seed) for draw in (clean, noisy)]
+    plain.append(_fit_plain(noisy, seed, alpha))
+    return {
+        f"{label}, {case}": _accuracy(model, clean)
+        for label, models in (("guided", guided), ("plain", plain))
+        for case, model in zip(WRONG_CASES, models, strict=True)
+    }
