@@ -26,6 +26,7 @@ EXPERIMENTS = {
     "workflow": "field.workflow.experiment",
     "batches": "batches.experiment",
     "messy_tables": "field.messy_tables",
+    "collections": "collections.experiment",
     "screening": "screening.experiment",
     "ablation": "ablation",
     "domains": "domains.experiment",

@@ -1,6 +1,6 @@
 """The Collections suite: its tasks, and seeded draws from them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
@@ -69,6 +69,7 @@ class Task:
     pool: str
     source: str | None
     set_aside: bool
+    folder: Path = field(default=Path(), repr=False)
 
     @property
     def name(self) -> str:
@@ -76,11 +77,11 @@ class Task:
         origin = f" from {self.source}" if self.source else ""
         return f"{self.features} {self.pool}{origin}"
 
-    def draw(self, field: Path, n_examples: int, seed: int, *, several: bool) -> Draw:
+    def draw(self, n_examples: int, seed: int, *, several: bool) -> Draw:
         """Draw examples of one kind, or of half the classes; seeds rotate the kinds."""
-        X, labels = _read(field, self.features, self.pool)
+        X, labels = _read(self.folder, self.features, self.pool)
         rng = np.random.default_rng(seed)
-        source, of_source = _read(field, self.features, self.source or self.pool)
+        source, of_source = _read(self.folder, self.features, self.source or self.pool)
         classes, sizes = np.unique(of_source, return_counts=True)
         needed = n_examples + (0 if self.source else 2 * MIN_HIDDEN)
         able = classes[sizes >= needed]
@@ -116,9 +117,9 @@ TASKS = tuple(
 
 
 @lru_cache(maxsize=2)
-def _read(field: Path, features: str, name: str) -> tuple[np.ndarray, np.ndarray]:
+def _read(folder: Path, features: str, name: str) -> tuple[np.ndarray, np.ndarray]:
     if features == "rna":
-        with np.load(field / "cells" / f"{name}.npz") as file:
+        with np.load(folder / "cells" / f"{name}.npz") as file:
             return file[features], file["y"].astype(int)
     if features == "pixels":
         X, labels = _fetch(name)
