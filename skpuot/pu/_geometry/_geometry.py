@@ -21,6 +21,8 @@ _TOP = 0.02
 _LOG_ODDS = -1.5, 2.5
 # Between these expected weights, the graph's share rises from nothing to the most.
 _TRUSTED, _MAX_WEIGHT = (0.4, 0.8), 0.95
+# With more examples the share fades, since the stack then draws the better boundary.
+_ENOUGH_EXAMPLES = 20
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,11 @@ def learn_geometry(stacks: list[Stack]) -> Geometry:
     top = np.sort(rows[np.argsort(-best, kind="stable")[:n_nodes]])
     share = in_pool[top].sum() / in_pool.sum()
     closer = _on_graph(plain, stacks, link_pool(stacks, top, share))
-    return max(geometry, closer, key=lambda x: sum(y.is_cluster for y in x.counts))
+    # That graph flattens the order of all other rows, which only a cluster is worth.
+    wide, close = (
+        np.mean([y.is_cluster for y in x.counts]) for x in (geometry, closer)
+    )
+    return closer if close > max(wide, 0.5) else geometry
 
 
 def _on_graph(plain: Geometry, stacks: list[Stack], pool: PoolGraph | None) -> Geometry:
@@ -78,4 +84,6 @@ def _weigh_graph(
             fit = -np.log(above + _TOP) @ diffusion.examples
             log_odds[place] += (1 - count.is_beside) * fit
     expected = is_beside + (1 - is_beside) * softmax(log_odds) @ _WEIGHTS
-    return float(np.interp(expected, _TRUSTED, (0, _MAX_WEIGHT)))
+    n_examples = np.mean([diffusion.examples.sum() for diffusion in diffusions])
+    need = is_beside + (1 - is_beside) * min(1, _ENOUGH_EXAMPLES / n_examples)
+    return float(need * np.interp(expected, _TRUSTED, (0, _MAX_WEIGHT)))
