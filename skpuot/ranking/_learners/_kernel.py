@@ -21,7 +21,8 @@ from skpuot.ranking._rows import CROWD_SIZE, TrainingSet, Views, crowd_means
 _GAMMA = 2.0
 _DENSE_SHARE = 0.1
 _MAX_UNLABELED = 4_000
-_N_LANDMARKS = 160
+# A large P gets more landmarks, as far as the kernel's matrix stays small.
+_MIN_LANDMARKS, _SMALL_MATRIX = 160, 500_000
 
 Points = tuple[Matrix, FloatArray]
 
@@ -116,10 +117,13 @@ class KernelLearner:
 
         # Up to half the landmarks are rows of P. Confirmed positives are rows of U, and
         # form the first crowds.
-        of_p = np.flatnonzero(sample.in_p)[: _N_LANDMARKS // 2]
+        of_p = np.flatnonzero(sample.in_p)
+        n_landmarks = min(2 * len(of_p), _SMALL_MATRIX // len(self.rows))
+        n_landmarks = max(n_landmarks, _MIN_LANDMARKS)
+        of_p = of_p[: n_landmarks // 2]
         pool = np.flatnonzero(sample.pool)
         pool = pool[np.argsort(sample.confirmed[pool] == 0, kind="stable")]
-        n_crowds = min(_N_LANDMARKS - len(of_p), len(pool) // CROWD_SIZE)
+        n_crowds = min(n_landmarks - len(of_p), len(pool) // CROWD_SIZE)
         pool, own = pool[: CROWD_SIZE * n_crowds], np.full(len(views), -1)
         # A landmark would tell a held-out positive from a new one.
         of_crowds = len(of_p) + np.arange(n_crowds).repeat(CROWD_SIZE)
