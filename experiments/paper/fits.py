@@ -5,14 +5,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import f1_score, pairwise_distances
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.metrics import f1_score
 
 import skpuot
 from experiments.common import Record, timed
 from experiments.paper.baselines import UnbiasedRiskPU
-from experiments.tasks import OFFICE_CALTECH, UCI_AND_MNIST, Floats, Labels, Task
+from experiments.tasks import OFFICE_CALTECH, UCI_AND_MNIST, Labels, Task
 
 BASELINES = {"PU": {"top_k": False}, "PUSB": {"top_k": True}}
 PARTIAL_W = {"W 0": {"alpha": 0.0}, "W 0.025": {"alpha": 0.025}}
@@ -46,8 +44,6 @@ def run(task: Task, method: str, factor: float, seed: int) -> Record:
     """Fit without the hidden labels, and then score against them."""
     draw = task.draw(seed)
     model = _model(method, factor * draw.prior, seed)
-    if task.colored and method in PARTIAL_W:
-        model = on_distances(model, draw.X)
     if task.shares_features:
         X, y = draw.X, draw.y
     else:
@@ -61,16 +57,6 @@ def run(task: Task, method: str, factor: float, seed: int) -> Record:
         best = max(candidates, key=lambda rows: np.sum(rows == draw.y_true))
         record |= _scores(best, draw.y_true, prefix="hindsight_")
     return record
-
-
-def on_distances(model: skpuot.PartialWPU, X: Floats) -> Any:
-    """The same method, given each row's distances to the training rows X.
-
-    Given the columns, it refuses some draws of two tasks: in colored MNIST the colour
-    gives the label away, and spambase has rows of zeros.
-    """
-    distances = FunctionTransformer(pairwise_distances, kw_args={"Y": X})
-    return make_pipeline(distances, model.set_params(metric="precomputed"))
 
 
 def _model(method: str, prior: float, seed: int) -> Any:

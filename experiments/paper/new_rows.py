@@ -10,7 +10,6 @@ from sklearn.model_selection import train_test_split
 
 import skpuot
 from experiments.common import Part, Record, Results, Table, over, table_of
-from experiments.paper.fits import on_distances
 from experiments.tasks import TASKS, UCI_AND_MNIST, Draw, Task
 
 
@@ -35,8 +34,6 @@ def measure(name: str, seed: int) -> Record:
     task = TASKS[name]
     seen, fresh = draw_twice(task, seed)
     model = skpuot.PartialWPU(task.prior, guide=None, random_state=seed)
-    if task.colored:
-        model = on_distances(model, seen.X)
     on_U = model.fit_predict(seen.X, seen.y)[seen.y == 0]
     on_fresh = model.predict(fresh.unlabeled)
     return {

@@ -44,7 +44,7 @@ def ground_cost(
 def refuse_empty(X: Matrix, positives: Matrix, found: IndexArray) -> None:
     """Refuse rows of zeros that were found because P is mostly zeros, as texts are."""
     filled = np.ravel((positives != 0).sum(axis=1))
-    if not filled.all() or filled.mean() > X.shape[1] / 2:
+    if not filled.all() or filled.mean() > X.shape[1] / 10:
         return
     if len(empty := np.sort(found[np.ravel((X[found] != 0).sum(axis=1)) == 0])):
         raise ValueError(

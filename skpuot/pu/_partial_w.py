@@ -310,7 +310,9 @@ class PartialWPU(BasePU):
         given = X, y, sample_weight, self.pos_label, groups, reviewed
         data = read_data(self, *given, in_partitions=True)
         problem = Problem(data, self.get_params(deep=False))
-        if self.metric != "precomputed":
+        # To plain transport at a given prior, a leak only makes every move dearer.
+        learns = self.guide is not None or self.prior == "auto"
+        if learns and self.metric != "precomputed":
             refuse_leaks(data)
         return problem
 

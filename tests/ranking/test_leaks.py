@@ -11,7 +11,7 @@ from skpuot.datasets import make_pu_blobs
 pytestmark = pytest.mark.filterwarnings("error")
 FITS = {
     "estimate": estimate_prior,
-    "plain": PartialWPU(0.1, guide=None).fit,
+    "plain": PartialWPU(guide=None).fit,
     "guided": PartialWPU().fit,
     "ranker": StackedRanker().fit,
 }
@@ -121,3 +121,9 @@ def test_two_customers_are_two_pieces_of_evidence():
     customers = np.where(y, np.arange(len(y)) % 2, np.arange(len(y)) + 2)
     X["branch"] = customers == 0
     assert PartialWPU(0.1).fit(X, y, groups=customers).prior_ == 0.1
+
+
+def test_the_papers_method_finds_the_positives_in_spite_of_a_leak():
+    X, y, truth = table(separation=8)
+    model = PartialWPU(0.1, guide=None).fit(X.assign(label=y), y)
+    assert model.transduction_.tolist() == truth.tolist()

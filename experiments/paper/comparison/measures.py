@@ -6,7 +6,6 @@ import numpy as np
 from scipy.stats import zscore
 
 from experiments.paper.comparison import peers, problems
-from experiments.paper.fits import on_distances
 from experiments.tasks import Draw, Floats
 from skpuot import PartialWPU
 
@@ -40,7 +39,7 @@ def _fit_each(draw: Draw, seed: int, *settings: dict) -> list[PartialWPU]:
 
 def _fit_plain(draw: Draw, seed: int, alpha: float = 0.0) -> PartialWPU:
     model = PartialWPU(draw.prior, alpha=alpha, guide=None, random_state=seed)
-    return on_distances(model, draw.X).fit(draw.X, draw.y)[-1]
+    return model.fit(draw.X, draw.y)
 
 
 def skpuot(name: str, size: str, seed: int) -> dict[str, float]:
