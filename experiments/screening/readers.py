@@ -7,10 +7,13 @@ known at the start. Once none that is relevant is left, it no longer learns.
 from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
+from sklearn.svm import LinearSVC
 
 from experiments.screening.reviews import Papers
 from skpuot import Review, make_pu_pipeline
+
+# ASReview's settings. The positives together weigh this many times the negatives.
+_SVM_C, _SVM_BALANCE = 0.11, 9.8
 
 
 def batch_size(n_read: int) -> int:
@@ -31,12 +34,11 @@ def _read(
     return read[len(known) :]
 
 
-def search(
-    frame: pd.DataFrame, papers: Papers, known: np.ndarray, seed: int
-) -> np.ndarray:
-    """Screen with no setting."""
-    y = np.isin(np.arange(len(frame)), known) * papers.truth
-    review = Review(make_pu_pipeline(random_state=seed), frame, y, random_state=seed)
+def skpuot(papers: Papers, known: np.ndarray, seed: int) -> np.ndarray:
+    """`Review` on the raw frame, with no setting."""
+    y = np.isin(np.arange(len(papers.truth)), known) * papers.truth
+    model = make_pu_pipeline(random_state=seed)
+    review = Review(model, papers.frame, y, random_state=seed)
 
     def offer(answered: np.ndarray, n: int) -> np.ndarray:
         review.record({row: papers.truth[row] for row in answered if not y[row]})
@@ -45,15 +47,20 @@ def search(
     return _read(papers, known, offer)
 
 
-def skpuot(papers: Papers, known: np.ndarray, seed: int) -> np.ndarray:
-    """`Review` on the raw frame."""
-    return search(papers.frame, papers, known, seed)
+def svm(papers: Papers, known: np.ndarray, seed: int) -> np.ndarray:
+    """ASReview's default learner, which sees only the answers, on skpuot's terms."""
+    is_read = np.zeros(len(papers.truth), bool)
 
+    def offer(answered: np.ndarray, n: int) -> np.ndarray:
+        is_read[answered] = True
+        labels = papers.truth[is_read]
+        weights = np.where(labels, _SVM_BALANCE * np.sum(1 - labels) / labels.sum(), 1)
+        weights *= _SVM_C / weights.mean()
+        model = LinearSVC(random_state=seed).fit(papers.terms[is_read], labels, weights)
+        order = np.argsort(-model.decision_function(papers.terms), kind="stable")
+        return order[~is_read[order]][:n]
 
-def embeddings(papers: Papers, known: np.ndarray, seed: int) -> np.ndarray:
-    """The same, with a column of embeddings beside the text."""
-    frame = papers.frame.assign(embedding=list(papers.embeddings))
-    return search(frame, papers, known, seed)
+    return _read(papers, known, offer)
 
 
 def asreview(papers: Papers, known: np.ndarray, seed: int) -> np.ndarray:
@@ -72,4 +79,4 @@ def asreview(papers: Papers, known: np.ndarray, seed: int) -> np.ndarray:
     return _read(papers, known, offer)
 
 
-READERS = {reader.__name__: reader for reader in (skpuot, embeddings, asreview)}
+READERS = {reader.__name__: reader for reader in (skpuot, svm, asreview)}

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
+from sklearn.preprocessing import normalize
 
-from experiments.common import ROOT, Options, data_folder
+from experiments.common import Options, data_folder
 from experiments.field import files
 from experiments.field.suites import SET_ASIDE_STEP
-
-EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-CACHE = ROOT / "build" / "embeddings"
+from skpuot import TableEncoder
 
 
 @dataclass(frozen=True)
@@ -33,18 +33,9 @@ class Papers:
         return np.append(relevant, rng.choice(np.flatnonzero(self.truth == 0)))
 
     @cached_property
-    def embeddings(self) -> np.ndarray:
-        """One vector for each paper, computed once."""
-        texts = (self.frame["title"] + " " + self.frame["abstract"]).tolist()
-        path = CACHE / f"{self.name}-{zlib.crc32(repr(texts).encode())}.npy"
-        if not path.exists():
-            from sentence_transformers import SentenceTransformer
-
-            # Half the time of float32 on recent processors, for nearly equal vectors.
-            model = SentenceTransformer(EMBEDDING_MODEL, device="cpu").bfloat16()
-            CACHE.mkdir(parents=True, exist_ok=True)
-            np.save(path, model.encode(texts, batch_size=4))
-        return np.load(path)
+    def terms(self) -> sparse.csr_matrix:
+        """The papers as skpuot encodes them, scaled to a length of one."""
+        return normalize(TableEncoder().fit_transform(self.frame))
 
 
 def list_reviews(data: Path) -> list[Papers]:

@@ -35,8 +35,10 @@ def test_the_loss_is_the_share_of_irrelevant_papers_read_before_a_relevant_one(
 
 
 def test_a_search_reads_the_relevant_papers_first(data, quick, capsys):
-    results = quick("screening", "--data", data, "--methods", "skpuot")
-    assert results["screening"]["loss"].item() < 0.02
+    results = quick("screening", "--data", data, "--methods", "skpuot", "svm")
+    runs = results["screening"].set_index("reader")
+    assert runs["loss"].max() < 0.05
+    assert runs.loc["skpuot", "needed"] < 0.1 < 0.8 < runs.loc["skpuot", "stopped"]
     assert "set aside" in capsys.readouterr().out
 
 
