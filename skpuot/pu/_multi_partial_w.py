@@ -51,7 +51,7 @@ class MultiPartialWPU(ClassifierMixin, Stored, BaseEstimator):
     ----------
     priors : dict or "auto", default="auto"
         Each kind's share of the unlabeled rows, in (0, 1]. They sum to at most 1.
-        "auto" estimates them together. A kind that U lacks then gets a share near 0.
+        "auto" estimates them together. A kind that U lacks usually gets nearly 0.
     unlabeled : int, str or None, default=-1
         The label that marks U in `y`, as a gap does too. In predictions it stands for
         none of the kinds.

@@ -4,7 +4,8 @@
 class BiasedPositivesWarning(UserWarning):
     """A :class:`Review` has found that P is no random sample of the positives.
 
-    Its counts then rest on the reviews alone, and are less sharp.
+    It comes only with ``random_positives=True``. The counts then rest on the reviews
+    alone, and are less sharp.
 
     Examples
     --------
