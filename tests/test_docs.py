@@ -30,14 +30,28 @@ def released_examples():
     return {name: text for name, text in code.items() if text not in current}
 
 
-CODE = manual_examples() | released_examples()
+CURRENT, RELEASED = manual_examples(), released_examples()
 
 
-@pytest.mark.parametrize("page", CODE)
-def test_examples_run(page, tmp_path, monkeypatch):
+@pytest.fixture
+def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    exec(compile(CODE[page], page, "exec"), {"__name__": "example"})
+    yield lambda code, page: exec(compile(code, page, "exec"), {"__name__": "example"})
     plt.close("all")
+
+
+@pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
+@pytest.mark.parametrize("page", CURRENT)
+def test_examples_run_with_no_warning(page, run, capsys):
+    run(CURRENT[page], page)
+    if page == "README":
+        shown = re.search("```text\n(.*)", (ROOT / "README.md").read_text("utf-8"))
+        assert capsys.readouterr().out.splitlines()[0] == shown[1]
+
+
+@pytest.mark.parametrize("page", RELEASED)
+def test_released_examples_run(page, run):
+    run(RELEASED[page], page)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)

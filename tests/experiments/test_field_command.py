@@ -112,7 +112,7 @@ def test_the_figures_on_the_prior():
     assert list(report.warned(fits).values()) == ["1 of 2"]
 
 
-def test_the_readme_leaves_out_the_tuned_tasks(monkeypatch):
+def test_the_readme_leaves_out_the_tuned_tasks():
     fits = pd.DataFrame(
         {"suite": "tables", "task": list("abc"), "stamp": 1, "seed": 0}
         | {"source": list("abc"), "set_aside": [True, True, False]}
@@ -120,10 +120,9 @@ def test_the_readme_leaves_out_the_tuned_tasks(monkeypatch):
         | {"prior": 0.2, "low": 0.05, "high": 0.3}
         | {"score_by_guide": [0.1, 0.1, 0.9], "f1": 0.5, "f1_by_guide": [0.6, 0.6, 0]}
     )
-    monkeypatch.setattr(readme, "SUITES", {"tables": "Tables"})
     results = {"skpuot": fits, "forest": fits.assign(score=[0.1, 0.1, 1])}
-    assert list(readme._ranking(results)) == [["Tables", "0.300", "Forest 0.100"]]
-    assert next(readme._counts(results))[1] == "2.00"
+    ranking, count = readme._raw_tables(results)
+    assert (*ranking[1:], count[1]) == ("0.300", "Forest 0.100", "2.00")
     gains = report.transport(fits.query("set_aside"))
     assert list(gains.values()) == ["+0.200 ± 0.100", "-0.100 ± 0.000"]
 
