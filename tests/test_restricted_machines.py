@@ -39,7 +39,7 @@ def test_a_fit_runs_where_nothing_can_be_written(tmp_path):
 
 
 def solve():
-    ones = np.ones(3000)
+    ones = np.ones(4600)
     return partial_wasserstein(ones, ones, "never read", mass=1)
 
 

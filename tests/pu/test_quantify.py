@@ -179,7 +179,11 @@ def test_without_a_signal_the_interval_is_wide():
     assert found.high > 500
 
 
-OLD = [p for p in recorded(record.PICKLES) if label(p).endswith("/PartialWPU")]
+OLD = [
+    path
+    for path in recorded(record.PICKLES)
+    if label(path) in {f"0.{minor}.0/PartialWPU" for minor in (1, 2, 3)}
+]
 
 
 @pytest.mark.parametrize("path", OLD, ids=label)

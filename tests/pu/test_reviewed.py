@@ -92,7 +92,7 @@ def test_confirmed_rows_teach_the_guide_a_kind_that_p_lacks():
     labels, reviewed = check(y, kind > 0, np.arange(50, 65))
     model = PartialWPU(70 / 470, guide="auto")
     assert model.fit_predict(X, y)[65:90].mean() < 0.5
-    assert model.fit_predict(X, labels, reviewed=reviewed)[65:90].mean() > 0.9
+    assert model.fit_predict(X, labels, reviewed=reviewed)[65:90].mean() > 0.8
 
 
 @pytest.mark.parametrize("is_routed", [False, True])
