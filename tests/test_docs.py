@@ -40,7 +40,10 @@ def run(tmp_path, monkeypatch):
     plt.close("all")
 
 
-@pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
+# The oldest matplotlib warns of its own use of pyparsing.
+@pytest.mark.filterwarnings(
+    "error::UserWarning", "error::RuntimeWarning", "ignore:.*deprecated.* use '"
+)
 @pytest.mark.parametrize("page", CURRENT)
 def test_examples_run_with_no_warning(page, run, capsys):
     run(CURRENT[page], page)

@@ -9,6 +9,7 @@ import pytest
 from experiments import EXPERIMENTS
 from experiments.common import ROOT
 from experiments.common.command import load, make_tables, read_results
+from experiments.common.store import MADE_BY
 from experiments.common.tables import markdown, update_page
 
 # The first rows of files as each release wrote them. Never edit them.
@@ -41,7 +42,9 @@ def test_a_released_file_opens_whole_and_is_called_stale(path, capsys):
     name, _, part = path.stem.partition("_")
     results = read_results(name, path.parent)
     pd.testing.assert_frame_equal(
-        results[part or name], pd.read_csv(path), check_dtype=False
+        results[part or name],
+        pd.read_csv(path).drop(columns=list(MADE_BY), errors="ignore"),
+        check_dtype=False,
     )
     n_rows = len(results[part or name])
     assert (

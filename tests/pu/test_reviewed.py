@@ -11,6 +11,7 @@ from sklearn.preprocessing import StandardScaler
 
 from skpuot import PartialWPU, estimate_prior
 from skpuot.datasets import make_pu_blobs
+from skpuot.metrics import make_pu_scorer
 
 
 def check(y, truth, rows):
@@ -111,7 +112,7 @@ def test_cross_validation_slices_the_mask_and_the_groups(is_routed):
             X,
             labels,
             cv=2,
-            scoring=None if is_routed else "accuracy",  # Ours need the mask routed.
+            scoring=make_pu_scorer() if is_routed else "accuracy",
             params=params,
             return_estimator=True,
             return_indices=True,

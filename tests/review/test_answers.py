@@ -150,7 +150,8 @@ def test_numbers_that_stand_for_several_names_are_refused(pair):
     sheet = review.shortlist(2).assign(ok=[None, "yes"])[1:].to_csv()
     with pytest.raises(ValueError, match=f"apart: '{pair[0]}', '{pair[1]}'.*dtype=str"):
         review.record(pd.read_csv(io.StringIO(sheet), index_col=0)["ok"])
-    review.record(pd.read_csv(io.StringIO(sheet), index_col=0, dtype=str)["ok"])
+    as_text = pd.read_csv(io.StringIO(sheet), dtype=str)
+    review.record(as_text.set_index(as_text.columns[0])["ok"])
     review.record({3.5: "no"})
     assert review.labels_.to_dict() == {pair[1]: True, "3.5": False}
 

@@ -89,7 +89,8 @@ def _locate_by_text(wanted: pd.Index, names: pd.Index) -> IndexArray:
         if (is_unclear := is_shared & values.isin(numbers)).any():
             raise ValueError(
                 "Rows are named by numbers that do not tell these names apart: "
-                f"{some_of(names[is_unclear])}. Read the sheet with dtype=str."
+                f"{some_of(names[is_unclear])}. Read the sheet with dtype=str, and "
+                "only then set its index."
             )
     spelled = spelled[~spelled.index.duplicated(keep=False)]
     texts = list(map(as_text, wanted))
