@@ -34,6 +34,11 @@ class Geometry:
     diffusions: list[Diffusion] = field(default_factory=list)
     weight: float = 0.0
 
+    @property
+    def is_cluster(self) -> float:
+        """The chance that a cut explains a kind's count, on average."""
+        return float(np.mean([count.is_cluster for count in self.counts]))
+
 
 def learn_geometry(stacks: list[Stack]) -> Geometry:
     """Link the pool once for all kinds, whose `stacks` share one sample."""
@@ -51,10 +56,7 @@ def learn_geometry(stacks: list[Stack]) -> Geometry:
     share = in_pool[top].sum() / in_pool.sum()
     closer = _on_graph(plain, stacks, link_pool(stacks, top, share))
     # That graph flattens the order of all other rows, which only a cluster is worth.
-    wide, close = (
-        np.mean([y.is_cluster for y in x.counts]) for x in (geometry, closer)
-    )
-    return closer if close > max(wide, 0.5) else geometry
+    return closer if closer.is_cluster > max(geometry.is_cluster, 0.5) else geometry
 
 
 def _on_graph(plain: Geometry, stacks: list[Stack], pool: PoolGraph | None) -> Geometry:

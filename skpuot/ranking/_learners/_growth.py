@@ -149,7 +149,7 @@ def _best_cut(
             low, high = min(low, values[place]), max(high, values[place])
         if high - low < 1e-6:
             continue
-        has_varied, offset, n_before = True, rng.random(), 0
+        has_varied, offset, n_before = True, rng.random(), np.int32(0)
         for step in range(n_cuts):
             cut = np.float32(low + (step + offset) / n_cuts * (high - low))
             n_left = np.int32(0)
